@@ -11,10 +11,6 @@ use curve::Curve;
 /// The share of draws that is spread evenly over all arms, whatever the estimates say.
 const EXPLORATION: f64 = 0.04;
 
-/// The weights' exponent grows as this multiple of the square root of the observations, since
-/// that is how fast the estimates' error shrinks.
-const SHARPNESS: f64 = 1.0;
-
 /// Chooses a size, when larger tries yield more but succeed less often.
 ///
 /// Think of how many changes to merge in one batch, or how many rows to put in one transaction.
@@ -101,8 +97,9 @@ impl Density {
                 (best, self.leader) = (*density, arm);
             }
         }
-        // Densities count relative to the best, so the unit of size does not matter.
-        let sharpness = SHARPNESS * self.curve.observations().sqrt();
+        // Densities count relative to the best, so the unit of size does not matter. The
+        // weights sharpen as fast as the estimates' error shrinks.
+        let sharpness = self.curve.observations().sqrt();
         for value in values.iter_mut() {
             *value = (sharpness * (*value / best - 1.0)).exp();
         }

@@ -16,7 +16,7 @@ const MEMORY: f64 = 400.0;
 const KEPT_AFTER_CHANGE: f64 = 0.1;
 
 /// Evidence from another size counts by the ratio of the two sizes, to this power.
-const LOCALITY: i32 = 2;
+const LOCALITY: i32 = 3;
 
 /// The neighbours' prediction counts as this many observations of a size itself.
 const NEIGHBOUR_STRENGTH: f64 = 20.0;
@@ -129,7 +129,10 @@ impl Curve {
     }
 
     /// Records pairs of an arm and the share of it that succeeded.
-    pub(super) fn observe(&mut self, outcomes: impl ExactSizeIterator<Item = (usize, f64)> + Clone) {
+    pub(super) fn observe(
+        &mut self,
+        outcomes: impl ExactSizeIterator<Item = (usize, f64)> + Clone,
+    ) {
         let count = outcomes.len();
         for (arm, share) in outcomes.clone() {
             self.drift.record(self.success_rate(arm), share);
