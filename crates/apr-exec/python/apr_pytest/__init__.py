@@ -1,0 +1,26 @@
+"""The pytest plug-in of apr-exec: it reports results, or serves runs from forks.
+
+It does nothing unless APR_EXEC_PYTEST holds a mode, a colon and a path.
+"""
+
+from __future__ import annotations
+
+import os
+
+import pytest
+
+# Taken out of the environment, so that a pytest which a test starts is left alone.
+_MODE, _, _PATH = os.environ.pop("APR_EXEC_PYTEST", "").partition(":")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """The last moment at which none of the project's code has been imported."""
+    if _MODE == "report":
+        from .report import Channel, Reporter
+
+        early_config.pluginmanager.register(Reporter(Channel(_PATH)))
+    elif _MODE:
+        from .serve import start
+
+        start(early_config, _PATH, warm=_MODE == "warm")

@@ -1,0 +1,189 @@
+"""A pytest that waits, and forks once for each candidate.
+
+A warm server forks after collection. A fresh one forks before the project is imported, and each
+fork collects only the files that it needs. Three named pipes carry the talk: requests to the
+server, the next test to the fork, and records from both.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import fcntl
+import gc
+import os
+import random
+import stat
+import sys
+from json import loads
+from os import _exit, read
+from select import select
+from signal import SIGKILL
+from typing import Any, Generator
+
+import pytest
+
+from .report import Channel, Reporter
+from .swap import CannotSwap, Functions
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+class Lines:
+    """The reading end of a named pipe on which one line at a time is sent."""
+
+    def __init__(self, path: str) -> None:
+        self.fd = os.open(path, os.O_RDWR)
+
+    def receive(self) -> bytes:
+        line = b""
+        while not line.endswith(b"\n"):
+            line += read(self.fd, 1 << 16)
+        return line
+
+
+def children() -> set[int]:
+    with open("/proc/thread-self/children", "rb", buffering=0) as listing:
+        return set(map(int, listing.readall().split()))
+
+
+def kill_all_but(spared: set[int]) -> None:
+    """Orphans come to this process, whatever session they are in, until none is left."""
+    while True:
+        doomed = children() - spared
+        if not doomed:
+            return
+        for pid in doomed:
+            os.kill(pid, SIGKILL)
+        for pid in doomed:
+            os.waitpid(pid, 0)
+
+
+class OpenFiles:
+    """Files that were opened at import, whose contents and position every fork shares."""
+
+    def __init__(self) -> None:
+        self._files: list[tuple[int, int, int]] = []
+        for fd in map(int, os.listdir("/proc/self/fd")):
+            with contextlib.suppress(OSError):
+                found = os.fstat(fd)
+                is_read = fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE != os.O_WRONLY
+                if stat.S_ISREG(found.st_mode) and found.st_nlink and is_read:
+                    self._files.append((fd, os.lseek(fd, 0, os.SEEK_CUR), found.st_size))
+
+    def rewind(self) -> bool:
+        """Returns false if one was changed or put back, which only a new server can undo."""
+        for fd, position, size in self._files:
+            found = os.fstat(fd)
+            if found.st_size != size or not found.st_nlink:
+                return False
+            os.lseek(fd, position, os.SEEK_SET)
+        return True
+
+
+class SeedKeeper:
+    """Python reseeds `random` in a fork, which would undo a seed that was set at import."""
+
+    def __init__(self) -> None:
+        self._is_seeded = False
+        self._seed = random.seed
+        random.seed = self._note
+
+    def _note(self, *args: Any, **kwargs: Any) -> None:
+        self._is_seeded = True
+        self._seed(*args, **kwargs)
+
+    def release(self) -> tuple[Any, ...] | None:
+        random.seed = self._seed
+        return random.getstate() if self._is_seeded else None
+
+
+class Server(Reporter):
+    """Serves the requests of one worker."""
+
+    def __init__(self, pipes: str, *, warm: bool) -> None:
+        super().__init__(Channel(pipes + ".records"))
+        self._requests = Lines(pipes + ".requests")
+        self._tests = Lines(pipes + ".tests")
+        self._is_warm = warm
+        self._seeds = SeedKeeper()
+        self._wanted_files: list[str] = []
+
+    def serve(self) -> None:
+        """Returns only in a fork, which by then runs the candidate's code."""
+        if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
+            _exit(1)
+        random_state, directory, spared = self._seeds.release(), os.getcwd(), children()
+        sys.dont_write_bytecode = True
+        functions, open_files = Functions(), OpenFiles()
+        # The collector would otherwise visit, and so copy, the whole heap in every fork.
+        gc.freeze()
+        while True:
+            self.channel.send("idle")
+            request = self._requests.receive()
+            if not open_files.rewind():
+                self.channel.send("stale")
+                _exit(0)
+            alive, held_by_fork = os.pipe()
+            if os.fork() == 0:
+                break
+            os.close(held_by_fork)
+            if self._requests.fd not in select([self._requests.fd, alive], [], [])[0]:
+                self.channel.send("died")
+            self._requests.receive()  # the word to end this run
+            os.close(alive)
+            kill_all_but(spared)
+        self.owner = os.getpid()
+        os.setpgid(0, 0)
+        os.chdir(directory)  # it may have been removed and restored since
+        if random_state is not None:
+            random.setstate(random_state)
+        self._adopt(loads(request), functions)
+
+    def _adopt(self, request: dict[str, Any], functions: Functions) -> None:
+        self._wanted_files = request["test_files"]
+        try:
+            functions.apply(request["root"], request["edited"], request["reloads"])
+        except (CannotSwap, SyntaxError):
+            self.channel.send("refused")
+            _exit(0)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, None]:
+        if hasattr(config.option, "numprocesses"):  # pytest-xdist would start workers of its own
+            config.option.numprocesses, config.option.dist = 0, "no"
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        config = session.config
+        config.option.continue_on_collection_errors = True
+        paths = [os.path.join(config.rootpath, file) for file in self._wanted_files]
+        if paths and all(map(os.path.isfile, paths)) and not getattr(config.option, "pyargs", 0):
+            config.args = paths
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        items = session.items
+        # Nobody reads the tracebacks, and they cost more than most tests.
+        pytest.Item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign]
+        if self._is_warm:
+            self.serve()
+        try:
+            while True:
+                this, following = map(int, self._tests.receive().split())
+                next_item = items[following] if following >= 0 else None
+                session.config.hook.pytest_runtest_protocol(item=items[this], nextitem=next_item)
+                if os.getpid() != self.owner:
+                    break
+        finally:
+            _exit(1)
+
+
+def start(config: pytest.Config, pipes: str, *, warm: bool) -> None:
+    server = Server(pipes, warm=warm)
+    config.pluginmanager.register(server)
+    if warm:
+        sys.dont_write_bytecode = False  # byte code from this collection serves the fresh forks
+    else:
+        server.serve()

@@ -1,0 +1,69 @@
+//! The file through which a tool steers and observes an instrumented program.
+
+use std::fs;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use crate::TestId;
+use crate::error::{Context, Result};
+
+/// A stretch of a run, for which the board is set and then read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// What a forking runner does before the first test, such as imports.
+    Startup,
+    /// One test.
+    Test(TestId),
+    /// A whole test command, whose tests cannot be told apart while it runs.
+    Whole,
+}
+
+/// Sets and reads the *board*: a file that the image maps, and whose layout is the caller's own.
+///
+/// An all-zero board must mean the unedited program. `()` is the monitor that leaves it so.
+pub trait Monitor {
+    /// Fills in `board`, which is all zero, before `part` runs.
+    fn arm(&mut self, part: Part, board: &mut [u8]);
+
+    /// Looks at `board` after `part`, however that ended.
+    fn read(&mut self, part: Part, board: &[u8]);
+}
+
+impl Monitor for () {
+    fn arm(&mut self, _: Part, _: &mut [u8]) {}
+
+    fn read(&mut self, _: Part, _: &[u8]) {}
+}
+
+/// It is read and written rather than mapped, so that nothing a candidate does can fault us.
+#[derive(Debug)]
+pub(crate) struct Board {
+    pub path: PathBuf,
+    file: fs::File,
+    bytes: Vec<u8>,
+}
+
+impl Board {
+    pub fn create(path: PathBuf) -> Result<Self> {
+        let file = fs::File::create_new(&path).at(&path)?;
+        Ok(Self { path, file, bytes: Vec::new() })
+    }
+
+    pub fn resize(&mut self, length: usize) -> Result<()> {
+        self.bytes.resize(length, 0);
+        self.file.set_len(length as u64).at(&self.path)
+    }
+
+    pub fn arm(&mut self, part: Part, monitor: &mut dyn Monitor) -> Result<()> {
+        self.bytes.fill(0);
+        monitor.arm(part, &mut self.bytes);
+        self.file.write_all_at(&self.bytes, 0).at(&self.path)
+    }
+
+    pub fn read(&mut self, part: Part, monitor: &mut dyn Monitor) -> Result<()> {
+        let length = self.file.read_at(&mut self.bytes, 0).at(&self.path)?;
+        self.bytes[length..].fill(0);
+        monitor.read(part, &self.bytes);
+        Ok(())
+    }
+}

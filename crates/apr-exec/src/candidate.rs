@@ -1,0 +1,105 @@
+//! What a worker is asked about, and what it answers.
+
+use std::path::Path;
+
+use crate::TestId;
+
+/// New contents for one file of the project.
+#[derive(Clone, Copy, Debug)]
+pub struct File<'a> {
+    /// Its path, relative to the project.
+    pub path: &'a Path,
+    /// Its bytes.
+    pub bytes: &'a [u8],
+}
+
+/// New code for a function that a warm process has already imported.
+#[derive(Clone, Copy, Debug)]
+pub struct Reload<'a> {
+    /// The function's file, relative to the project.
+    pub path: &'a Path,
+    /// The function's own name.
+    pub name: &'a str,
+    /// The line on which it starts, both in the image and in `source`.
+    pub line: usize,
+    /// A module that defines it.
+    pub source: &'a [u8],
+}
+
+/// How much has to be started again for a candidate, from least to most.
+///
+/// A worker takes a later one when the runner cannot serve the one that was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Start {
+    /// Fork a test runner that has imported the image. Right unless the edits run at start-up.
+    Warm,
+    /// Fork a test runner that has imported nothing of the project.
+    Fresh,
+    /// Run the test command on the image, without a build.
+    Command,
+    /// Build the project with the files, and run the test command. The image plays no part.
+    Build,
+}
+
+/// An edited program.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Candidate<'a> {
+    /// The files that differ: from the project for [`Start::Build`], else from the image.
+    pub files: &'a [File<'a>],
+    /// How a warm process gets the changes in `files`.
+    pub reloads: &'a [Reload<'a>],
+    /// The quickest start that shows the edits.
+    pub start: Start,
+    /// The only tests that can notice the edits. `None` stands for all.
+    pub reach: Option<&'a [TestId]>,
+    /// Multiplies the time and output allowed, for a second look at a run that was cut short.
+    pub patience: u32,
+}
+
+impl<'a> Candidate<'a> {
+    /// A candidate that is built and meets the whole suite.
+    pub fn new(files: &'a [File<'a>]) -> Self {
+        Self { files, reloads: &[], start: Start::Build, reach: None, patience: 1 }
+    }
+
+    pub(crate) fn unedited(start: Start) -> Self {
+        Self { start, ..Self::new(&[]) }
+    }
+}
+
+/// What has to be found out about a candidate. Each is settled by its first failing test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Question {
+    /// Do the targets pass and, if they do, every test that passed before?
+    Repair,
+    /// Does every test that passed before still pass?
+    Safety,
+    /// Both, whatever the targets do.
+    Both,
+}
+
+/// What the tests said of a candidate. It may answer more than was asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Whether every target passes.
+    pub fixes: Option<bool>,
+    /// Whether every test that passed before still passes.
+    pub safe: Option<bool>,
+    /// A target passes, or fails in another way than it did.
+    pub moved_target: bool,
+    /// A test was killed for its time, output, memory or tasks.
+    pub cut_short: bool,
+    /// The start that was used.
+    pub start: Start,
+    /// How many tests ran.
+    pub tests_run: usize,
+}
+
+impl Verdict {
+    /// Whether the targets pass, and no test is known to be broken.
+    pub fn is_repair(&self) -> bool {
+        self.fixes == Some(true) && self.safe == Some(true)
+    }
+}

@@ -1,0 +1,107 @@
+//! What stops a run from giving a verdict.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// A fault of the machine or of the project's set-up. What a candidate does is never an error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file operation failed.
+    #[error("cannot use {}: {source}", path.display())]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A process could not be started, confined or watched.
+    #[error("cannot {step}: {source}")]
+    Process {
+        /// What was being done.
+        step: String,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The machine offers no confinement, or not the kind that was asked for.
+    #[error("this machine cannot confine the tests: {0}")]
+    NoConfinement(String),
+    /// The private copies would have to be made inside the project.
+    #[error("the temporary folder {} lies inside the project", .0.display())]
+    ScratchInsideProject(PathBuf),
+    /// A file to be edited is not a regular file of the project.
+    #[error("{} is not a regular file inside the project", .0.display())]
+    NotInProject(PathBuf),
+    /// There is no room left for the private copies.
+    #[error("the disk that holds {} is full", .0.display())]
+    DiskFull(PathBuf),
+    /// The [`Stop`](crate::Stop) was raised, or its deadline passed.
+    #[error("stopped before the end")]
+    Stopped,
+    /// The unedited project does not build.
+    #[error("the build fails on the unedited project:\n{output}")]
+    BuildFails {
+        /// The end of the build's output.
+        output: String,
+    },
+    /// The test command ran no test.
+    #[error("no test found: the test command ran none\n{output}")]
+    NoTests {
+        /// The end of the command's output.
+        output: String,
+    },
+    /// There is nothing to repair.
+    #[error("no test fails ({passing} pass{})", listed("; flaky and left out: ", flaky))]
+    NoFailure {
+        /// How many tests pass.
+        passing: usize,
+        /// The tests that fail only by chance.
+        flaky: Vec<String>,
+    },
+    /// A target names no test.
+    #[error("unknown target `{name}`{}", listed("; the failing tests are: ", failing))]
+    UnknownTarget {
+        /// The name as given.
+        name: String,
+        /// The tests that do fail.
+        failing: Vec<String>,
+    },
+    /// A target names only tests that pass, are skipped or fail by chance.
+    #[error("the target `{name}` does not fail reliably{}", listed("; these do: ", failing))]
+    TargetDoesNotFail {
+        /// The name as given.
+        name: String,
+        /// The tests that do fail.
+        failing: Vec<String>,
+    },
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+fn listed(lead: &str, names: &[String]) -> String {
+    const SHOWN: usize = 10;
+    match names.len() {
+        0 => String::new(),
+        1..=SHOWN => format!("{lead}{}", names.join(", ")),
+        all => format!("{lead}{} and {} more", names[..SHOWN].join(", "), all - SHOWN),
+    }
+}
+
+/// Says which file or which step a system error belongs to.
+pub(crate) trait Context<T> {
+    fn at(self, path: &Path) -> Result<T>;
+    fn during(self, step: &str) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> Context<T> for std::result::Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|error| match error.into() {
+            full if full.kind() == io::ErrorKind::StorageFull => Error::DiskFull(path.to_owned()),
+            source => Error::File { path: path.to_owned(), source },
+        })
+    }
+
+    fn during(self, step: &str) -> Result<T> {
+        self.map_err(|error| Error::Process { step: step.to_owned(), source: error.into() })
+    }
+}

@@ -1,0 +1,73 @@
+//! What to run, where, and within which limits.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::{Confinement, Stop};
+
+/// A folder with the commands that build and test it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Project {
+    /// The project's folder. It is read once and never written.
+    pub dir: PathBuf,
+    /// Shell text that runs the tests, in `dir`.
+    pub test: String,
+    /// Shell text that builds the project, in `dir`.
+    pub build: Option<String>,
+    /// Paths inside `dir` that the private copies leave out, such as a tool's output folder.
+    pub left_out: Vec<PathBuf>,
+    /// Folders outside `dir` that the commands need to write. With namespaces the writes are
+    /// thrown away after each run; without, they are real.
+    pub writable: Vec<PathBuf>,
+    /// The confinement to use. `None` takes the best there is, and refuses to run with none.
+    pub confinement: Option<Confinement>,
+    /// What one run may use.
+    pub limits: Limits,
+    /// Ends the work from outside.
+    pub stop: Stop,
+}
+
+impl Project {
+    /// A project with no build command, confined as well as the machine allows.
+    pub fn new(dir: impl Into<PathBuf>, test: impl Into<String>) -> Self {
+        Self {
+            dir: dir.into(),
+            test: test.into(),
+            build: None,
+            left_out: Vec::new(),
+            writable: Vec::new(),
+            confinement: None,
+            limits: Limits::default(),
+            stop: Stop::default(),
+        }
+    }
+}
+
+/// What one run of a command may use before it is killed.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Resident bytes of all its processes together. Default: 4 GiB.
+    pub memory: u64,
+    /// Bytes in any one file. Default: 1 GiB.
+    pub file_size: u64,
+    /// Bytes of output. Default: 64 MiB. Candidates get less, in proportion to the baseline.
+    pub output: usize,
+    /// Processes and threads at one time. Default: 1,024.
+    pub tasks: usize,
+    /// How long the unedited tests may print nothing before they count as hung. Default: 60 s.
+    pub silence: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            memory: 4 << 30,
+            file_size: 1 << 30,
+            output: 64 << 20,
+            tasks: 1024,
+            silence: Duration::from_secs(60),
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! pytest: through our plug-in where it loads, else from the lines that `-v` prints.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+
+use super::{Evidence, Listing, Outcome, Reported, Runner, pattern};
+use crate::error::{Context, Result};
+use crate::sandbox::Environment;
+
+/// Tells the plug-in what to do: a mode, a colon and a path.
+pub(crate) const MODE_VARIABLE: &str = "APR_EXEC_PYTEST";
+
+/// pytest finds the plug-in by its entry point, so a command that hides the folder still runs.
+const PLUGIN_FILES: [(&str, &str); 6] = [
+    ("apr_pytest/__init__.py", include_str!("../../python/apr_pytest/__init__.py")),
+    ("apr_pytest/report.py", include_str!("../../python/apr_pytest/report.py")),
+    ("apr_pytest/serve.py", include_str!("../../python/apr_pytest/serve.py")),
+    ("apr_pytest/swap.py", include_str!("../../python/apr_pytest/swap.py")),
+    ("apr_pytest-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: apr-pytest\nVersion: 1\n"),
+    ("apr_pytest-1.dist-info/entry_points.txt", "[pytest11]\napr_pytest = apr_pytest\n"),
+];
+
+/// Writes the plug-in to `dir` and puts that on Python's path. Returns the test command, in which
+/// any `PYTHONPATH=` of its own keeps `dir` too.
+pub(crate) fn install(dir: &Path, command: &str, environment: &mut Environment) -> Result<String> {
+    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)PYTHONPATH="));
+    for (name, text) in PLUGIN_FILES {
+        let path = dir.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(dir))
+            .and_then(|()| fs::write(&path, text))
+            .at(&path)?;
+    }
+    let mut path = OsString::from(dir);
+    if let Some(usual) = environment.get(OsStr::new("PYTHONPATH")).filter(|usual| !usual.is_empty())
+    {
+        path.extend([OsStr::new(":"), usual]);
+    }
+    environment.insert("PYTHONPATH".into(), path);
+    environment.insert("APR_EXEC_PLUGINS".into(), dir.into());
+    // Byte code must stay beside its source, where an edit removes it.
+    environment.remove(OsStr::new("PYTHONPYCACHEPREFIX"));
+    Ok(ASSIGNMENT
+        .replace_all(command, regex::NoExpand("PYTHONPATH=${APR_EXEC_PLUGINS}:"))
+        .into_owned())
+}
+
+/// One line from the plug-in.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "is", rename_all = "snake_case")]
+pub(crate) enum Record {
+    /// Collection is over. `files` imported without an error.
+    Collected {
+        tests: Vec<String>,
+        files: Vec<String>,
+    },
+    Result {
+        test: String,
+        outcome: Outcome,
+        detail: String,
+    },
+    /// A server waits for a request.
+    Idle,
+    /// The request cannot be served faithfully from this process.
+    Refused,
+    /// An earlier run changed what this server holds open.
+    Stale,
+    /// The fork ended before it was told to.
+    Died,
+}
+
+/// The tests that collection found, none of which has reported yet.
+pub(crate) fn collected(tests: &[String]) -> Vec<Reported> {
+    let mut listing = Listing::default();
+    for test in tests {
+        listing.push(test, stem(test), Outcome::Missing);
+    }
+    listing.tests
+}
+
+/// Parameters may hold addresses or the time of day.
+fn stem(test: &str) -> &str {
+    test.split_once('[').map_or(test, |(function, _)| function)
+}
+
+/// The file that holds a test, as its name gives it.
+pub(crate) fn file_of(test: &str) -> &str {
+    test.split_once("::").map_or(test, |(file, _)| file)
+}
+
+#[derive(Debug)]
+pub(super) struct Plugin;
+
+impl Runner for Plugin {
+    fn name(&self) -> &'static str {
+        "pytest"
+    }
+
+    fn read(&self, evidence: &Evidence) -> Vec<Reported> {
+        let mut listing = Listing::default();
+        let mut awaited: HashMap<String, Vec<usize>> = HashMap::new();
+        for line in evidence.records.split(|byte| *byte == b'\n') {
+            match serde_json::from_slice(line) {
+                Ok(Record::Collected { tests, files }) => {
+                    for file in files {
+                        listing.push(&file, &file, Outcome::Passed).is_container = true;
+                    }
+                    for test in tests {
+                        let index = listing.tests.len();
+                        listing.push(&test, stem(&test), Outcome::Missing);
+                        awaited.entry(test).or_default().insert(0, index);
+                    }
+                }
+                Ok(Record::Result { test, outcome, detail }) => {
+                    let entry = match awaited.get_mut(&test).and_then(Vec::pop) {
+                        Some(index) => &mut listing.tests[index],
+                        None => listing.push(&test, stem(&test), outcome),
+                    };
+                    (entry.outcome, entry.detail) = (outcome, detail);
+                }
+                _ => {}
+            }
+        }
+        listing.tests
+    }
+
+    fn recognises(&self, evidence: &Evidence) -> bool {
+        !evidence.records.is_empty()
+    }
+
+    fn can_be_kept_warm(&self) -> bool {
+        true
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Verbose;
+
+impl Runner for Verbose {
+    fn name(&self) -> &'static str {
+        "pytest -v"
+    }
+
+    fn read(&self, evidence: &Evidence) -> Vec<Reported> {
+        static LINE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"^([^ ]+::.+?)(?: <- [^ ]+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*\))?(?: +\[[ 0-9%/]+\])?$",
+            )
+        });
+        let mut listing = Listing::default();
+        let lines = evidence.output.lines().filter(|line| line.contains("::"));
+        for found in lines.filter_map(|line| LINE.captures(line.trim_end())) {
+            let outcome = match &found[2] {
+                "PASSED" => Outcome::Passed,
+                "FAILED" | "ERROR" => Outcome::Failed,
+                _ => Outcome::Skipped,
+            };
+            match listing.tests.last_mut() {
+                // A failed teardown gives a test a second line.
+                Some(last) if last.name == found[1] && outcome == Outcome::Failed => {
+                    last.outcome = outcome
+                }
+                _ => drop(listing.push(&found[1], stem(&found[1]), outcome)),
+            }
+        }
+        listing.tests
+    }
+
+    fn recognises(&self, evidence: &Evidence) -> bool {
+        !self.read(evidence).is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Outcome::*;
+    use super::*;
+    use crate::runner::outcomes;
+
+    #[test]
+    fn verbose_lines_keep_odd_ids_and_failed_teardowns() {
+        let output = "t.py::a[x y PASSED] FAILED [ 25%]\nt.py::b PASSED [ 50%]\nt.py::b ERROR [ 50%]\n\
+                      t.py::c SKIPPED (why) [ 75%]\nt.py::d <- base.py PASSED\nFAILED t.py::a - no\n";
+        let expected = [
+            ("t.py::a[x y PASSED]", Failed),
+            ("t.py::b", Failed),
+            ("t.py::c", Skipped),
+            ("t.py::d", Passed),
+        ];
+        assert_eq!(
+            outcomes(&Verbose, output),
+            expected.map(|(name, outcome)| (name.into(), outcome))
+        );
+    }
+
+    #[test]
+    fn a_collected_test_that_never_reports_is_missing() {
+        let records = r#"{"is": "collected", "tests": ["t.py::a", "t.py::b"], "files": []}
+{"is": "result", "test": "t.py::a", "outcome": "passed", "detail": ""}
+{"is": "result", "test": "t.py::b", "outc"#;
+        assert_eq!(
+            outcomes(&Plugin, records),
+            [("t.py::a".into(), Passed), ("t.py::b".into(), Missing)]
+        );
+    }
+}

@@ -1,0 +1,197 @@
+//! Confinement: what the machine offers, and starting a command inside it.
+//!
+//! Each run gets a *supervisor*: a fork of this process that builds the sandbox, starts the
+//! command, and kills everything under it when the command ends or this process dies.
+
+mod landlock;
+mod mounts;
+mod overlay;
+mod process;
+mod seccomp;
+mod supervisor;
+mod usage;
+
+use std::collections::BTreeMap;
+use std::ffi::{CString, OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+pub(crate) use overlay::OverlayState;
+pub(crate) use process::{Bounds, Ending, Finished, Process, Wake};
+
+use crate::error::{Context, Error, Result};
+use crate::{Limits, Project, Stop};
+use mounts::Mounts;
+
+/// Caches that compilers and package tools write to, under the user's home.
+const HOME_CACHES: [&str; 2] = [".cache", ".ccache"];
+
+/// How commands are kept from harming the machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Confinement {
+    /// Mount, PID, IPC and network namespaces, with Landlock and seccomp. The private copy appears
+    /// at the project's own path, and there is a private loopback.
+    Namespaces,
+    /// Landlock and seccomp alone. The copy has a path of its own, there is no loopback, and the
+    /// modes and times of the user's files are not protected.
+    Landlock,
+    /// Only limits and the killing of leftover processes. A candidate has all the user's rights.
+    Off,
+}
+
+/// The private folders of one worker.
+#[derive(Debug)]
+pub(crate) struct Cell {
+    /// The folder that holds `copy` and `temp`.
+    pub root: PathBuf,
+    pub copy: PathBuf,
+    pub temp: PathBuf,
+    /// An empty folder on which the overlays' upper layers are mounted.
+    pub layers: PathBuf,
+}
+
+pub(crate) type Environment = BTreeMap<OsString, OsString>;
+
+/// The confinement that was found to work here.
+#[derive(Debug)]
+pub(crate) struct Sandbox {
+    pub confinement: Confinement,
+    project: PathBuf,
+    user_namespace: bool,
+    overlays: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
+    landlock: Option<landlock::Abi>,
+    filter: seccompiler::BpfProgram,
+    limits: Limits,
+    stop: Stop,
+}
+
+impl Sandbox {
+    /// Finds the best confinement by trying each in `cell`. `project.dir` must be canonical.
+    pub fn probe(project: &Project, cell: &Cell) -> Result<Self> {
+        let writable = project.writable.iter().map(|path| project.dir.join(path));
+        let writable = writable.map(|path| path.canonicalize().at(&path));
+        let writable = writable.collect::<Result<Vec<_>>>()?;
+        let landlock = landlock::Abi::detect();
+        let is_root = rustix::process::geteuid().is_root();
+        // Root does without a user namespace if it can: inside one, it could not read the files
+        // of other users.
+        let attempts = [
+            (Confinement::Namespaces, false, is_root),
+            (Confinement::Namespaces, true, true),
+            (Confinement::Landlock, false, landlock.is_some()),
+            (Confinement::Off, false, project.confinement.is_some()),
+        ];
+        let mut refusal = String::from("the kernel has no Landlock");
+        for (confinement, user_namespace, possible) in attempts {
+            if !possible || project.confinement.is_some_and(|wanted| wanted != confinement) {
+                continue;
+            }
+            let landlock = landlock.filter(|_| confinement != Confinement::Off);
+            let mut sandbox = Self {
+                confinement,
+                project: project.dir.clone(),
+                user_namespace,
+                overlays: Vec::new(),
+                writable: writable.clone(),
+                landlock,
+                filter: seccomp::filter(confinement, landlock)?,
+                limits: project.limits,
+                stop: project.stop.clone(),
+            };
+            match sandbox.try_out(cell) {
+                Ok(()) => return sandbox.with_overlays(cell),
+                Err(error) => refusal = error.to_string(),
+            }
+        }
+        Err(Error::NoConfinement(refusal))
+    }
+
+    fn try_out(&mut self, cell: &Cell) -> Result<()> {
+        self.spawn(cell, "", &Environment::new(), &[]).map(drop)
+    }
+
+    /// Adds each overlay that the kernel accepts. The other folders stay read-only.
+    fn with_overlays(mut self, cell: &Cell) -> Result<Self> {
+        if self.confinement != Confinement::Namespaces {
+            return Ok(self);
+        }
+        let home = std::env::home_dir();
+        let caches = home.iter().flat_map(|home| HOME_CACHES.map(|cache| home.join(cache)));
+        let usual = ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from).into_iter().chain(caches);
+        let mut wanted: Vec<PathBuf> = usual.filter_map(|dir| dir.canonicalize().ok()).collect();
+        wanted.extend(self.writable.iter().cloned());
+        wanted.sort();
+        for dir in wanted {
+            let covers = |outer: &PathBuf| dir.starts_with(outer);
+            if covers(&self.project) || self.overlays.iter().any(covers) {
+                continue;
+            }
+            self.overlays.push(dir.clone());
+            if let Err(error) = self.try_out(cell) {
+                self.overlays.pop();
+                if self.writable.contains(&dir) {
+                    return Err(error);
+                }
+            }
+        }
+        Ok(self)
+    }
+
+    /// Whether commands may open Unix sockets of their own.
+    pub fn allows_unix_sockets(&self) -> bool {
+        self.confinement == Confinement::Off
+            || self.landlock.is_some_and(landlock::Abi::guards_unix_sockets)
+    }
+
+    /// The path at which commands see the copy in `cell`.
+    pub fn project_dir<'a>(&'a self, cell: &'a Cell) -> &'a Path {
+        if self.confinement == Confinement::Namespaces { &self.project } else { &cell.copy }
+    }
+
+    /// Starts shell text. `shared` are existing files outside the copy that it may write.
+    pub fn spawn(
+        &self,
+        cell: &Cell,
+        command: &str,
+        environment: &Environment,
+        shared: &[&Path],
+    ) -> Result<Process> {
+        let isolated = self.confinement == Confinement::Namespaces;
+        let dir = self.project_dir(cell);
+        let outside = if isolated { &self.overlays } else { &self.writable };
+        let folders = [dir, &cell.temp].into_iter().chain(outside.iter().map(PathBuf::as_path));
+        let own = [(OsStr::new("PWD"), dir.as_os_str()), ("TMPDIR".as_ref(), cell.temp.as_ref())];
+        let inherited = environment.iter().map(|(name, value)| (&**name, &**value));
+        let variables = inherited.filter(|(name, _)| own.iter().all(|(set, _)| set != name));
+        let variables = variables.chain(own).map(|(name, value)| [name, value].join("=".as_ref()));
+        let plan = supervisor::Plan {
+            command: c_string(command)?,
+            environment: variables.map(c_string).collect::<Result<_>>()?,
+            dir: c_string(dir)?,
+            user_namespace: self.user_namespace,
+            mounts: isolated
+                .then(|| Mounts::new(&self.project, cell, &self.overlays, shared))
+                .transpose()?,
+            rules: self
+                .landlock
+                .map(|abi| landlock::Rules::new(abi, folders, shared, isolated))
+                .transpose()?,
+            filter: &self.filter,
+            file_size: self.limits.file_size,
+            // The watchdog enforces the real limit. This one holds a fork bomb until it looks.
+            tasks: usage::tasks_on_machine() + 4 * self.limits.tasks as u64,
+        };
+        Process::start(&plan, self.limits, self.stop.clone())
+    }
+
+    /// What a running `process` has written to the overlays so far.
+    pub fn overlay_state(&self, process: &Process) -> OverlayState {
+        OverlayState::read(process.id(), &self.overlays)
+    }
+}
+
+fn c_string(text: impl AsRef<OsStr>) -> Result<CString> {
+    CString::new(text.as_ref().as_bytes()).during("pass a command or path to the system")
+}

@@ -1,0 +1,144 @@
+//! The file system as a command sees it: read-only, but for its own copy and throw-away overlays.
+
+use std::ffi::{CStr, CString};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{self, CWD, Mode, OFlags};
+use rustix::io::Errno;
+use rustix::mount::{
+    MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags, mount, mount_bind,
+    mount_change, move_mount, open_tree,
+};
+
+use super::supervisor::{Fault, LAYERS, Step, checked};
+use super::{Cell, c_string};
+use crate::error::{Context, Result};
+
+/// The only devices that stay usable. A read-only mount does not stop writes to a disk's device.
+pub(super) const DEVICES: [&str; 5] =
+    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+const MOST_BINDS: usize = 16;
+
+pub(super) struct Mounts {
+    /// Sources and the paths that they appear at, writable.
+    binds: Vec<(CString, CString)>,
+    layers: CString,
+    overlays: Vec<Overlay>,
+}
+
+struct Overlay {
+    dir: CString,
+    mode: Mode,
+    upper: CString,
+    work: CString,
+    options: CString,
+}
+
+/// The name of the `index`th overlay's upper layer, inside the layers folder.
+pub(super) fn upper_name(index: usize) -> String {
+    format!("upper{index}")
+}
+
+impl Mounts {
+    pub fn new(
+        project: &Path,
+        cell: &Cell,
+        overlays: &[PathBuf],
+        shared: &[&Path],
+    ) -> Result<Self> {
+        let devices = DEVICES.iter().map(Path::new).filter(|device| device.exists());
+        let in_place = shared.iter().copied().chain([&*cell.temp]).chain(devices);
+        let binds = [(&*cell.copy, project)].into_iter().chain(in_place.map(|path| (path, path)));
+        let overlays = overlays.iter().enumerate().map(|(index, dir)| Overlay::new(index, dir));
+        Ok(Self {
+            binds: binds
+                .map(|(from, to)| Ok((c_string(from)?, c_string(to)?)))
+                .collect::<Result<_>>()?,
+            layers: c_string(&cell.layers)?,
+            overlays: overlays.collect::<Result<_>>()?,
+        })
+    }
+
+    /// Runs in the supervisor, so it does not allocate.
+    pub fn apply(&self) -> std::result::Result<(), Fault> {
+        let private = MountPropagationFlags::PRIVATE | MountPropagationFlags::REC;
+        mount_change(c"/", private).step("make the mounts private")?;
+        // Detached now, these keep their flags and stay reachable under the overlays.
+        let mut detached: [Option<OwnedFd>; MOST_BINDS] = Default::default();
+        for (slot, (source, _)) in detached.iter_mut().zip(&self.binds) {
+            let flags = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC;
+            *slot = Some(open_tree(CWD, &**source, flags).step("detach a private folder")?);
+        }
+        make_read_only().step("make the file system read-only")?;
+        self.mount_overlays().step("mount a throw-away overlay")?;
+        for (tree, (_, target)) in detached.iter().flatten().zip(&self.binds) {
+            move_mount(tree, c"", CWD, &**target, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)
+                .step("bind a private folder")?;
+        }
+        let inert = MountFlags::NOSUID | MountFlags::NOEXEC;
+        let flags = inert | MountFlags::NODEV | MountFlags::RDONLY;
+        mount(c"proc", c"/proc", c"proc", flags, None).step("mount /proc")?;
+        // Terminals of its own, where the machine has any.
+        if mount(c"devpts", c"/dev/pts", c"devpts", inert, c"ptmxmode=0666").is_ok() {
+            let _ = mount_bind(c"/dev/pts/ptmx", c"/dev/ptmx");
+        }
+        Ok(())
+    }
+
+    fn mount_overlays(&self) -> std::result::Result<(), Errno> {
+        let flags = MountFlags::NOSUID | MountFlags::NODEV;
+        mount(c"tmpfs", &*self.layers, c"tmpfs", flags, c"size=2g,nr_inodes=200k")?;
+        let layers = fs::open(&*self.layers, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+        // SAFETY: `LAYERS` is a placeholder that nothing else owns.
+        checked(unsafe { libc::dup3(layers.as_raw_fd(), LAYERS, libc::O_CLOEXEC) })?;
+        rustix::process::fchdir(&layers)?;
+        for overlay in &self.overlays {
+            fs::mkdir(&*overlay.work, Mode::RWXU)?;
+            fs::mkdir(&*overlay.upper, Mode::RWXU)?;
+            fs::chmod(&*overlay.upper, overlay.mode)?;
+            mount(c"overlay", &*overlay.dir, c"overlay", flags, &*overlay.options)?;
+        }
+        Ok(())
+    }
+}
+
+impl Overlay {
+    fn new(index: usize, dir: &Path) -> Result<Self> {
+        let (upper, work) = (upper_name(index), format!("work{index}"));
+        let mut options =
+            format!("userxattr,upperdir={upper},workdir={work},lowerdir=").into_bytes();
+        for &byte in dir.as_os_str().as_bytes() {
+            if b"\\,:".contains(&byte) {
+                options.push(b'\\');
+            }
+            options.push(byte);
+        }
+        Ok(Self {
+            dir: c_string(dir)?,
+            mode: Mode::from_raw_mode(dir.metadata().at(dir)?.permissions().mode()),
+            upper: c_string(upper)?,
+            work: c_string(work)?,
+            options: c_string(std::ffi::OsStr::from_bytes(&options))?,
+        })
+    }
+}
+
+fn make_read_only() -> std::result::Result<(), Errno> {
+    const ROOT: &CStr = c"/";
+    let attributes = libc::mount_attr {
+        attr_set: libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NOSUID | libc::MOUNT_ATTR_NODEV,
+        attr_clr: 0,
+        propagation: 0,
+        userns_fd: 0,
+    };
+    let (pointer, size) = (&raw const attributes, size_of_val(&attributes));
+    let (dir, flags) = (libc::AT_FDCWD, libc::AT_RECURSIVE);
+    // SAFETY: the call only reads the path and `size` bytes of attributes.
+    checked(unsafe {
+        libc::syscall(libc::SYS_mount_setattr, dir, ROOT.as_ptr(), flags, pointer, size)
+    })
+    .map(drop)
+}

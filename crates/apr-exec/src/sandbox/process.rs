@@ -1,0 +1,205 @@
+//! A confined command, seen from outside: its output, its limits and its end.
+
+use std::io::Read;
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, retry_on_intr};
+use rustix::pipe::{PipeFlags, pipe_with};
+use rustix::process::{Pid, WaitOptions, waitpid};
+
+use super::{supervisor, usage};
+use crate::error::{Context, Result};
+use crate::{Limits, Stop};
+
+/// How often the stop flag, memory and tasks are looked at.
+const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+
+/// When to give up on a command.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bounds {
+    pub total: Duration,
+    pub silence: Duration,
+    pub output: usize,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// By itself, with this shell-style status.
+    Exited(i32),
+    /// Killed for its time, output, memory or tasks.
+    CutShort,
+}
+
+#[derive(Debug)]
+pub(crate) struct Finished {
+    pub ending: Ending,
+    /// Standard output and error, interleaved.
+    pub output: Vec<u8>,
+    /// The time until it ended or, if it was cut short, until it last printed.
+    pub busy: Duration,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+
+    /// The last lines of the output, for a message.
+    pub fn tail(&self) -> String {
+        const BYTES: usize = 3000;
+        const LINES: usize = 20;
+        let text = String::from_utf8_lossy(&self.output[self.output.len().saturating_sub(BYTES)..]);
+        let lines: Vec<&str> = text.trim_end().lines().collect();
+        let shown = lines[lines.len().saturating_sub(LINES)..].iter();
+        // Control characters would act on the user's terminal.
+        let plain = |line: &str| line.replace(|c: char| c.is_control() && c != '\t', "");
+        shown.map(|line| format!("  | {}", plain(line))).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// Why [`Process::wait`] returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Wake {
+    Ready,
+    Ended,
+    OutOfBounds,
+}
+
+/// Dropping it kills the command and everything that it started, and waits for that.
+#[derive(Debug)]
+pub(crate) struct Process {
+    supervisor: Pid,
+    /// `None` once the supervisor is reaped.
+    lifeline: Option<OwnedFd>,
+    pipe: OwnedFd,
+    output: Vec<u8>,
+    started: Instant,
+    printed: Instant,
+    watched: Instant,
+    limits: Limits,
+    stop: Stop,
+}
+
+impl Process {
+    pub(super) fn start(plan: &supervisor::Plan, limits: Limits, stop: Stop) -> Result<Self> {
+        let new_pipe = || pipe_with(PipeFlags::CLOEXEC).during("open a pipe");
+        let (pipe, their_pipe) = new_pipe()?;
+        let (their_lifeline, lifeline) = new_pipe()?;
+        let (faults, their_faults) = new_pipe()?;
+        let supervisor = supervisor::fork(plan, [&their_pipe, &their_lifeline, &their_faults])
+            .during("start a confined process")?;
+        drop((their_pipe, their_lifeline, their_faults));
+        let started = Instant::now();
+        let process = Self {
+            supervisor,
+            lifeline: Some(lifeline),
+            pipe,
+            output: Vec::new(),
+            started,
+            printed: started,
+            watched: started,
+            limits,
+            stop,
+        };
+        let mut fault = Vec::new();
+        std::fs::File::from(faults).read_to_end(&mut fault).during("hear from the supervisor")?;
+        match fault.split_first_chunk() {
+            None => Ok(process),
+            Some((errno, step)) => Err(Errno::from_raw_os_error(i32::from_ne_bytes(*errno)))
+                .during(&String::from_utf8_lossy(step)),
+        }
+    }
+
+    pub(super) fn id(&self) -> i32 {
+        self.supervisor.as_raw_pid()
+    }
+
+    /// Starts the clock and the count of output again, for the next job of a long-lived process.
+    pub fn restart_bounds(&mut self) {
+        self.output.clear();
+        self.started = Instant::now();
+        self.printed = self.started;
+    }
+
+    /// Collects output until `awaited` is ready, the command ends, or it breaks its bounds.
+    pub fn wait(
+        &mut self,
+        awaited: Option<(BorrowedFd, PollFlags)>,
+        bounds: Bounds,
+    ) -> Result<Wake> {
+        loop {
+            self.stop.check()?;
+            let mut fds = vec![PollFd::new(&self.pipe, PollFlags::IN)];
+            fds.extend(awaited.map(|(fd, flags)| PollFd::from_borrowed_fd(fd, flags)));
+            let interval = Timespec { tv_sec: 0, tv_nsec: WATCH_INTERVAL.as_nanos() as _ };
+            retry_on_intr(|| poll(&mut fds, Some(&interval))).during("wait for a command")?;
+            let is_ready =
+                |index| fds.get(index).is_some_and(|fd: &PollFd| !fd.revents().is_empty());
+            let (has_output, ready) = (is_ready(0), is_ready(1));
+            let is_open = !has_output || self.collect_output()?;
+            if ready {
+                return Ok(Wake::Ready);
+            }
+            if !is_open {
+                return Ok(Wake::Ended);
+            }
+            if self.is_out_of(bounds) {
+                return Ok(Wake::OutOfBounds);
+            }
+        }
+    }
+
+    /// Returns whether more can come. The supervisor holds the pipe open until it exits.
+    fn collect_output(&mut self) -> Result<bool> {
+        self.output.reserve(1 << 16);
+        let count = retry_on_intr(|| {
+            rustix::io::read(&self.pipe, rustix::buffer::spare_capacity(&mut self.output))
+        });
+        self.printed = Instant::now();
+        Ok(count.during("read a command's output")? > 0)
+    }
+
+    fn is_out_of(&mut self, bounds: Bounds) -> bool {
+        let now = Instant::now();
+        let is_time_to_watch = now - self.watched >= WATCH_INTERVAL;
+        if is_time_to_watch {
+            self.watched = now;
+        }
+        now - self.started > bounds.total
+            || now - self.printed > bounds.silence
+            || self.output.len() > bounds.output
+            || is_time_to_watch && usage::exceeds(self.id(), &self.limits)
+    }
+
+    /// Runs the command to its end.
+    pub fn finish(mut self, bounds: Bounds) -> Result<Finished> {
+        let wake = self.wait(None, bounds)?;
+        self.conclude(wake)
+    }
+
+    /// Ends the command after a [`wait`](Self::wait) that returned `wake`.
+    pub fn conclude(mut self, wake: Wake) -> Result<Finished> {
+        let status = self.reap().during("supervise a command")?;
+        let ending = if wake == Wake::Ended { Ending::Exited(status) } else { Ending::CutShort };
+        let output = std::mem::take(&mut self.output);
+        Ok(Finished { ending, output, busy: self.printed - self.started })
+    }
+
+    fn reap(&mut self) -> std::io::Result<i32> {
+        drop(self.lifeline.take());
+        let reaped = retry_on_intr(|| waitpid(Some(self.supervisor), WaitOptions::empty()))?;
+        let status = reaped.and_then(|(_, status)| status.exit_status());
+        status.ok_or_else(|| std::io::Error::other("the supervisor was killed"))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if self.lifeline.is_some() {
+            let _ = self.reap();
+        }
+    }
+}

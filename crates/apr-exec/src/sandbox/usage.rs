@@ -1,0 +1,43 @@
+//! How much memory and how many tasks a process tree holds.
+//!
+//! Memory is watched rather than limited by `RLIMIT_DATA` or `RLIMIT_AS`, because both count
+//! address space that is only reserved, and so stop AddressSanitizer from starting.
+
+use std::fs;
+
+use crate::Limits;
+
+/// Whether the descendants of `supervisor` are over either limit.
+pub(super) fn exceeds(supervisor: i32, limits: &Limits) -> bool {
+    let (mut tasks, mut memory) = (0, 0);
+    let mut pending = vec![supervisor];
+    while let Some(pid) = pending.pop() {
+        for task in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
+            tasks += 1;
+            let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();
+            pending.extend(children.split_whitespace().filter_map(|id| id.parse::<i32>().ok()));
+        }
+        if pid != supervisor {
+            memory += private_bytes(pid).unwrap_or(0);
+        }
+        if tasks + pending.len() > limits.tasks || memory > limits.memory {
+            return true;
+        }
+    }
+    false
+}
+
+fn private_bytes(pid: i32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let held =
+        |line: &&str| ["RssAnon:", "RssShmem:", "VmSwap:"].iter().any(|key| line.starts_with(key));
+    let sizes = status.lines().filter(held).filter_map(|line| line.split_whitespace().nth(1));
+    Some(1024 * sizes.filter_map(|kib| kib.parse::<u64>().ok()).sum::<u64>())
+}
+
+/// An upper bound on what `RLIMIT_NPROC` counts against the user already.
+pub(super) fn tasks_on_machine() -> u64 {
+    let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
+    let total = load.split_once('/').and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+    total.unwrap_or(u64::from(u16::MAX))
+}

@@ -1,0 +1,217 @@
+//! A worker's private copy, reused from run to run by undoing only what changed.
+
+mod checkpoint;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+use std::{fs, io};
+
+pub(crate) use checkpoint::{COPY, Checkpoint, TEMP};
+
+use crate::error::{Context, Result};
+use crate::{Error, File};
+use checkpoint::{Entry, age, create_file, has_parent, permission_bits, set_mode};
+use watch::Watch;
+
+/// Which changes go into a checkpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Keep {
+    All,
+    /// What a test command compiled on its way, and none of what its tests left.
+    Compiled,
+}
+
+#[derive(Debug)]
+pub(crate) struct Tree {
+    root: PathBuf,
+    store: PathBuf,
+    /// What the disk holds, apart from `stale` and what the watch has heard since.
+    held: Checkpoint,
+    stale: BTreeSet<PathBuf>,
+    watch: Watch,
+}
+
+impl Tree {
+    /// An empty tree in `root`, whose checkpoints save their files in `store`.
+    pub fn new(root: PathBuf, store: PathBuf, watched: bool) -> Self {
+        let stale = [PathBuf::new()].into();
+        Self { root, store, held: Checkpoint::default(), stale, watch: Watch::new(watched) }
+    }
+
+    /// Makes the tree equal to `wanted`, with `files` written over it.
+    pub fn restore(&mut self, wanted: &Checkpoint, files: &[File]) -> Result<()> {
+        let mut paths = self.changes()?;
+        paths.extend(self.held.differences(wanted));
+        for path in paths.iter().filter(|path| has_parent(&wanted.0, path)) {
+            let on_disk = self.root.join(path);
+            let entry = wanted.0.get(path);
+            match entry {
+                // A folder stays where it can: it may be a mount point or a working directory.
+                Some(Entry::Folder { mode }) if is_folder(&on_disk) => set_mode(&on_disk, *mode),
+                Some(entry) => remove(&on_disk).and_then(|()| entry.create(&on_disk)),
+                None => remove(&on_disk),
+            }
+            .at(&on_disk)?;
+            if matches!(entry, Some(Entry::Folder { .. })) {
+                self.watch.add(&self.root, path);
+            }
+        }
+        self.settle(wanted.clone(), BTreeSet::new());
+        files.iter().try_for_each(|file| self.write(file))
+    }
+
+    fn write(&mut self, file: &File) -> Result<()> {
+        let path = Path::new(COPY).join(file.path);
+        let Some(Entry::File { mode, .. }) = self.held.0.get(&path) else {
+            return Err(Error::NotInProject(file.path.to_owned()));
+        };
+        let on_disk = self.root.join(&path);
+        // Python would take the old byte code for an edit of the same size in the same second.
+        for cached in self.byte_code_of(&path) {
+            remove(&self.root.join(cached)).at(&on_disk)?;
+        }
+        remove(&on_disk)
+            .and_then(|()| create_file(&on_disk, &mut &*file.bytes, *mode, SystemTime::now()))
+            .at(&on_disk)
+    }
+
+    fn byte_code_of(&self, source: &Path) -> Vec<PathBuf> {
+        let name = source.file_name().unwrap_or_default().as_bytes();
+        let Some(prefix) = name.strip_suffix(b"py") else { return Vec::new() };
+        let cache = source.with_file_name("__pycache__");
+        let of_source = |path: &&PathBuf| {
+            path.file_name().is_some_and(|name| name.as_bytes().starts_with(prefix))
+        };
+        self.held.beneath(&cache).filter(of_source).cloned().collect()
+    }
+
+    /// Saves the present state, or the part of its changes that `keep` names.
+    pub fn checkpoint(&mut self, keep: Keep) -> Result<Checkpoint> {
+        let changed = self.changes()?;
+        let kept = match keep {
+            Keep::All => changed.clone(),
+            Keep::Compiled => self.compiled_among(&changed),
+        };
+        let mut entries = BTreeMap::clone(&self.held.0);
+        for path in &kept {
+            entries.remove(path);
+            if has_parent(&entries, path) {
+                let entry = Entry::read(&self.root.join(path), &self.store)?;
+                entries.extend(entry.map(|entry| (path.clone(), entry)));
+            }
+        }
+        // What could not be saved is still to be removed.
+        let saved = |path: &PathBuf| kept.contains(path) && entries.contains_key(path);
+        let stale: BTreeSet<_> = changed.into_iter().filter(|path| !saved(path)).collect();
+        for (path, modified) in
+            age(&mut entries).into_iter().filter(|(path, _)| !stale.contains(path))
+        {
+            let on_disk = self.root.join(path);
+            fs::File::open(&on_disk).and_then(|file| file.set_modified(modified)).at(&on_disk)?;
+        }
+        self.settle(Checkpoint(Arc::new(entries)), stale);
+        Ok(self.held.clone())
+    }
+
+    /// Objects, libraries, programs and byte code, with the new folders that hold them.
+    fn compiled_among(&self, changed: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
+        let is_compiled = |path: &&PathBuf| {
+            let on_disk = self.root.join(path);
+            let mut magic = [0; 4];
+            path.starts_with(COPY)
+                && path.ancestors().skip(1).all(|folder| is_folder(&self.root.join(folder)))
+                && on_disk.symlink_metadata().is_ok_and(|found| found.is_file())
+                && fs::File::open(&on_disk)
+                    .and_then(|mut file| io::Read::read_exact(&mut file, &mut magic))
+                    .is_ok()
+                && (matches!(&magic, b"\x7fELF" | b"!<ar")
+                    || path.extension().is_some_and(|end| end == "pyc"))
+        };
+        let with_folders = changed.iter().filter(is_compiled).flat_map(|path| path.ancestors());
+        with_folders.filter(|path| changed.contains(*path)).map(Path::to_owned).collect()
+    }
+
+    fn settle(&mut self, held: Checkpoint, stale: BTreeSet<PathBuf>) {
+        self.watch.take(); // our own writes
+        (self.held, self.stale) = (held, stale);
+    }
+
+    /// Every path at which the disk may differ from `held`, parents first.
+    fn changes(&mut self) -> Result<BTreeSet<PathBuf>> {
+        let mut touched = self.watch.take();
+        touched.append(&mut self.stale);
+        // If the caller fails half way, the next call looks at everything.
+        self.stale.insert(PathBuf::new());
+        let mut changed = touched.clone();
+        let mut outermost: Option<&PathBuf> = None;
+        for path in &touched {
+            if outermost.is_some_and(|outer| path.starts_with(outer)) {
+                continue;
+            }
+            outermost = Some(path);
+            let intact = self.scan(path, &mut changed).at(&self.root.join(path))?;
+            changed.extend(self.held.beneath(path).filter(|path| !intact.contains(*path)).cloned());
+        }
+        changed.remove(Path::new(""));
+        Ok(changed)
+    }
+
+    /// Adds what is new or different under `top` to `changed`, and returns the rest.
+    fn scan(
+        &mut self,
+        top: &Path,
+        changed: &mut BTreeSet<PathBuf>,
+    ) -> io::Result<BTreeSet<PathBuf>> {
+        let mut intact = BTreeSet::new();
+        let mut folders = Vec::from_iter(is_folder(&self.root.join(top)).then(|| top.to_owned()));
+        while let Some(folder) = folders.pop() {
+            let on_disk = self.root.join(&folder);
+            let mode = permission_bits(&on_disk.symlink_metadata()?);
+            if mode & 0o700 != 0o700 {
+                set_mode(&on_disk, mode | 0o700)?;
+            }
+            self.watch.add(&self.root, &folder);
+            for child in fs::read_dir(&on_disk)? {
+                let child = child?;
+                let (path, found) = (folder.join(child.file_name()), child.metadata()?);
+                if found.is_dir() && child.path().as_os_str().len() < LONGEST_FOLDER_PATH {
+                    folders.push(path.clone());
+                }
+                if self.held.0.get(&path).is_some_and(|entry| entry.matches(&child.path(), &found))
+                {
+                    intact.insert(path);
+                } else {
+                    changed.insert(path);
+                }
+            }
+        }
+        Ok(intact)
+    }
+}
+
+/// Deeper than this, a child's path could be too long to name. Such a folder is only removed.
+const LONGEST_FOLDER_PATH: usize = 4096 - 256;
+
+fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+/// Removes whatever is at `path`, without following a link.
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(_) if is_folder(path) => fs::remove_dir_all(path).or_else(|_| {
+            // A test may have locked a folder against its own user.
+            set_mode(path, 0o700)?;
+            fs::read_dir(path)?.try_for_each(|child| remove(&child?.path()))?;
+            fs::remove_dir(path)
+        }),
+        removed => removed,
+    }
+}

@@ -1,0 +1,170 @@
+//! The scratch folder that holds a snapshot of the project and every worker's copy.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::{Context, Result};
+use crate::sandbox::{Cell, Environment, Sandbox};
+use crate::tree::{self, COPY, Checkpoint, TEMP};
+use crate::{Confinement, Error, Project, Worker, runner};
+
+const PREFIX: &str = "apr-exec-";
+const LOCK: &str = "lock";
+/// With less room than this, a failed run may have failed for want of it.
+const LEAST_FREE_BYTES: u64 = 1 << 20;
+
+/// A snapshot of a [`Project`], from which [`Worker`]s make their private copies.
+///
+/// It lives in the system's temporary folder until it and its workers are dropped.
+#[derive(Clone, Debug)]
+pub struct Workspace(pub(crate) Arc<Shared>);
+
+#[derive(Debug)]
+pub(crate) struct Shared {
+    pub project: Project,
+    pub snapshot: Checkpoint,
+    pub sandbox: Sandbox,
+    pub environment: Environment,
+    /// The test command, changed only so that it can find the runners' plug-ins.
+    pub test_command: String,
+    pub store: PathBuf,
+    scratch: Scratch,
+}
+
+impl Workspace {
+    /// Finds out how commands can be confined here, and takes the snapshot.
+    pub fn open(mut project: Project) -> Result<Self> {
+        project.dir = project.dir.canonicalize().at(&project.dir)?;
+        let scratch = Scratch::new(&project.dir)?;
+        let sandbox = Sandbox::probe(&project, &scratch.new_cell()?.1)?;
+        let (store, plugins) = (scratch.dir.join("store"), scratch.dir.join("plugins"));
+        fs::create_dir(&store).at(&store)?;
+        let left_out = project.left_out.iter().map(|path| project.dir.join(path).canonicalize());
+        let left_out: Vec<_> = left_out.flatten().collect();
+        let snapshot = Checkpoint::of_project(&project.dir, &left_out, &store, &project.stop)?;
+        let mut environment = std::env::vars_os().collect();
+        let test_command = runner::pytest::install(&plugins, &project.test, &mut environment)?;
+        let shared =
+            Shared { project, snapshot, sandbox, environment, test_command, store, scratch };
+        Ok(Self(Arc::new(shared)))
+    }
+
+    /// The confinement in force.
+    pub fn confinement(&self) -> Confinement {
+        self.0.sandbox.confinement
+    }
+
+    /// Whether tests may open Unix sockets of their own. Before Linux 7.1 they may not, because
+    /// nothing else would keep them from the host's.
+    pub fn allows_unix_sockets(&self) -> bool {
+        self.0.sandbox.allows_unix_sockets()
+    }
+
+    /// The bytes that a file of the project had when the snapshot was taken.
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        self.0.snapshot.read_file(path)
+    }
+
+    /// A new worker. It copies the project when it is first used.
+    pub fn worker(&self) -> Result<Worker> {
+        let (dir, cell) = self.0.scratch.new_cell()?;
+        Worker::new(Arc::clone(&self.0), dir, cell)
+    }
+}
+
+impl Shared {
+    /// The environment for candidates, whose verdicts must not vary from run to run.
+    pub fn steady_environment(&self) -> Environment {
+        let mut environment = self.environment.clone();
+        environment.entry("PYTHONHASHSEED".into()).or_insert_with(|| "0".into());
+        environment
+    }
+
+    /// A full disk fails tests and builds that would have passed, so it must not pass for a verdict.
+    pub fn check_room(&self) -> Result<()> {
+        let dir = &self.scratch.dir;
+        let disk = rustix::fs::statvfs(dir).at(dir)?;
+        let has_room = disk.f_blocks == 0 || disk.f_bavail * disk.f_frsize >= LEAST_FREE_BYTES;
+        if has_room { Ok(()) } else { Err(Error::DiskFull(dir.clone())) }
+    }
+}
+
+/// A temporary folder, locked while it is in use so that a later run can clear up after a kill.
+#[derive(Debug)]
+struct Scratch {
+    dir: PathBuf,
+    _lock: fs::File,
+}
+
+impl Scratch {
+    fn new(project: &Path) -> Result<Self> {
+        let temp = std::env::temp_dir();
+        let temp = temp.canonicalize().at(&temp)?;
+        if temp.starts_with(project) {
+            return Err(Error::ScratchInsideProject(temp));
+        }
+        Self::sweep(&temp);
+        let private = fs::Permissions::from_mode(0o700);
+        let dir = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .permissions(private)
+            .tempdir_in(&temp)
+            .at(&temp)?;
+        // It gets its name only once it is held, or another run could sweep the folder away.
+        let lock = tempfile::NamedTempFile::new_in(&dir).at(dir.path())?;
+        lock.as_file().lock().at(dir.path())?;
+        let lock = lock.persist(dir.path().join(LOCK)).at(dir.path())?;
+        Ok(Self { dir: dir.keep(), _lock: lock })
+    }
+
+    fn sweep(temp: &Path) {
+        let user = rustix::process::geteuid().as_raw();
+        for entry in fs::read_dir(temp).into_iter().flatten().flatten() {
+            let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
+                && entry.metadata().is_ok_and(|found| found.is_dir() && found.uid() == user);
+            let is_abandoned = || {
+                fs::File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
+            };
+            if is_ours && is_abandoned() {
+                let _ = tree::remove(&entry.path());
+            }
+        }
+    }
+
+    fn new_cell(&self) -> Result<(PathBuf, Cell)> {
+        let dir = tempfile::Builder::new().prefix("").tempdir_in(&self.dir).at(&self.dir)?.keep();
+        let root = dir.join("tree");
+        let cell =
+            Cell { copy: root.join(COPY), temp: root.join(TEMP), layers: dir.join("layers"), root };
+        for folder in [&cell.copy, &cell.temp, &cell.layers] {
+            fs::create_dir_all(folder).at(folder)?;
+        }
+        Ok((dir, cell))
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = tree::remove(&self.dir);
+    }
+}
+
+/// Runs `work` on every item at once, one thread each, and returns the results in order.
+///
+/// The items are usually [`Worker`]s, or something that owns one.
+pub fn in_parallel<W: Send, T: Send>(
+    workers: &mut [W],
+    work: impl Fn(usize, &mut W) -> T + Sync,
+) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let work = &work;
+        let spawn = |(index, worker)| scope.spawn(move || work(index, worker));
+        let threads: Vec<_> = workers.iter_mut().enumerate().map(spawn).collect();
+        let joined = threads.into_iter().map(|thread| thread.join());
+        joined
+            .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
