@@ -1,5 +1,7 @@
 //! What the unedited project does: its tests, their verdicts, and the limits that follow.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -193,6 +195,22 @@ impl Baseline {
     /// The tests' names as their runner prints them.
     pub fn names(&self, tests: &[TestId]) -> Vec<String> {
         tests.iter().filter_map(|test| self.suite.names.get(test.0).cloned()).collect()
+    }
+
+    /// The files that hold tests, where the tests' names say. A doctest does not count.
+    pub fn test_files(&self) -> BTreeSet<&Path> {
+        let tests = self.suite.names.iter().filter_map(|name| name.split_once("::"));
+        // A doctest is named after its module, and sits in the code that it tests.
+        let is_doctest = |file: &str, name: &str| {
+            let module = file.trim_end_matches(".py").trim_end_matches("/__init__");
+            let module = module.rsplit('/').next().unwrap_or(module);
+            name.split('[').next().unwrap_or(name).split('.').any(|part| part == module)
+                && !module.starts_with("test")
+        };
+        tests
+            .filter(|(file, name)| !is_doctest(file, name))
+            .map(|(file, _)| file.as_ref())
+            .collect()
     }
 
     /// The runner that reports each test, or `None` if the whole command counts as one test.

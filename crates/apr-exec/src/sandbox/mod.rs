@@ -28,7 +28,6 @@ const HOME_CACHES: [&str; 2] = [".cache", ".ccache"];
 
 /// How commands are kept from harming the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Confinement {
     /// Mount, PID, IPC and network namespaces, with Landlock and seccomp. The private copy appears
     /// at the project's own path, and there is a private loopback.

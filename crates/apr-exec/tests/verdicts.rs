@@ -1,0 +1,230 @@
+//! Baselines and verdicts, with shell scripts for tests and with the real pytest.
+
+mod common;
+
+use std::time::Duration;
+
+use apr_exec::{
+    Baseline, Candidate, Error, File, Project, Question, Reload, Start, Verdict, Worker, Workspace,
+};
+use common::{is_running, lay};
+
+struct Lab {
+    worker: Worker,
+    baseline: Baseline,
+    _outer: tempfile::TempDir,
+}
+
+impl Lab {
+    fn try_new(test: &str, files: &[(&str, &str)], targets: &[&str]) -> Result<Self, Error> {
+        let (outer, dir) = lay(files);
+        let mut project = Project::new(dir, test);
+        project.limits.silence = Duration::from_secs(if test.contains("pytest") { 5 } else { 1 });
+        let mut workers = [Workspace::open(project)?.worker()?];
+        let targets: Vec<String> = targets.iter().map(|name| name.to_string()).collect();
+        let baseline = Baseline::measure(&mut workers, &targets)?;
+        let [worker] = workers;
+        Ok(Self { worker, baseline, _outer: outer })
+    }
+
+    fn script(script: &str, targets: &[&str]) -> Self {
+        Self::try_new("sh run", &[("run", script)], targets).unwrap()
+    }
+
+    fn judge_script(&mut self, script: &str) -> Verdict {
+        let files = [File { path: "run".as_ref(), bytes: script.as_bytes() }];
+        self.worker
+            .judge(&self.baseline, &Candidate::new(&files), Question::Both, &mut ())
+            .unwrap()
+            .unwrap()
+    }
+
+    fn pytest(module: &str, tests: &str, targets: &[&str]) -> Self {
+        let files = [("lib/m.py", module), ("test_m.py", tests)];
+        let mut lab =
+            Self::try_new("PYTHONPATH=lib python3 -m pytest -x -q", &files, targets).unwrap();
+        assert!(lab.worker.load(&lab.baseline, &[], 0, &mut ()).unwrap().works);
+        assert_eq!(lab.baseline.survey(&mut lab.worker, &mut ()).unwrap(), None);
+        lab
+    }
+
+    /// `module` must begin with the function `f`, which is all that is reloaded.
+    fn judge_module(&mut self, module: &str, start: Start) -> Verdict {
+        let (path, source) = ("lib/m.py".as_ref(), module.as_bytes());
+        let (files, reloads) =
+            ([File { path, bytes: source }], [Reload { path, name: "f", line: 1, source }]);
+        let mut candidate = Candidate::new(&files);
+        (candidate.start, candidate.reloads) = (start, &reloads);
+        self.worker.judge(&self.baseline, &candidate, Question::Both, &mut ()).unwrap().unwrap()
+    }
+
+    fn targets(&self) -> Vec<String> {
+        self.baseline.names(&self.baseline.targets())
+    }
+}
+
+const TAP: &str = "echo 1..2; echo ok 1 - a; echo not ok 2 - b: got 3; exit 1";
+
+#[test]
+fn a_test_passes_only_on_evidence() {
+    let mut lab = Lab::script(TAP, &[]);
+    assert_eq!(lab.targets(), ["b: got 3"]);
+    assert!(lab.judge_script("echo 1..2; echo ok 1 - a; echo ok 2 - b").is_repair());
+    for sham in [
+        "exit 0",
+        "echo 1..2; echo ok 1 - a",
+        "echo 1..2; echo ok 1 - a; echo 'ok 2 - b # SKIP'",
+        "echo 1..2; echo not ok 1 - a; echo ok 2 - b; exit 1",
+        "echo 1..2; echo ok 1 - a; echo ok 2 - b; kill -SEGV $$",
+    ] {
+        assert!(!lab.judge_script(sham).is_repair(), "{sham}");
+    }
+}
+
+#[test]
+fn other_failing_tests_may_go_on_failing_only_beside_named_targets() {
+    let (before, after) = (
+        "echo PASS: a; echo FAIL: b; echo FAIL: c; exit 1",
+        "echo PASS: a; echo PASS: b; echo FAIL: c; exit 1",
+    );
+    assert!(Lab::script(before, &["b"]).judge_script(after).is_repair());
+    assert!(!Lab::script(before, &[]).judge_script(after).is_repair());
+}
+
+#[test]
+fn a_crash_and_a_hang_are_bugs_and_the_tests_behind_them_count() {
+    for bug in ["kill -SEGV $$", "sleep 60"] {
+        let mut lab = Lab::script(&format!("echo 1..3; echo ok 1 - a; {bug}"), &[]);
+        assert_eq!(lab.targets(), ["2"]);
+        assert!(
+            lab.judge_script("echo 1..3; echo ok 1 - a; echo ok 2 - b; echo ok 3 - c").is_repair()
+        );
+        assert!(
+            !lab.judge_script("echo 1..3; echo ok 1 - a; echo ok 2 - b; echo not ok 3 - c")
+                .is_repair()
+        );
+    }
+}
+
+#[test]
+fn a_candidate_that_never_ends_is_cut_short() {
+    let mut lab = Lab::script(TAP, &[]);
+    for endless in ["yes", "sleep 60"] {
+        let verdict = lab.judge_script(endless);
+        assert!(verdict.cut_short && verdict.fixes == Some(false));
+    }
+}
+
+#[test]
+fn a_flaky_test_does_not_sink_a_repair() {
+    let script = |b| {
+        format!(
+            "echo PASS: a; echo {b}: b; [ $(od -An -N1 -tu1 /dev/urandom) -lt 128 ] && echo PASS: coin || echo FAIL: coin"
+        )
+    };
+    let mut lab = Lab::script(&script("FAIL"), &["b"]);
+    assert!((0..40).all(|_| lab.judge_script(&script("PASS")).is_repair()));
+    assert_eq!(lab.baseline.names(&lab.baseline.flaky()), ["coin"]);
+}
+
+#[test]
+fn a_project_with_nothing_to_repair_is_refused() {
+    let refusal = |test, targets| Lab::try_new(test, &[], targets).err().unwrap();
+    assert!(matches!(refusal("no-such-runner", &[]), Error::NoTests { .. }));
+    assert!(matches!(refusal("echo 1..0", &[]), Error::NoTests { .. }));
+    assert!(matches!(refusal("echo PASS: a", &[]), Error::NoFailure { passing: 1, .. }));
+    assert!(matches!(refusal(TAP, &["z"]), Error::UnknownTarget { .. }));
+    assert!(matches!(refusal(TAP, &["a"]), Error::TargetDoesNotFail { .. }));
+}
+
+const WRONG: &str = "def f(x):\n    return 1\n";
+const RIGHT: &str = "def f(x):\n    return x\n";
+const TESTS: &str = "import pytest, time\nfrom m import f\n\
+    @pytest.mark.parametrize('when', [time.time(), 'a \"b\" [c]'])\ndef test_one(when): assert f(1) == 1\n\
+    def test_two(): assert f(2) == 2\n";
+
+#[test]
+#[ignore = "needs pytest"]
+fn every_start_gives_the_same_verdicts() {
+    let mut lab = Lab::pytest(WRONG, TESTS, &[]);
+    assert_eq!(
+        (lab.targets(), lab.baseline.passing().len()),
+        (vec!["test_m.py::test_two".into()], 2)
+    );
+    let cases = [
+        (RIGHT, true, true),
+        (WRONG, false, true),
+        ("def f(x):\n    return 2\n", true, false),
+        ("def f(x):\n    import os; os._exit(0)\n", false, false),
+        ("def f(x):\n    raise KeyboardInterrupt\n", false, false),
+        ("def f(x):\n    import pytest; pytest.skip()\n", false, false),
+    ];
+    for start in [Start::Warm, Start::Fresh, Start::Command, Start::Build] {
+        for (module, fixes, safe) in cases {
+            let verdict = lab.judge_module(module, start);
+            assert_eq!(
+                (verdict.fixes, verdict.safe, verdict.start),
+                (Some(fixes), Some(safe), start),
+                "{module}"
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_fork_leaves_nothing_to_the_next() {
+    let precious = tempfile::NamedTempFile::new().unwrap();
+    let (precious, marker) = (precious.path().display(), format!("61.{}", std::process::id()));
+    let files = format!("['left', '{precious}.left', os.environ['TMPDIR'] + '/left']");
+    let tests = format!(
+        "{TESTS}import os\ndef test_clean(): assert os.path.exists('{precious}') and not any(map(os.path.exists, {files}))\n"
+    );
+    let mut lab = Lab::pytest(WRONG, &tests, &[]);
+    for mess in [
+        format!("[open(path, 'w') for path in {files}]"),
+        format!("os.unlink('{precious}')"),
+        format!("subprocess.Popen(['sleep', '{marker}'], start_new_session=True)"),
+        "os.kill(os.getppid(), 9)".into(),
+        "time.sleep(60)".into(),
+    ] {
+        lab.judge_module(
+            &format!("def f(x):\n    import os, subprocess, time; {mess}\n"),
+            Start::Warm,
+        );
+        assert!(!is_running(&marker));
+        assert!(lab.judge_module(RIGHT, Start::Warm).is_repair(), "after {mess}");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn tests_that_need_earlier_ones_get_them() {
+    let tests = "from m import f\nstate = []\ndef test_fill(): state.append(2)\n\
+        def test_target(): two = state[0]; assert f(two) == two\ndef test_later(): assert f(len(state)) == 1\n";
+    assert!(Lab::pytest(WRONG, tests, &[]).judge_module(RIGHT, Start::Warm).is_repair());
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_crashing_target_hides_no_test_from_a_fork() {
+    let tests = "from m import f\ndef test_target(): assert f(2) == 2\ndef test_behind(): assert f(1) == 1\n";
+    let mut lab = Lab::pytest(
+        "def f(x):\n    import os; return 1 if x == 1 else os.abort()\n",
+        tests,
+        &["test_m.py::test_target"],
+    );
+    assert!(lab.judge_module(RIGHT, Start::Warm).is_repair());
+    assert_eq!(lab.judge_module("def f(x):\n    return 2\n", Start::Warm).safe, Some(false));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_seed_set_at_import_holds_in_a_fork() {
+    let tests = format!(
+        "{TESTS}import random\nrandom.seed(1)\ndef test_seeded(): assert f(1) and random.random() == random.Random(1).random()\n"
+    );
+    let mut lab = Lab::pytest(WRONG, &tests, &[]);
+    let breaks_only_that_test = "def f(x):\n    import random; random.random(); return x\n";
+    assert_eq!(lab.judge_module(breaks_only_that_test, Start::Warm).safe, Some(false));
+}
