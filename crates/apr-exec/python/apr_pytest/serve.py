@@ -166,7 +166,7 @@ class Server(Reporter):
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         items = session.items
         # Nobody reads the tracebacks, and they cost more than most tests.
-        pytest.Item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign]
+        pytest.Item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore
         if self._is_warm:
             self.serve()
         try:

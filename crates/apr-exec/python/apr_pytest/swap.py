@@ -1,7 +1,6 @@
 """Giving live functions the code of their edited versions."""
 
 from __future__ import annotations
-
 import __future__
 
 import gc
