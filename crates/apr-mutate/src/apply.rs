@@ -1,0 +1,197 @@
+//! Turning a patch into new bytes, a diff or words.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::outline::{BlockForm, Outline};
+use crate::program::Unit;
+use crate::splice::{Splices, splice};
+use crate::{Change, Code, Edit, Error, Patch, Program, SourceFile, text};
+
+/// All that a patch does at one statement.
+#[derive(Default)]
+pub(crate) struct Site<'a> {
+    pub before: Option<&'a Code>,
+    pub after: Option<&'a Code>,
+    pub removed: bool,
+    /// What takes the removed statement's place.
+    pub replacement: Option<&'a Code>,
+    /// By offset in the file.
+    pub rewrites: Vec<(Range<usize>, &'a [u8])>,
+}
+
+impl Site<'_> {
+    pub fn is_deleted(&self) -> bool {
+        self.removed && self.replacement.is_none()
+    }
+
+    pub fn inserts(&self) -> bool {
+        self.before.is_some() || self.after.is_some()
+    }
+
+    pub fn add_rewrites(&self, splices: &mut Splices) {
+        for (range, text) in &self.rewrites {
+            splices.replace(range.clone(), *text);
+        }
+    }
+
+    /// A part of the source, with the rewrites that lie in it.
+    pub fn rewritten(&self, source: &[u8], part: &Range<usize>) -> Vec<u8> {
+        let mut splices = Splices::default();
+        for (range, text) in self.rewrites.iter().filter(|(range, _)| part.contains(&range.start)) {
+            splices.replace(range.clone(), *text);
+        }
+        splice(source, part.clone(), splices.sorted())
+    }
+}
+
+/// The sites of one file, by statement index.
+pub(crate) type Sites<'a> = BTreeMap<usize, Site<'a>>;
+
+/// The last statement of each block that needs a member and that the sites leave with none.
+pub(crate) fn last_of_emptied_blocks(outline: &Outline, sites: &Sites<'_>) -> Vec<usize> {
+    let mut blocks: BTreeMap<usize, (usize, usize)> = BTreeMap::new();
+    for (&index, _) in sites.iter().filter(|(_, site)| site.is_deleted() && !site.inserts()) {
+        let (deleted, last) = blocks.entry(outline.statements[index].block).or_default();
+        (*deleted, *last) = (*deleted + 1, index);
+    }
+    blocks.retain(|&block, (deleted, _)| {
+        outline.blocks[block].form == BlockForm::NeedsMember
+            && *deleted == outline.blocks[block].members
+    });
+    blocks.into_values().map(|(_, last)| last).collect()
+}
+
+impl Program {
+    /// The files that a patch changes, with their new contents. Every byte outside the edits stays.
+    ///
+    /// # Errors
+    /// [`Error::WrongProgram`] if an edit was made for another program.
+    pub fn apply(&self, patch: &Patch) -> Result<Vec<SourceFile>, Error> {
+        let changed = self.changed_files(patch)?.into_iter();
+        Ok(changed.map(|(old, bytes)| SourceFile { path: old.path.clone(), bytes }).collect())
+    }
+
+    /// A patch as a unified diff with `a/` and `b/` paths, as `git apply` takes it.
+    ///
+    /// # Errors
+    /// [`Error::WrongProgram`] if an edit was made for another program.
+    pub fn diff(&self, patch: &Patch) -> Result<Vec<u8>, Error> {
+        let mut diff = Vec::new();
+        for (old, new) in self.changed_files(patch)? {
+            let path = old.portable_path();
+            diff.extend([b"--- ", &diff_path(b"a/", &path)[..], b"\n"].concat());
+            diff.extend([b"+++ ", &diff_path(b"b/", &path)[..], b"\n"].concat());
+            // diffy's own two header lines name no file.
+            let hunks = diffy::create_patch_bytes(&old.bytes, &new).to_bytes();
+            diff.extend(&hunks[text::next_line(&hunks, text::next_line(&hunks, 0))..]);
+        }
+        Ok(diff)
+    }
+
+    /// One line that tells a person where an edit is and what it does.
+    pub fn describe(&self, edit: &Edit) -> String {
+        if !edit.belongs_to(self) {
+            return format!("{} {} of another program", edit.operator(), edit.id());
+        }
+        let parts: Vec<_> = edit.changes().map(|change| self.describe_change(change)).collect();
+        parts.join("; ")
+    }
+
+    fn describe_change(&self, change: &Change) -> String {
+        let id = change.statement();
+        let (source, old) = (self.text(id), quote(self.text(id)));
+        let mut location = self.location(id);
+        let action = match change {
+            Change::InsertBefore(_, code) => {
+                format!("insert {} before {old}", quote(code.as_bytes()))
+            }
+            Change::InsertAfter(_, code) => {
+                format!("insert {} after {old}", quote(code.as_bytes()))
+            }
+            Change::Replace(_, code) => format!("replace {old} with {}", quote(code.as_bytes())),
+            Change::Delete(_) => format!("delete {old}"),
+            Change::Rewrite(_, range, new) => {
+                location.line += text::count_newlines(&source[..range.start]);
+                let line = &source
+                    [text::line_start(source, range.start)..text::next_line(source, range.end)];
+                format!(
+                    "change {} to {} in {}",
+                    quote(&source[range.clone()]),
+                    quote(new),
+                    quote(line)
+                )
+            }
+        };
+        format!("{location}: {action}").replace(char::is_control, " ")
+    }
+
+    fn changed_files(&self, patch: &Patch) -> Result<Vec<(&SourceFile, Vec<u8>)>, Error> {
+        let rendered = self
+            .sites(patch.edits())?
+            .into_iter()
+            .map(|(unit, sites)| (unit.file, unit.edited(&sites)));
+        Ok(rendered.filter(|(old, new)| old.bytes != *new).collect())
+    }
+
+    /// Sorts the changes of edits that do not conflict by file and statement.
+    pub(crate) fn sites<'e>(&self, edits: &'e [Edit]) -> Result<Vec<(Unit<'_>, Sites<'e>)>, Error> {
+        if !edits.iter().all(|edit| edit.belongs_to(self)) {
+            return Err(Error::WrongProgram);
+        }
+        let mut files: BTreeMap<usize, Sites<'e>> = BTreeMap::new();
+        for change in edits.iter().flat_map(Edit::changes) {
+            let id = change.statement();
+            let unit = self.unit(id);
+            let site = files.entry(unit.number).or_default().entry(unit.index(id)).or_default();
+            match change {
+                Change::InsertBefore(_, code) => site.before = Some(code),
+                Change::InsertAfter(_, code) => site.after = Some(code),
+                Change::Replace(..) | Change::Delete(_) => {
+                    (site.removed, site.replacement) = (true, change.code())
+                }
+                Change::Rewrite(_, range, text) => {
+                    let start = self.span(id).start;
+                    site.rewrites.push((start + range.start..start + range.end, text));
+                }
+            }
+        }
+        Ok(files.into_iter().map(|(number, sites)| (self.unit_at(number), sites)).collect())
+    }
+}
+
+impl Unit<'_> {
+    pub fn edited(&self, sites: &Sites<'_>) -> Vec<u8> {
+        text::with_final_newline(&self.file.bytes, |source| {
+            self.language.lay_out(source, self.outline, sites).apply(source)
+        })
+    }
+}
+
+/// A path as git writes it: quoted if it has odd bytes, and closed by a tab if it has a space.
+fn diff_path(prefix: &[u8], path: &[u8]) -> Vec<u8> {
+    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) && !matches!(byte, b'"' | b'\\');
+    if path.iter().copied().all(is_plain) {
+        return [prefix, path, if path.contains(&b' ') { b"\t" } else { b"" }].concat();
+    }
+    let mut quoted = [b"\"", prefix].concat();
+    for &byte in path {
+        if is_plain(byte) {
+            quoted.push(byte);
+        } else {
+            quoted.extend(format!("\\{byte:03o}").bytes());
+        }
+    }
+    quoted.push(b'"');
+    quoted
+}
+
+fn quote(code: &[u8]) -> String {
+    const MAX_CHARS: usize = 70;
+    let text = String::from_utf8_lossy(code);
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(MAX_CHARS) {
+        Some((cut, _)) => format!("`{}...`", &line[..cut]),
+        None => format!("`{line}`"),
+    }
+}

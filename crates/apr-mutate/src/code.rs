@@ -1,0 +1,150 @@
+//! Statements that can be placed anywhere, at any indentation.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::hash::Digest;
+use crate::outline::{Counter, Outline};
+use crate::{Error, Language, text};
+
+/// One or more statements to insert, or to put in another's place. Cloning shares the text.
+///
+/// Get it from [`Program::code`](crate::Program::code), from a [`Donor`](crate::Donor), or from
+/// text of your own with [`Code::parse`].
+#[derive(Clone)]
+pub struct Code(Arc<Inner>);
+
+struct Inner {
+    language: &'static str,
+    text: Box<[u8]>,
+    /// The indentation of the line that it started on, which its later lines still carry.
+    indent: Box<[u8]>,
+    verbatim: Vec<Range<usize>>,
+    counters: Vec<Counter>,
+    shape: Shape,
+    exits: bool,
+    hash: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    /// It is one statement with no body.
+    pub simple: bool,
+    /// It means the same in a block of its own: it has no label, static or outer declaration.
+    pub self_contained: bool,
+}
+
+/// Writes an iteration counter to the end of the output.
+pub(crate) type CounterWriter = fn(&mut Vec<u8>, Counter);
+
+impl Code {
+    /// Parses statements written from the left margin. Comments around them are dropped.
+    ///
+    /// # Errors
+    /// [`Error::InvalidCode`] if the text is empty or does not parse.
+    pub fn parse(language: &dyn Language, text: impl AsRef<[u8]>) -> Result<Self, Error> {
+        language.parse_code(text.as_ref()).ok_or(Error::InvalidCode(language.name()))
+    }
+
+    /// The text as it stood where it came from.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0.text
+    }
+
+    pub(crate) fn cut(
+        language: &dyn Language,
+        source: &[u8],
+        outline: &Outline,
+        span: Range<usize>,
+        shape: Shape,
+    ) -> Self {
+        let text = &source[span.clone()];
+        let first_counter = outline.counters.partition_point(|counter| counter.at <= span.start);
+        let counters = outline.counters[first_counter..]
+            .iter()
+            .take_while(|counter| counter.at < span.end)
+            .map(|&counter| Counter { at: counter.at - span.start, ..counter });
+        let first_verbatim = outline.verbatim.partition_point(|range| range.start < span.start);
+        let verbatim = outline.verbatim[first_verbatim..]
+            .iter()
+            .take_while(|range| range.start < span.end)
+            .map(|range| range.start - span.start..range.end - span.start);
+        let indent = text::indent_at(source, span.start);
+        // Relative indentation can carry meaning, so it is part of the identity.
+        let hash = text.split(|&byte| byte == b'\n').fold(Digest::default(), |hash, line| {
+            hash.bytes(line.strip_prefix(indent).unwrap_or(line).trim_ascii_end())
+        });
+        Self(Arc::new(Inner {
+            language: language.name(),
+            text: text.into(),
+            indent: indent.into(),
+            verbatim: verbatim.collect(),
+            counters: counters.collect(),
+            shape,
+            exits: language.exits(text),
+            hash: hash.value(),
+        }))
+    }
+
+    pub(crate) fn language(&self) -> &'static str {
+        self.0.language
+    }
+
+    pub(crate) fn shape(&self) -> Shape {
+        self.0.shape
+    }
+
+    pub(crate) fn exits(&self) -> bool {
+        self.0.exits
+    }
+
+    pub(crate) fn hash(&self) -> u64 {
+        self.0.hash
+    }
+
+    /// The text for a line that is indented by `indent`, without that first indentation.
+    pub(crate) fn render(
+        &self,
+        indent: &[u8],
+        line_end: &[u8],
+        count: Option<CounterWriter>,
+    ) -> Vec<u8> {
+        let code = &*self.0;
+        let mut out = Vec::with_capacity(code.text.len());
+        let mut counters = code.counters.iter().peekable();
+        let mut start = 0;
+        while start < code.text.len() {
+            let end = text::next_line(&code.text, start);
+            let line = &code.text[start..end];
+            let content = line.strip_suffix(b"\r\n").or_else(|| line.strip_suffix(b"\n"));
+            let content_end = start + content.unwrap_or(line).len();
+            let mut from = start;
+            let verbatim = code.verbatim.iter().any(|range| range.contains(&start));
+            if start > 0 && !verbatim && !text::is_blank(line) {
+                out.extend_from_slice(indent);
+                from += line.iter().zip(&code.indent).take_while(|(a, b)| a == b).count();
+            }
+            while let Some(&counter) = counters.next_if(|counter| counter.at < end) {
+                let at = counter.at.clamp(from, content_end);
+                out.extend_from_slice(&code.text[from..at]);
+                from = at;
+                if let Some(count) = count {
+                    count(&mut out, counter);
+                }
+            }
+            out.extend_from_slice(&code.text[from..content_end]);
+            if content.is_some() {
+                out.extend_from_slice(line_end);
+            }
+            start = end;
+        }
+        out
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Code(\"{}\")", self.0.text.escape_ascii())
+    }
+}

@@ -1,0 +1,155 @@
+//! Finding statements that could be copied to a place, in time that does not grow with the program.
+
+use crate::hash::{Map, Set};
+use crate::names::Need;
+use crate::outline::{Kind, Statement};
+use crate::program::Unit;
+use crate::{Code, Program, StatementId};
+
+const MAX_DONORS: usize = 400;
+/// How many statements on each side of a site, in its own file, are all considered.
+const NEIGHBOURS: usize = 500;
+/// How many statements beyond those are considered, in all and for any one name.
+const DISTANT: usize = 600;
+const DISTANT_FOR_EACH_NEED: usize = 24;
+
+/// Where, relative to a statement, code would go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// Before the statement, or in its place.
+    Before,
+    /// After the statement, where the names that it binds are in scope too.
+    After,
+}
+
+/// A statement that can be copied to some place.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Donor {
+    /// Of the statements with this text, the nearest to the place.
+    pub statement: StatementId,
+    /// Its text.
+    pub code: Code,
+    /// How well it suits the place, in (0, 1]: more if it is near, short and shares words with it.
+    pub affinity: f64,
+}
+
+/// Distinct donors, filed under the rarest thing that each needs: few other places can offer that.
+#[derive(Default)]
+pub(crate) struct DonorIndex(Map<(&'static str, Option<Need>), Vec<StatementId>>);
+
+impl DonorIndex {
+    pub fn new(program: &Program) -> Self {
+        let donors = || {
+            program
+                .statements()
+                .filter_map(|id| Some((id, program.statement(id).needs.as_deref()?)))
+        };
+        let mut uses: Map<Need, usize> = Map::default();
+        for need in donors().flat_map(|(_, needs)| needs) {
+            *uses.entry(*need).or_default() += 1;
+        }
+        let mut index = Self::default();
+        let mut seen = Set::default();
+        for (id, needs) in donors() {
+            let rarest = needs.iter().copied().min_by_key(|need| uses.get(need));
+            let key = (program.language(id).name(), rarest);
+            if seen.insert((key, program.statement(id).text_hash)) {
+                index.0.entry(key).or_default().push(id);
+            }
+        }
+        for donors in index.0.values_mut() {
+            donors.sort_by_key(|&id| program.span(id).len());
+            donors.truncate(DISTANT_FOR_EACH_NEED);
+            donors.shrink_to_fit();
+        }
+        index
+    }
+}
+
+impl Program {
+    /// Whether a copy of `donor` would be legal at `site`: its names are in scope there, and its
+    /// jumps have somewhere to go.
+    pub fn fits(&self, donor: StatementId, site: StatementId, position: Position) -> bool {
+        let (unit, statement) = (self.unit(site), self.statement(site));
+        let Some(needs) = &self.statement(donor).needs else { return false };
+        // Languages make a statement's own bindings visible from its second byte.
+        let offset = statement.span.start + usize::from(position == Position::After);
+        let home = self.unit(donor);
+        needs.iter().all(|&need| unit.outline.names.meets(need, statement.scope, offset))
+            // Two files need not have the same encoding.
+            && (home.number == unit.number
+                || home.language.name() == unit.language.name() && self.text(donor).is_ascii())
+    }
+
+    /// Up to 400 statements with distinct texts that [fit](Self::fits) at `site`, best first.
+    pub fn donors(&self, site: StatementId, position: Position) -> Vec<Donor> {
+        let unit = self.unit(site);
+        let mut taken = Set::with_capacity_and_hasher(MAX_DONORS, Default::default());
+        let mut found: Vec<(StatementId, f64)> = Vec::new();
+        let mut consider = |donor: StatementId| {
+            let text = self.statement(donor).text_hash;
+            if !taken.contains(&text) && self.fits(donor, site, position) {
+                taken.insert(text);
+                found.push((donor, self.affinity(donor, site)));
+            }
+        };
+
+        // The site's own scope first, so that a text counts as near if any copy of it is.
+        let scope = self.statement(site).scope;
+        let (own, others): (Vec<_>, Vec<_>) =
+            outwards(unit, unit.index(site)).partition(|&id| self.statement(id).scope == scope);
+        let neighbours = || own.iter().chain(&others).copied();
+        neighbours().for_each(&mut consider);
+
+        let mut looked_up = Set::default();
+        let needs = neighbours().filter_map(|id| self.statement(id).needs.as_deref()).flatten();
+        std::iter::once(None)
+            .chain(needs.copied().filter(|&need| looked_up.insert(need)).map(Some))
+            .filter_map(|need| self.donor_index.0.get(&(unit.language.name(), need)))
+            .flatten()
+            .take(DISTANT)
+            .for_each(|&donor| consider(donor));
+
+        found.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let best = found.into_iter().take(MAX_DONORS);
+        best.filter_map(|(statement, affinity)| {
+            Some(Donor { statement, code: self.code(statement)?, affinity })
+        })
+        .collect()
+    }
+
+    fn affinity(&self, donor_id: StatementId, site_id: StatementId) -> f64 {
+        let (unit, site, donor) =
+            (self.unit(site_id), self.statement(site_id), self.statement(donor_id));
+        let class = |statement: &Statement| unit.outline.scopes[statement.scope].class;
+        let nearness = if self.unit(donor_id).number != unit.number {
+            0.15
+        } else {
+            let shared = if donor.scope == site.scope {
+                1.0
+            } else if class(donor).is_some() && class(donor) == class(site) {
+                0.7
+            } else {
+                0.5
+            };
+            shared * (0.7 + 0.3 / (1.0 + donor.line.abs_diff(site.line) as f64 / 20.0))
+        };
+        let all_words = f64::from((donor.words | site.words).count_ones().max(1));
+        let likeness = f64::from((donor.words & site.words).count_ones()) / all_words;
+        let brevity = 1.0 / (1.0 + donor.span.len() as f64 / 200.0);
+        let simplicity = if donor.kind == Kind::Compound { 0.6 } else { 1.0 };
+        nearness * (0.4 + 0.6 * likeness.sqrt()) * brevity * simplicity
+    }
+}
+
+/// The statements around the one at `index`, nearest first.
+fn outwards(unit: Unit<'_>, index: usize) -> impl Iterator<Item = StatementId> {
+    let count = unit.outline.statements.len();
+    let pairs = (1..=NEIGHBOURS)
+        .flat_map(move |distance| [index.checked_sub(distance), Some(index + distance)]);
+    std::iter::once(index)
+        .chain(pairs.flatten())
+        .filter(move |&at| at < count)
+        .map(move |at| unit.id(at))
+}

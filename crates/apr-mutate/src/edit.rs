@@ -1,0 +1,273 @@
+//! An edit: one or more changes that are made together or not at all.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::hash::Digest;
+use crate::outline::Kind;
+use crate::{Code, Error, Program, StatementId};
+
+/// One change to one statement.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Change {
+    /// Runs the code just before the statement.
+    InsertBefore(StatementId, Code),
+    /// Runs the code just after the statement.
+    InsertAfter(StatementId, Code),
+    /// Runs the code instead of the statement.
+    Replace(StatementId, Code),
+    /// Removes the statement.
+    Delete(StatementId),
+    /// Puts other bytes in place of a part of one of the statement's own expressions. The range
+    /// counts from the start of [`Program::text`], is not empty, and stays out of inner statements.
+    Rewrite(StatementId, Range<usize>, Arc<[u8]>),
+}
+
+impl Change {
+    /// The statement that it changes, or inserts beside.
+    pub fn statement(&self) -> StatementId {
+        match self {
+            Self::InsertBefore(id, _)
+            | Self::InsertAfter(id, _)
+            | Self::Replace(id, _)
+            | Self::Delete(id)
+            | Self::Rewrite(id, ..) => *id,
+        }
+    }
+
+    pub(crate) fn code(&self) -> Option<&Code> {
+        match self {
+            Self::InsertBefore(_, code) | Self::InsertAfter(_, code) | Self::Replace(_, code) => {
+                Some(code)
+            }
+            Self::Delete(_) | Self::Rewrite(..) => None,
+        }
+    }
+
+    fn hash(&self, statement_key: u64) -> u64 {
+        let hash = Digest::default().number(statement_key);
+        let hash = match self {
+            Self::InsertBefore(_, code) => hash.number(1).number(code.hash()),
+            Self::InsertAfter(_, code) => hash.number(2).number(code.hash()),
+            Self::Replace(_, code) => hash.number(3).number(code.hash()),
+            Self::Delete(_) => hash.number(4),
+            Self::Rewrite(_, range, text) => {
+                hash.number(5).number(range.start as u64).number(range.end as u64).bytes(text)
+            }
+        };
+        hash.value()
+    }
+
+    fn check(&self, program: &Program) -> Result<(), Error> {
+        let id = self.statement();
+        if !program.contains(id) {
+            return Err(Error::WrongProgram);
+        }
+        let (unit, statement) = (program.unit(id), program.statement(id));
+        let require =
+            |holds: bool, reason| if holds { Ok(()) } else { Err(Error::InvalidEdit(reason)) };
+        if let Self::Rewrite(_, range, _) = self {
+            let inside = !range.is_empty() && range.end <= statement.span.len();
+            require(inside, "the range is empty or not inside the statement")?;
+            let (start, end) =
+                (statement.span.start + range.start, statement.span.start + range.end);
+            let mut children = unit.outline.children(unit.index(id));
+            let own = children.all(|child| end <= child.span.start || child.span.end <= start);
+            return require(own, "the range reaches into an inner statement");
+        }
+        require(!statement.torn, "conditional compilation splits the statement")?;
+        if let Some(code) = self.code() {
+            require(code.language() == unit.language.name(), "the code is in another language")?;
+            require(statement.kind != Kind::Branch, "a branch can only be deleted or rewritten")?;
+        }
+        Ok(())
+    }
+}
+
+/// A change, with what it takes to judge conflicts without the program.
+struct Placed {
+    change: Change,
+    descendants: usize,
+    statement_key: u64,
+}
+
+impl Placed {
+    /// Whether this removes the text that `other` changes.
+    fn removes(&self, other: &Self) -> bool {
+        let (own, target) = (self.change.statement().index(), other.change.statement().index());
+        let beside = matches!(other.change, Change::InsertBefore(..) | Change::InsertAfter(..));
+        matches!(self.change, Change::Replace(..) | Change::Delete(_))
+            && (own + usize::from(beside)..=own + self.descendants).contains(&target)
+    }
+
+    fn conflicts_with(&self, other: &Self) -> bool {
+        match (&self.change, &other.change) {
+            (Change::InsertBefore(a, _), Change::InsertBefore(b, _))
+            | (Change::InsertAfter(a, _), Change::InsertAfter(b, _)) => a == b,
+            // Ranges that only touch conflict too: their texts could fuse into one token.
+            (Change::Rewrite(a, first, _), Change::Rewrite(b, second, _)) => {
+                a == b && first.start <= second.end && second.start <= first.end
+            }
+            _ => self.removes(other) || other.removes(self),
+        }
+    }
+}
+
+/// Names an edit by what it does: the path, the function, the statement's text and the change.
+///
+/// It stays the same between runs, and when lines elsewhere in the file come or go. Displays as 16
+/// hexadecimal digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EditId(u64);
+
+impl EditId {
+    /// The id as a number, for storing.
+    pub fn as_u64(self) -> u64 {
+        self.0
+    }
+}
+
+impl fmt::Display for EditId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+/// Changes that are made together. It is one pointer wide, and equal to any edit with its id.
+///
+/// ```
+/// use apr_mutate::{Change, Code, Edit, Program, SourceFile};
+///
+/// let source = "def first(xs):\n    return xs[0]\n";
+/// let program = Program::parse(vec![SourceFile::new("first.py", source)])?;
+/// let site = program.statements().next().expect("one statement");
+///
+/// let guard = Code::parse(program.language(site), "if not xs:\n    return None")?;
+/// let edit = Edit::new(&program, "guard", 0.5, [Change::InsertBefore(site, guard)])?;
+/// assert_eq!(
+///     program.apply(&edit.into())?[0].bytes,
+///     b"def first(xs):\n    if not xs:\n        return None\n    return xs[0]\n",
+/// );
+/// # Ok::<(), apr_mutate::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Edit(Arc<Inner>);
+
+struct Inner {
+    id: EditId,
+    operator: Cow<'static, str>,
+    prior: f64,
+    exits: bool,
+    changes: Box<[Placed]>,
+}
+
+impl Edit {
+    /// An edit made by `operator`. The first change is at its main statement.
+    ///
+    /// # Errors
+    /// If there is no change, the changes conflict, one cannot be made at its statement, or `prior`
+    /// is not in (0, 1].
+    pub fn new(
+        program: &Program,
+        operator: impl Into<Cow<'static, str>>,
+        prior: f64,
+        changes: impl IntoIterator<Item = Change>,
+    ) -> Result<Self, Error> {
+        if !(prior > 0.0 && prior <= 1.0) {
+            return Err(Error::InvalidEdit("the prior is not in (0, 1]"));
+        }
+        let changes = changes.into_iter();
+        let mut placed: Vec<Placed> = Vec::with_capacity(changes.size_hint().0);
+        let (mut sum, mut exits) = (0u64, false);
+        for change in changes {
+            change.check(program)?;
+            let statement = program.statement(change.statement());
+            // A sum, so that the order of the changes does not matter.
+            sum = sum.wrapping_add(change.hash(statement.key));
+            exits |= match &change {
+                Change::Rewrite(id, _, text) => program.language(*id).exits(text),
+                other => other.code().is_some_and(Code::exits),
+            };
+            let new =
+                Placed { change, descendants: statement.descendants, statement_key: statement.key };
+            if placed.iter().any(|old| old.conflicts_with(&new)) {
+                return Err(Error::InvalidEdit("two of its changes conflict"));
+            }
+            placed.push(new);
+        }
+        if placed.is_empty() {
+            return Err(Error::InvalidEdit("it has no change"));
+        }
+        let (id, operator, changes) = (EditId(sum), operator.into(), placed.into());
+        Ok(Self(Arc::new(Inner { id, operator, prior, exits, changes })))
+    }
+
+    /// Its stable name.
+    pub fn id(&self) -> EditId {
+        self.0.id
+    }
+
+    /// The name of the operator that proposed it.
+    pub fn operator(&self) -> &str {
+        &self.0.operator
+    }
+
+    /// How likely a person is to write it, in (0, 1].
+    pub fn prior(&self) -> f64 {
+        self.0.prior
+    }
+
+    /// Whether its new code ends the process, which a test runner may mistake for success.
+    pub fn exits(&self) -> bool {
+        self.0.exits
+    }
+
+    /// Its changes, the main one first.
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.0.changes.iter().map(|placed| &placed.change)
+    }
+
+    /// The statements that it touches, the main one first. A run that executes none of them is not
+    /// affected by the edit.
+    pub fn statements(&self) -> impl Iterator<Item = StatementId> {
+        let all = || self.changes().map(Change::statement);
+        let is_new = move |&(n, id): &(usize, StatementId)| !all().take(n).any(|seen| seen == id);
+        all().enumerate().filter(is_new).map(|(_, id)| id)
+    }
+
+    /// Whether the two cannot be in one patch: they change the same text, one lies in a statement
+    /// that the other removes, or both insert on the same side of a statement.
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        self.0
+            .changes
+            .iter()
+            .any(|own| other.0.changes.iter().any(|theirs| own.conflicts_with(theirs)))
+    }
+
+    pub(crate) fn belongs_to(&self, program: &Program) -> bool {
+        self.0.changes.iter().all(|Placed { change, descendants, statement_key }| {
+            change.check(program).is_ok() && {
+                let statement = program.statement(change.statement());
+                statement.key == *statement_key && statement.descendants == *descendants
+            }
+        })
+    }
+}
+
+impl PartialEq for Edit {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Eq for Edit {}
+
+impl fmt::Debug for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} ", self.operator(), self.id())?;
+        f.debug_list().entries(self.changes()).finish()
+    }
+}

@@ -1,0 +1,208 @@
+//! Just enough of C's tokens to find brackets, names and directives.
+
+use crate::text;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum TokenKind {
+    Word,
+    Number,
+    /// A string or a character.
+    Literal,
+    /// One character, or `->`.
+    Punctuation,
+    /// A whole preprocessor line.
+    Directive,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Token<'s> {
+    pub text: &'s [u8],
+    pub start: usize,
+    pub kind: TokenKind,
+    /// The conditional branch that it lies in; zero for none.
+    pub region: usize,
+}
+
+impl Token<'_> {
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    pub fn is(&self, text: &str) -> bool {
+        self.text == text.as_bytes()
+    }
+
+    pub fn is_one_of(&self, list: &str) -> bool {
+        text::is_one_of(self.text, list)
+    }
+
+    pub fn is_word(&self) -> bool {
+        self.kind == TokenKind::Word
+    }
+
+    /// A word that is not a keyword.
+    pub fn is_name(&self) -> bool {
+        self.is_word()
+            && !matches!(
+                self.text,
+                b"auto"
+                    | b"break"
+                    | b"case"
+                    | b"char"
+                    | b"const"
+                    | b"continue"
+                    | b"default"
+                    | b"do"
+                    | b"double"
+                    | b"else"
+                    | b"enum"
+                    | b"extern"
+                    | b"float"
+                    | b"for"
+                    | b"goto"
+                    | b"if"
+                    | b"inline"
+                    | b"int"
+                    | b"long"
+                    | b"register"
+                    | b"restrict"
+                    | b"return"
+                    | b"short"
+                    | b"signed"
+                    | b"sizeof"
+                    | b"static"
+                    | b"struct"
+                    | b"switch"
+                    | b"typedef"
+                    | b"union"
+                    | b"unsigned"
+                    | b"void"
+                    | b"volatile"
+                    | b"while"
+            )
+    }
+
+    /// Written in capitals, as macros are.
+    pub fn is_shouted(&self) -> bool {
+        self.is_word() && !self.text.iter().any(u8::is_ascii_lowercase)
+    }
+
+    pub fn opens(&self) -> bool {
+        matches!(self.text, b"(" | b"[" | b"{")
+    }
+
+    pub fn closes(&self) -> bool {
+        matches!(self.text, b")" | b"]" | b"}")
+    }
+}
+
+pub(super) fn lex(source: &[u8]) -> Vec<Token<'_>> {
+    let mut tokens = Vec::new();
+    let mut at = text::content_start(source);
+    let mut line_is_new = true;
+    loop {
+        at = skip_on_line(source, at);
+        let Some(&byte) = source.get(at) else { return tokens };
+        if byte == b'\n' {
+            (at, line_is_new) = (at + 1, true);
+            continue;
+        }
+        let (kind, end) = if byte == b'#' && line_is_new {
+            (TokenKind::Directive, directive_end(source, at))
+        } else {
+            token_at(source, at)
+        };
+        tokens.push(Token { text: &source[at..end], start: at, kind, region: 0 });
+        (at, line_is_new) = (end, false);
+    }
+}
+
+/// Skips white space and comments, up to a token or the newline that ends the logical line.
+pub(super) fn skip_on_line(source: &[u8], mut at: usize) -> usize {
+    loop {
+        match &source[at..] {
+            [b' ' | b'\t' | b'\r' | b'\x0b' | b'\x0c', ..] => at += 1,
+            [b'\\', b'\n', ..] | [b'\\', b'\r', b'\n', ..] => at = text::next_line(source, at),
+            [b'/', b'*', rest @ ..] => {
+                at = rest
+                    .windows(2)
+                    .position(|pair| pair == b"*/")
+                    .map_or(source.len(), |end| at + end + 4);
+            }
+            [b'/', b'/', ..] => {
+                while at < source.len() && source[at] != b'\n' {
+                    at = step(source, at);
+                }
+            }
+            _ => return at,
+        }
+    }
+}
+
+/// One byte on, or past an escaped line end.
+fn step(source: &[u8], at: usize) -> usize {
+    match source[at..] {
+        [b'\\', b'\n', ..] | [b'\\', b'\r', b'\n', ..] => text::next_line(source, at),
+        _ => at + 1,
+    }
+}
+
+fn token_at(source: &[u8], start: usize) -> (TokenKind, usize) {
+    let run = |keep: fn(u8) -> bool| {
+        start + source[start..].iter().take_while(|&&byte| keep(byte)).count()
+    };
+    match source[start..] {
+        [quote @ (b'"' | b'\''), ..] => {
+            let mut at = start + 1;
+            // A lone apostrophe, as in the prose under `#if 0`, ends with its line.
+            while at < source.len() && source[at] != quote && source[at] != b'\n' {
+                at = step(source, at)
+                    .max(at + 1 + usize::from(source[at] == b'\\'))
+                    .min(source.len());
+            }
+            (TokenKind::Literal, at + usize::from(source.get(at) == Some(&quote)))
+        }
+        [b'0'..=b'9', ..] => {
+            (TokenKind::Number, run(|byte| text::is_word_byte(byte) || byte == b'.'))
+        }
+        [byte, ..] if text::is_word_byte(byte) => (TokenKind::Word, run(text::is_word_byte)),
+        [b'-', b'>', ..] => (TokenKind::Punctuation, start + 2),
+        _ => (TokenKind::Punctuation, start + 1),
+    }
+}
+
+fn directive_end(source: &[u8], start: usize) -> usize {
+    let mut end = start + 1;
+    loop {
+        let next = skip_on_line(source, end);
+        if source.get(next).is_none_or(|&byte| byte == b'\n') {
+            return end;
+        }
+        end = token_at(source, next).1;
+    }
+}
+
+pub(super) fn is_balanced(tokens: &[Token<'_>]) -> bool {
+    let step = |depth: usize, token: &Token<'_>| {
+        (depth + usize::from(token.opens())).checked_sub(usize::from(token.closes()))
+    };
+    tokens.iter().try_fold(0, step) == Some(0)
+}
+
+/// For each bracket the index of its partner, and for any other token its own.
+pub(super) fn partners(tokens: &[Token<'_>]) -> Vec<usize> {
+    let mut partners: Vec<usize> = (0..tokens.len()).collect();
+    let mut open: Vec<usize> = Vec::new();
+    for (index, token) in tokens.iter().enumerate() {
+        if token.opens() {
+            open.push(index);
+        } else if token.closes() {
+            // Braces outrank the others, so that a stray parenthesis spoils only its own block.
+            while token.is("}") && open.pop_if(|opener| !tokens[*opener].is("{")).is_some() {}
+            if let Some(opener) = open.pop_if(|opener| token.is("}") || !tokens[*opener].is("{")) {
+                (partners[opener], partners[index]) = (index, opener);
+            }
+        }
+    }
+    partners
+}

@@ -1,0 +1,154 @@
+//! C.
+//!
+//! tree-sitter cannot read macros and conditional compilation. So a file is first lexed, its `#if`
+//! groups are settled and its functions found by their tokens, and only their bodies are parsed.
+
+mod declarations;
+mod disguise;
+mod layout;
+mod lex;
+mod macros;
+mod operands;
+mod parse;
+mod preprocess;
+mod project;
+mod scopes;
+mod switches;
+
+use std::path::Path;
+
+use super::{Family, Language, Precedence, Syntax, family, file_stem, has_extension};
+use crate::apply::Sites;
+use crate::code::Shape;
+use crate::instrument::Mechanism;
+use crate::outline::{Kind, Outline, Side};
+use crate::splice::Splices;
+use crate::{Code, SkipReason, SourceFile, text};
+use lex::TokenKind;
+
+pub(super) struct C;
+
+static PRECEDENCE: Precedence = Precedence(&[
+    &["+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="],
+    &["||"],
+    &["&&"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["==", "!="],
+    &["<", "<=", ">", ">="],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "%"],
+]);
+
+static FAMILIES: &[Family] = &[
+    family(0.95, &["<", "<="]),
+    family(0.95, &[">", ">="]),
+    family(0.8, &["==", "!="]),
+    family(0.8, &["&&", "||"]),
+    family(0.8, &["+", "-"]),
+    family(0.8, &["+=", "-="]),
+    family(0.7, &["<", ">"]),
+    family(0.7, &["<=", ">="]),
+    family(0.7, &["<<", ">>"]),
+    family(0.7, &["<<=", ">>="]),
+    family(0.7, &["&", "|", "^"]),
+    family(0.7, &["&=", "|=", "^="]),
+    family(0.6, &["<", "<=", ">", ">=", "==", "!="]),
+    family(0.5, &["+", "-", "*", "/", "%"]),
+    family(0.5, &["+=", "-=", "*=", "/=", "%="]),
+];
+
+impl Language for C {
+    fn name(&self) -> &'static str {
+        "C"
+    }
+
+    fn is_test_file(&self, path: &Path) -> bool {
+        let stem = file_stem(path);
+        let is_test = |part: Option<&str>| matches!(part, Some("test" | "tests" | "unittest"));
+        is_test(stem.split(['_', '-']).next()) || is_test(stem.rsplit(['_', '-', '.']).next())
+    }
+}
+
+impl Syntax for C {
+    fn owns(&self, path: &Path) -> bool {
+        has_extension(path, &["c", "h"])
+    }
+
+    fn outline(&self, files: &[&SourceFile]) -> Vec<Result<Outline, SkipReason>> {
+        let project = project::Project::survey(files);
+        let outline = |(index, file): (usize, &&SourceFile)| {
+            let mut outline = parse::parse(&file.bytes, &project.macros)?;
+            outline.names.imported = project.imports(index);
+            Ok(outline)
+        };
+        files.iter().enumerate().map(outline).collect()
+    }
+
+    fn parse_code(&self, code: &[u8]) -> Option<Code> {
+        let source = [b"void f(void) {\n", code, b"\n}\n"].concat();
+        let tokens = lex::lex(&source);
+        let [_, _, _, _, _, inner @ .., _] = &tokens[..] else { return None };
+        let span = inner.first()?.start..inner.last()?.end();
+        let mut outline = parse::parse(&source, &macros::Macros::default()).ok()?;
+        let is_whole = lex::is_balanced(inner) && inner.last()?.is_one_of("; }");
+        if outline.flawed
+            || !is_whole
+            || inner.iter().any(|token| token.kind == TokenKind::Directive)
+        {
+            return None;
+        }
+        outline.finish(b"", &source);
+        let simple = matches!(&outline.statements[..], [only] if only.span == span && only.kind != Kind::Compound);
+        // Anything but the function's own block is inside braces of the code's own.
+        let declares = outline.statements.iter().any(|statement| {
+            let before = inner.partition_point(|token| token.start < statement.span.start);
+            statement.kind == Kind::Declaration && lex::is_balanced(&inner[..before])
+        });
+        let has_label = inner.windows(3).any(|three| {
+            three[0].is_one_of("; { }") && three[2].is(":") && !three[1].is("default")
+        }) || inner.get(1).is_some_and(|second| second.is(":"))
+            || inner.iter().any(|token| token.is_one_of("case default"))
+                && !inner.iter().any(|token| token.is("switch"));
+        let self_contained =
+            !declares && !has_label && !inner.iter().any(|token| token.is_one_of("static typedef"));
+        Some(Code::cut(self, &source, &outline, span, Shape { simple, self_contained }))
+    }
+
+    fn exits(&self, code: &[u8]) -> bool {
+        let ends = "exit _exit _Exit quick_exit abort err errx __builtin_trap";
+        text::words(code).any(|word| text::is_one_of(word, ends))
+            && lex::lex(code).windows(2).any(|call| call[0].is_one_of(ends) && call[1].is("("))
+    }
+
+    fn tripwire(&self) -> &'static str {
+        "__builtin_trap();"
+    }
+
+    fn operator_families(&self) -> &'static [Family] {
+        FAMILIES
+    }
+
+    fn needs_parentheses(&self, inner: &str, outer: &str, side: Side) -> bool {
+        // Without these `-Wall` warns, and a project built with `-Werror` would refuse the patch.
+        let looks_ambiguous = match outer {
+            "||" => inner == "&&",
+            "|" | "^" | "&" => inner != outer && !matches!(inner, "*" | "/" | "%" | "<<" | ">>"),
+            "==" | "!=" | "<" | "<=" | ">" | ">=" => {
+                matches!(inner, "==" | "!=" | "<" | "<=" | ">" | ">=")
+            }
+            _ => false,
+        };
+        looks_ambiguous || PRECEDENCE.regroups(inner, outer, side)
+    }
+
+    fn lay_out(&self, source: &[u8], outline: &Outline, sites: &Sites<'_>) -> Splices {
+        layout::lay_out(source, outline, sites)
+    }
+
+    fn mechanism(&self) -> Mechanism {
+        Mechanism::Switches(&Self)
+    }
+}

@@ -1,0 +1,83 @@
+//! What C files know of each other: macros, and the names that headers declare.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::macros::Macros;
+use super::preprocess::{Directive, Preprocessed, preprocess};
+use super::{declarations, lex, scopes};
+use crate::SourceFile;
+use crate::hash::{Map, Set};
+use crate::names::Need;
+
+pub(super) struct Project<'s> {
+    pub macros: Macros<'s>,
+    /// For each file, the headers of the project that it always includes.
+    includes: Vec<Vec<usize>>,
+    exports: Vec<Arc<Set<Need>>>,
+}
+
+impl<'s> Project<'s> {
+    pub fn survey(files: &[&'s SourceFile]) -> Self {
+        let mut headers: Map<_, Vec<usize>> = Map::default();
+        for (index, file) in files.iter().enumerate().filter(|(_, file)| is_header(file)) {
+            headers.entry(file.path.file_name()).or_default().push(index);
+        }
+        let mut project =
+            Self { macros: Macros::default(), includes: Vec::new(), exports: Vec::new() };
+        for file in files {
+            let preprocessed = preprocess(&file.bytes).unwrap_or_default();
+            preprocessed.directives.iter().for_each(|directive| project.macros.learn(directive));
+            let resolve = |name: String| {
+                let candidates = headers.get(&Path::new(&name).file_name())?.iter().copied();
+                let matching = candidates
+                    .filter(|&index| name.contains("..") || files[index].path.ends_with(&name));
+                matching.max_by_key(|&index| files[index].path.parent() == file.path.parent())
+            };
+            project.includes.push(
+                preprocessed.directives.iter().filter_map(included).filter_map(resolve).collect(),
+            );
+            project.exports.push(Arc::new(if is_header(file) {
+                exports(&preprocessed)
+            } else {
+                Set::default()
+            }));
+        }
+        project
+    }
+
+    /// What the headers that a file includes, directly or not, offer it.
+    pub fn imports(&self, file: usize) -> Vec<Arc<Set<Need>>> {
+        let mut seen = Set::from_iter([file]);
+        let mut pending = self.includes[file].clone();
+        let mut imports = Vec::new();
+        while let Some(header) = pending.pop() {
+            if seen.insert(header) {
+                imports.push(Arc::clone(&self.exports[header]));
+                pending.extend(&self.includes[header]);
+            }
+        }
+        imports
+    }
+}
+
+fn is_header(file: &SourceFile) -> bool {
+    file.path.extension().is_some_and(|extension| extension == "h")
+}
+
+fn included(directive: &Directive<'_>) -> Option<String> {
+    directive.operand_of("include").filter(|_| directive.region == 0)?;
+    let name: Vec<u8> = directive.words[1..].iter().flat_map(|word| word.text).copied().collect();
+    Some(String::from_utf8_lossy(&name).trim_matches(['"', '<', '>']).to_owned())
+}
+
+fn exports(header: &Preprocessed<'_>) -> Set<Need> {
+    let functions = declarations::functions(&header.tokens, &lex::partners(&header.tokens));
+    let words = declarations::file_level_names(&header.tokens, &functions)
+        .filter(|token| token.region == 0);
+    let macros = header.directives.iter().filter(|directive| directive.region == 0);
+    words
+        .flat_map(|token| [scopes::name(token.text), scopes::member(token.text)])
+        .chain(macros.filter_map(|directive| directive.operand_of("define")).map(scopes::name))
+        .collect()
+}

@@ -1,0 +1,180 @@
+//! Instrumented C: probes, iteration counters and switches.
+
+use std::ops::Range;
+
+use super::C;
+use crate::apply::Site;
+use crate::instrument::board::Board;
+use crate::instrument::switches::{FileSwitches, Place, Switch, Switching};
+use crate::outline::{Counter, Kind, Role};
+use crate::program::Unit;
+use crate::splice::{Order, Splices};
+use crate::{Code, text};
+
+impl Switching for C {
+    fn variants(
+        &self,
+        unit: Unit<'_>,
+        index: usize,
+        site: &Site<'_>,
+    ) -> Option<Vec<(Place, Vec<u8>)>> {
+        let statement = &unit.outline.statements[index];
+        let render = |code: &Code| {
+            code.shape().self_contained.then(|| code.render(b"", b"\n", Some(write_counter)))
+        };
+        let mut variants = Vec::new();
+        for (place, code) in [(Place::Before, site.before), (Place::After, site.after)] {
+            if let Some(code) = code {
+                variants.push((place, render(code)?));
+            }
+        }
+        if site.removed {
+            if statement.essential {
+                return None;
+            }
+            variants.push((Place::Instead, site.replacement.map_or(Some(Vec::new()), render)?));
+        }
+
+        let holds = |span: &Range<usize>, part: &Range<usize>| {
+            span.start <= part.start && part.end <= span.end
+        };
+        let mut placed = 0;
+        for (number, expression) in statement.expressions.iter().enumerate() {
+            let count =
+                site.rewrites.iter().filter(|(range, _)| holds(&expression.span, range)).count();
+            if count > 0 {
+                let place = if let Role::Statement = expression.role {
+                    Place::Instead
+                } else {
+                    Place::Expression(number)
+                };
+                variants.push((place, site.rewritten(&unit.file.bytes, &expression.span)));
+                placed += count;
+            }
+        }
+        (placed == site.rewrites.len()).then_some(variants)
+    }
+
+    fn instrument(&self, unit: Unit<'_>, board: &Board, switches: &FileSwitches) -> Vec<u8> {
+        let source = &unit.file.bytes;
+        let mut splices = Splices::default();
+        for &counter in &unit.outline.counters {
+            let mut count = Vec::new();
+            write_counter(&mut count, counter);
+            splices.insert(counter.at, Order::Between, count);
+        }
+        for index in 0..unit.outline.statements.len() {
+            statement(unit, index, switches, &mut splices);
+        }
+        // After a switch, the real line numbers resume.
+        let mut lines = text::LineCounter::new(source);
+        for splice in splices.sorted().iter_mut().filter(|splice| splice.text.contains(&b'\n')) {
+            splice.text.extend(format!("\n#line {}\n", lines.line_at(splice.range.start)).bytes());
+        }
+        let body = splices.apply(source);
+
+        // A system header gets no warnings, and only an included file can be one: so the file
+        // includes itself.
+        let name = unit.file.path.file_name().unwrap_or_default().as_encoded_bytes();
+        let is_quotable = !name.iter().any(|byte| matches!(byte, b'"' | b'\n' | b'\r'));
+        let itself = if is_quotable { [b"\"", name, b"\""].concat() } else { b"__FILE__".to_vec() };
+        let runtime = board.fill(include_str!("runtime.h"));
+        let parts: [&[u8]; 7] = [
+            b"#if __INCLUDE_LEVEL__ == 0\n#include ",
+            &itself,
+            b"\n#else\n#pragma GCC system_header\n",
+            runtime.as_bytes(),
+            b"#line 1\n",
+            &body[text::content_start(source)..],
+            b"\n\n#endif\n",
+        ];
+        parts.concat()
+    }
+}
+
+fn statement(unit: Unit<'_>, index: usize, switches: &FileSwitches, splices: &mut Splices) {
+    let statement = &unit.outline.statements[index];
+    let switch = |place| switches.by_place.get(&(index, place));
+    let (before, instead, after) =
+        (switch(Place::Before), switch(Place::Instead), switch(Place::After));
+    let probe = format!("APR_HIT_({})", Board::hit_offset(unit.id(index)));
+    let stands_alone = !statement.may_be_body || statement.kind == Kind::Declaration;
+    let braced = !stands_alone && before.or(instead).or(after).is_some();
+
+    let mut head = match (stands_alone, braced) {
+        (true, _) => format!("{probe}; "),
+        (_, true) => format!("{{ {probe}; "),
+        // This form needs nothing at the statement's end, wherever `#if` has put that.
+        _ => format!("if ({probe}, 0) {{}} else "),
+    }
+    .into_bytes();
+    let mut tail = Vec::new();
+    head.extend(before.map(choose_statement).unwrap_or_default());
+    if let Some(instead) = instead {
+        head.extend([&choose_statement(instead)[..], b" else { "].concat());
+        tail.extend(b" }");
+    }
+    tail.extend(after.map(choose_statement).unwrap_or_default());
+    if braced {
+        tail.extend(b" }");
+    }
+    splices.insert(statement.span.start, Order::Opening, head);
+    if !tail.is_empty() {
+        splices.insert(statement.span.end, Order::closing(index), tail);
+    }
+
+    for (number, expression) in statement.expressions.iter().enumerate() {
+        let Some(switch) = switch(Place::Expression(number)) else { continue };
+        // All arms get one type, so that no variant changes how another is converted.
+        let convert = match &expression.role {
+            Role::Condition => b"!!".to_vec(),
+            Role::Initialiser(name) => {
+                [b"(__typeof__(", &unit.file.bytes[name.clone()], b"))"].concat()
+            }
+            Role::Effect | Role::Statement => b"(void)".to_vec(),
+        };
+        splices.insert(expression.span.start, Order::Body, choose_expression(switch, &convert));
+        splices.insert(expression.span.end, Order::closing(index), "))");
+    }
+}
+
+/// Each variant is reached by `goto`, because a `switch` around it would catch its `break`.
+fn choose_statement(switch: &Switch) -> Vec<u8> {
+    let at = switch.offset;
+    let mut out = format!(" if (APR_ON_({at})) {{ switch (APR_CHOICE_({at})) {{").into_bytes();
+    for number in 1..=switch.variants.len() {
+        out.extend(format!("\ncase {number}: goto apr_{at}_{number}_;").bytes());
+    }
+    out.extend(b" }");
+    for (number, variant) in (1..).zip(&switch.variants) {
+        out.extend(format!("\n#line {}\nif (0) {{ apr_{at}_{number}_: {{ ", variant.line).bytes());
+        out.extend([&variant.text[..], b" } }"].concat());
+    }
+    out.extend(b" }");
+    out
+}
+
+/// The original expression and `))` must follow.
+fn choose_expression(switch: &Switch, convert: &[u8]) -> Vec<u8> {
+    let at = switch.offset;
+    let mut out = format!("(APR_ON_({at}) ? (").into_bytes();
+    for (number, variant) in (1..).zip(&switch.variants) {
+        let is_last = number == switch.variants.len();
+        let test =
+            if is_last { String::new() } else { format!("APR_CHOICE_({at}) == {number} ? ") };
+        out.extend(format!("\n#line {}\n{test}", variant.line).bytes());
+        out.extend(
+            [convert, b"(", &variant.text, if is_last { b")) : " } else { b") : " }].concat(),
+        );
+    }
+    out.extend([convert, b"("].concat());
+    out
+}
+
+fn write_counter(out: &mut Vec<u8>, counter: Counter) {
+    out.extend(if counter.standalone {
+        &b" apr_count_(); "[..]
+    } else {
+        b" if (apr_count_()) {} else "
+    });
+}

@@ -1,0 +1,102 @@
+//! The languages. Each is one module that implements [`Language`] and is listed in `LANGUAGES`.
+
+#[cfg(feature = "c")]
+mod c;
+#[cfg(feature = "python")]
+mod python;
+mod tree;
+
+use std::path::Path;
+
+use crate::apply::Sites;
+use crate::instrument::Mechanism;
+use crate::outline::{Outline, Side};
+use crate::splice::Splices;
+use crate::{Code, SkipReason, SourceFile};
+
+pub(crate) static LANGUAGES: &[&dyn Language] = &[
+    #[cfg(feature = "c")]
+    &c::C,
+    #[cfg(feature = "python")]
+    &python::Python,
+];
+
+/// The language of a file, by its extension: `.c` and `.h`, or `.py`.
+pub fn language_of(path: &Path) -> Option<&'static dyn Language> {
+    LANGUAGES.iter().copied().find(|language| language.owns(path))
+}
+
+/// A programming language that this crate can edit. Only this crate can implement it.
+#[expect(private_bounds, reason = "the parsed model is not public")]
+pub trait Language: Syntax + Send + Sync {
+    /// Its name, such as `"C"` or `"Python"`.
+    fn name(&self) -> &'static str;
+
+    /// Whether the file's name marks it as a test, by the language's conventions.
+    fn is_test_file(&self, path: &Path) -> bool;
+}
+
+/// The half of [`Language`] that the rest of the crate calls.
+pub(crate) trait Syntax {
+    fn owns(&self, path: &Path) -> bool;
+
+    /// One result for each file. They come together because one may declare another's names.
+    fn outline(&self, files: &[&SourceFile]) -> Vec<Result<Outline, SkipReason>>;
+
+    fn parse_code(&self, text: &[u8]) -> Option<Code>;
+
+    /// Whether this code ends the process.
+    fn exits(&self, code: &[u8]) -> bool;
+
+    /// A statement that ends the process, and is legal anywhere.
+    fn tripwire(&self) -> &'static str;
+
+    /// Closest families first: an exchange takes the prior of the first that has both operators.
+    fn operator_families(&self) -> &'static [Family];
+
+    /// Whether an `inner` expression needs parentheses to be this operand of `outer`.
+    fn needs_parentheses(&self, inner: &str, outer: &str, side: Side) -> bool;
+
+    /// The splices that carry the sites out as a person would. `source` ends with a line end.
+    fn lay_out(&self, source: &[u8], outline: &Outline, sites: &Sites<'_>) -> Splices;
+
+    fn mechanism(&self) -> Mechanism;
+}
+
+/// Operators that a person may confuse with each other.
+pub(crate) struct Family {
+    pub prior: f64,
+    pub members: &'static [&'static str],
+}
+
+const fn family(prior: f64, members: &'static [&'static str]) -> Family {
+    Family { prior, members }
+}
+
+/// Binary operators by level, loosest first.
+struct Precedence(&'static [&'static [&'static str]]);
+
+impl Precedence {
+    fn level(&self, operator: &str) -> Option<usize> {
+        self.0.iter().position(|level| level.contains(&operator))
+    }
+
+    fn find(&self, token: &str) -> Option<&'static str> {
+        self.0.iter().copied().flatten().copied().find(|&operator| operator == token)
+    }
+
+    /// Assignments, the loosest level, group from the right; the others from the left.
+    fn regroups(&self, inner: &str, outer: &str, side: Side) -> bool {
+        let associative = inner == outer && matches!(inner, "&&" | "||" | "and" | "or");
+        let (inner, outer) = (self.level(inner), self.level(outer));
+        inner < outer || inner == outer && outer != Some(0) && side == Side::Right && !associative
+    }
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension))
+}
+
+fn file_stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,127 @@
+//! Python.
+
+mod layout;
+mod nodes;
+mod parse;
+mod reload;
+mod scopes;
+
+use std::path::Path;
+
+use super::{Family, Language, Precedence, Syntax, family, file_stem, has_extension};
+use crate::apply::Sites;
+use crate::code::Shape;
+use crate::instrument::Mechanism;
+use crate::outline::{Outline, Side};
+use crate::splice::Splices;
+use crate::{Code, SkipReason, SourceFile, text};
+
+pub(super) struct Python;
+
+static PRECEDENCE: Precedence = Precedence(&[
+    &["+=", "-=", "*=", "/=", "//=", "%=", "**=", "@=", "&=", "|=", "^=", "<<=", ">>="],
+    &["or"],
+    &["and"],
+    &["<", "<=", ">", ">=", "==", "!=", "is", "is not", "in", "not in"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "//", "%", "@"],
+    &["**"],
+]);
+
+static FAMILIES: &[Family] = &[
+    family(0.95, &["<", "<="]),
+    family(0.95, &[">", ">="]),
+    family(0.8, &["==", "!="]),
+    family(0.8, &["is", "is not"]),
+    family(0.8, &["in", "not in"]),
+    family(0.8, &["and", "or"]),
+    family(0.8, &["+", "-"]),
+    family(0.8, &["+=", "-="]),
+    family(0.8, &["/", "//"]),
+    family(0.8, &["/=", "//="]),
+    family(0.7, &["<", ">"]),
+    family(0.7, &["<=", ">="]),
+    family(0.7, &["<<", ">>"]),
+    family(0.7, &["<<=", ">>="]),
+    family(0.7, &["&", "|", "^"]),
+    family(0.7, &["&=", "|=", "^="]),
+    family(0.6, &["<", "<=", ">", ">=", "==", "!="]),
+    family(0.5, &["+", "-", "*", "/", "//", "%"]),
+    family(0.5, &["+=", "-=", "*=", "/=", "//=", "%="]),
+    family(0.4, &["==", "is"]),
+    family(0.4, &["!=", "is not"]),
+    // Sets use these together.
+    family(0.35, &["&", "|", "^", "-", "+"]),
+    family(0.35, &["&=", "|=", "^=", "-=", "+="]),
+    family(0.3, &["==", "in"]),
+    family(0.3, &["!=", "not in"]),
+];
+
+impl Language for Python {
+    fn name(&self) -> &'static str {
+        "Python"
+    }
+
+    fn is_test_file(&self, path: &Path) -> bool {
+        let stem = file_stem(path);
+        stem.starts_with("test_")
+            || stem.ends_with("_test")
+            || stem.ends_with("_tests")
+            || matches!(&*stem, "conftest" | "test" | "tests")
+    }
+}
+
+impl Syntax for Python {
+    fn owns(&self, path: &Path) -> bool {
+        has_extension(path, &["py"])
+    }
+
+    fn outline(&self, files: &[&SourceFile]) -> Vec<Result<Outline, SkipReason>> {
+        files.iter().map(|file| Ok(parse::parse(&file.bytes)?.outline)).collect()
+    }
+
+    fn parse_code(&self, text: &[u8]) -> Option<Code> {
+        let parse::Module { mut outline, span, simple } = parse::parse(text).ok()?;
+        outline.finish(b"", text);
+        let shape = Shape { simple, self_contained: true };
+        (!outline.flawed && !span.is_empty()).then(|| Code::cut(self, text, &outline, span, shape))
+    }
+
+    fn exits(&self, code: &[u8]) -> bool {
+        let is_bare_call = |name: &[u8]| {
+            let mut calls =
+                code.windows(name.len()).enumerate().filter(|(_, window)| *window == name);
+            calls.any(|(at, _)| {
+                code[..at].last().is_none_or(|&byte| byte != b'.' && !text::is_word_byte(byte))
+            })
+        };
+        ["sys.exit(", "._exit(", "os.abort(", "raise SystemExit"]
+            .iter()
+            .any(|call| text::contains(code, call.as_bytes()))
+            || ["exit(", "_exit(", "quit("].iter().any(|call| is_bare_call(call.as_bytes()))
+    }
+
+    fn tripwire(&self) -> &'static str {
+        "__import__('posix')._exit(98)"
+    }
+
+    fn operator_families(&self) -> &'static [Family] {
+        FAMILIES
+    }
+
+    fn needs_parentheses(&self, inner: &str, outer: &str, side: Side) -> bool {
+        PRECEDENCE.regroups(inner, outer, side)
+    }
+
+    fn lay_out(&self, source: &[u8], outline: &Outline, sites: &Sites<'_>) -> Splices {
+        layout::lay_out(source, outline, sites, None)
+    }
+
+    fn mechanism(&self) -> Mechanism {
+        Mechanism::Reloads(&Self)
+    }
+}

@@ -1,0 +1,85 @@
+//! Instrumented Python files, and single functions cut from them for a live process.
+
+use std::collections::BTreeSet;
+
+use super::{Python, layout};
+use crate::apply::Sites;
+use crate::instrument::board::Board;
+use crate::instrument::{Reload, Reloading};
+use crate::outline::Function;
+use crate::program::Unit;
+use crate::splice::{Splice, Splices, splice};
+use crate::text::{self, LineCounter};
+
+fn instrumented(unit: Unit<'_>, source: &[u8], board: &Board, sites: &Sites<'_>) -> Splices {
+    let prelude = board.fill(include_str!("runtime.py"));
+    layout::lay_out(source, unit.outline, sites, Some(layout::Probes { unit, prelude: &prelude }))
+}
+
+impl Reloading for Python {
+    fn instrument(&self, unit: Unit<'_>, board: &Board) -> (Vec<u8>, Vec<usize>) {
+        let source = text::ended(&unit.file.bytes);
+        let mut splices = instrumented(unit, &source, board, &Sites::new());
+        let mut pending = splices.sorted().iter().peekable();
+        let mut original = LineCounter::new(&source);
+        let (mut added, mut removed) = (0, 0);
+        let lines = unit.outline.functions.iter().map(|function| {
+            while let Some(splice) =
+                pending.next_if(|splice| splice.range.start <= function.span.start)
+            {
+                added += text::count_newlines(&splice.text);
+                removed += text::count_newlines(&source[splice.range.clone()]);
+            }
+            original.line_at(function.span.start) + added - removed
+        });
+        let lines = lines.collect();
+        (splices.apply(&source), lines)
+    }
+
+    fn patch(
+        &self,
+        unit: Unit<'_>,
+        board: &Board,
+        sites: &Sites<'_>,
+        lines: &[usize],
+    ) -> (Vec<u8>, Option<Vec<Reload>>) {
+        let (outline, source) = (unit.outline, text::ended(&unit.file.bytes));
+        let mut splices = instrumented(unit, &source, board, sites);
+        let function_of = |&index: &usize| outline.scopes[outline.statements[index].scope].function;
+        let edited: Option<BTreeSet<usize>> = sites.keys().map(function_of).collect();
+        let sorted = splices.sorted();
+        let reload = |index: usize| {
+            let (function, line) = (&outline.functions[index], *lines.get(index)?);
+            let source = module_of(&source, function, line, sorted);
+            Some(Reload { path: unit.file.path.clone(), name: function.name.clone(), line, source })
+        };
+        let reloads = edited.and_then(|functions| functions.into_iter().map(reload).collect());
+        (splices.apply(&source), reloads)
+    }
+}
+
+/// A module that holds only `function`, starting at `line`.
+fn module_of(source: &[u8], function: &Function, line: usize, splices: &[Splice]) -> Vec<u8> {
+    let mut module = [coding_cookie(source), &function.stub_headers].concat();
+    let padding = line.saturating_sub(1 + text::count_newlines(&module));
+    module.resize(module.len() + padding, b'\n');
+
+    let part =
+        text::line_start(source, function.span.start)..text::next_line(source, function.span.end);
+    let first = splices.partition_point(|splice| splice.range.start <= function.span.start);
+    // Where the function ends, code after its last statement meets the probe of what follows.
+    let is_inside = |splice: &&Splice| {
+        splice.range.start < part.end || splice.range.start == part.end && splice.closes()
+    };
+    let count = splices[first..].iter().take_while(is_inside).count();
+    module.extend(splice(source, part.clone(), &splices[first..first + count]));
+    module
+}
+
+fn coding_cookie(source: &[u8]) -> &[u8] {
+    let lines = source[text::content_start(source)..].split_inclusive(|&byte| byte == b'\n');
+    let mut comments = lines.take(2).filter(|line| line.trim_ascii().starts_with(b"#"));
+    comments
+        .find(|line| text::contains(line, b"coding:") || text::contains(line, b"coding="))
+        .unwrap_or_default()
+}

@@ -1,0 +1,272 @@
+//! A set of parsed source files and their statements.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
+
+use crate::code::Shape;
+use crate::donors::DonorIndex;
+use crate::language::LANGUAGES;
+use crate::outline::{Kind, Outline, Statement};
+use crate::{Change, Code, Edit, Error, Language, SkipReason, Skipped, language_of};
+
+/// Larger files are [skipped](Program::skipped).
+pub const MAX_FILE_BYTES: usize = 16 << 20;
+
+/// Files whose blocks nest deeper are [skipped](Program::skipped). `else if` does not nest.
+pub const MAX_NESTING: usize = 100;
+
+/// A file's path and contents, in any encoding that extends ASCII.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    /// Relative to the project.
+    pub path: PathBuf,
+    /// The contents.
+    pub bytes: Vec<u8>,
+}
+
+impl SourceFile {
+    /// A file at `path`, relative to the project.
+    pub fn new(path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { path: path.into(), bytes: bytes.into() }
+    }
+
+    /// The path with `/` between its parts and no `.` among them.
+    pub(crate) fn portable_path(&self) -> Vec<u8> {
+        let parts = self.path.components().filter(|part| *part != Component::CurDir);
+        parts.map(|part| part.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&b'/')
+    }
+}
+
+/// A statement of one [`Program`]. Ids count from zero, in order of path and then of position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StatementId(u32);
+
+impl StatementId {
+    /// Its position in [`Program::statements`].
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub(crate) fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+}
+
+/// Where a statement starts. Displays as `path:line`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    /// The file, relative to the project.
+    pub path: &'a Path,
+    /// The line, counting from one.
+    pub line: usize,
+}
+
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.path.display(), self.line)
+    }
+}
+
+/// Parsed source files. It never changes: [`apply`](Self::apply) returns new bytes.
+///
+/// A method that looks a [`StatementId`] up panics, as indexing does, on an id from a larger program.
+///
+/// ```
+/// use apr_mutate::{Program, SourceFile};
+///
+/// let file = SourceFile::new("one.c", "int one(void)\n{\n    return 1;\n}\n");
+/// let program = Program::parse(vec![file])?;
+/// let id = program.statements().next().expect("one statement");
+/// assert_eq!(program.location(id).to_string(), "one.c:3");
+/// assert_eq!(program.text(id), b"return 1;");
+/// # Ok::<(), apr_mutate::Error>(())
+/// ```
+pub struct Program {
+    files: Vec<SourceFile>,
+    parsed: Vec<Parsed>,
+    /// For each statement, its file's index in `parsed`.
+    owners: Vec<u32>,
+    skipped: Vec<Skipped>,
+    pub(crate) donor_index: DonorIndex,
+}
+
+struct Parsed {
+    file: usize,
+    language: &'static dyn Language,
+    outline: Outline,
+    first: usize,
+}
+
+/// A file that has statements, with all that is known of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Unit<'a> {
+    /// Its position in `Program::units`.
+    pub number: usize,
+    pub file: &'a SourceFile,
+    pub language: &'static dyn Language,
+    pub outline: &'a Outline,
+    /// The program-wide index of its first statement.
+    first: usize,
+}
+
+impl Unit<'_> {
+    pub fn id(&self, index: usize) -> StatementId {
+        StatementId::new(self.first + index)
+    }
+
+    pub fn index(&self, id: StatementId) -> usize {
+        id.index() - self.first
+    }
+}
+
+impl Program {
+    /// Parses the files, in any order. A statement that does not parse is left out, not its file.
+    ///
+    /// # Errors
+    /// If a path is given twice, or is not a relative path inside the project.
+    pub fn parse(mut files: Vec<SourceFile>) -> Result<Self, Error> {
+        files.sort_by_cached_key(SourceFile::portable_path);
+        check_paths(&files)?;
+
+        let mut outlines: Vec<_> = files.iter().map(|_| Err(SkipReason::UnknownLanguage)).collect();
+        for &language in LANGUAGES {
+            let mut accepted = Vec::new();
+            for (index, file) in
+                files.iter().enumerate().filter(|(_, file)| language.owns(&file.path))
+            {
+                match refusal(&file.bytes) {
+                    Some(reason) => outlines[index] = Err(reason),
+                    None => accepted.push(index),
+                }
+            }
+            let sources: Vec<_> = accepted.iter().map(|&index| &files[index]).collect();
+            for (&index, outline) in accepted.iter().zip(language.outline(&sources)) {
+                outlines[index] = outline;
+            }
+        }
+
+        let (mut parsed, mut owners, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, (file, outline)) in files.iter().zip(outlines).enumerate() {
+            match (outline, language_of(&file.path)) {
+                (Ok(mut outline), Some(language)) if !outline.statements.is_empty() => {
+                    outline.finish(&file.portable_path(), &file.bytes);
+                    let first = owners.len();
+                    owners.resize(first + outline.statements.len(), parsed.len() as u32);
+                    parsed.push(Parsed { file: index, language, outline, first });
+                }
+                (Ok(_), _) => {}
+                (Err(reason), _) => skipped.push(Skipped { path: file.path.clone(), reason }),
+            }
+        }
+        let mut program =
+            Self { files, parsed, owners, skipped, donor_index: DonorIndex::default() };
+        program.donor_index = DonorIndex::new(&program);
+        Ok(program)
+    }
+
+    /// All the files, skipped ones too, in order of path.
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
+    }
+
+    /// The files that were not parsed, and why.
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.skipped
+    }
+
+    /// Every statement. One that holds others comes directly before them.
+    pub fn statements(&self) -> impl ExactSizeIterator<Item = StatementId> + use<> {
+        (0..self.owners.len()).map(StatementId::new)
+    }
+
+    /// The file and line at which a statement starts.
+    pub fn location(&self, id: StatementId) -> Location<'_> {
+        Location { path: &self.unit(id).file.path, line: self.statement(id).line }
+    }
+
+    /// The language that a statement is written in.
+    pub fn language(&self, id: StatementId) -> &'static dyn Language {
+        self.unit(id).language
+    }
+
+    /// A statement's text, with any statements inside it.
+    pub fn text(&self, id: StatementId) -> &[u8] {
+        &self.unit(id).file.bytes[self.span(id)]
+    }
+
+    /// The bytes that a statement takes up in its file.
+    pub fn span(&self, id: StatementId) -> Range<usize> {
+        self.statement(id).span.clone()
+    }
+
+    /// A statement as code to put elsewhere, or `None` if it cannot be copied, as a declaration
+    /// cannot. [`fits`](Self::fits) says where it would be legal.
+    pub fn code(&self, id: StatementId) -> Option<Code> {
+        let (unit, statement) = (self.unit(id), self.statement(id));
+        statement.needs.as_ref()?;
+        let code = statement.code.get_or_init(|| {
+            let shape = Shape { simple: statement.kind != Kind::Compound, self_contained: true };
+            Code::cut(unit.language, &unit.file.bytes, unit.outline, statement.span.clone(), shape)
+        });
+        Some(code.clone())
+    }
+
+    /// An edit that ends the process just before a statement, to prove that edits take effect.
+    /// `None` where nothing can be inserted, as before an `elif`.
+    pub fn tripwire(&self, id: StatementId) -> Option<Edit> {
+        let language = self.contains(id).then(|| self.language(id))?;
+        let code = Code::parse(language, language.tripwire()).ok()?;
+        Edit::new(self, "tripwire", 1.0, [Change::InsertBefore(id, code)]).ok()
+    }
+
+    pub(crate) fn contains(&self, id: StatementId) -> bool {
+        id.index() < self.owners.len()
+    }
+
+    pub(crate) fn units(&self) -> impl Iterator<Item = Unit<'_>> {
+        (0..self.parsed.len()).map(|number| self.unit_at(number))
+    }
+
+    pub(crate) fn unit_at(&self, number: usize) -> Unit<'_> {
+        let Parsed { file, language, outline, first } = &self.parsed[number];
+        Unit { number, file: &self.files[*file], language: *language, outline, first: *first }
+    }
+
+    pub(crate) fn unit(&self, id: StatementId) -> Unit<'_> {
+        self.unit_at(self.owners[id.index()] as usize)
+    }
+
+    pub(crate) fn statement(&self, id: StatementId) -> &Statement {
+        let unit = self.unit(id);
+        &unit.outline.statements[unit.index(id)]
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program")
+            .field("files", &self.files.len())
+            .field("statements", &self.owners.len())
+            .field("skipped", &self.skipped)
+            .finish()
+    }
+}
+
+fn check_paths(sorted: &[SourceFile]) -> Result<(), Error> {
+    let inside = |part: Component<'_>| matches!(part, Component::Normal(_) | Component::CurDir);
+    if let Some(file) = sorted.iter().find(|file| !file.path.components().all(inside)) {
+        return Err(Error::PathOutsideProject(file.path.clone()));
+    }
+    match sorted.windows(2).find(|pair| pair[0].portable_path() == pair[1].portable_path()) {
+        Some(pair) => Err(Error::DuplicateFile(pair[0].path.clone())),
+        None => Ok(()),
+    }
+}
+
+fn refusal(bytes: &[u8]) -> Option<SkipReason> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Some(SkipReason::TooLarge);
+    }
+    (!bytes.contains(&b'\n') && bytes.contains(&b'\r')).then_some(SkipReason::CarriageReturns)
+}

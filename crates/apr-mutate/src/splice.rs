@@ -1,0 +1,74 @@
+//! Replacing byte ranges, in a fixed order where several meet at one offset.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+/// Which of the splices at one offset comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Order {
+    /// What follows the statement with this index. Inner statements close first.
+    Closing(Reverse<usize>),
+    /// What belongs to no statement: a prelude or an iteration counter.
+    Between,
+    /// What leads into a statement.
+    Opening,
+    /// A change to a statement's own text.
+    Body,
+}
+
+impl Order {
+    pub fn closing(statement: usize) -> Self {
+        Self::Closing(Reverse(statement))
+    }
+}
+
+pub(crate) struct Splice {
+    pub range: Range<usize>,
+    pub text: Vec<u8>,
+    order: Order,
+}
+
+impl Splice {
+    /// Whether it belongs to what comes before its offset.
+    pub fn closes(&self) -> bool {
+        matches!(self.order, Order::Closing(_))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Splices(Vec<Splice>);
+
+impl Splices {
+    pub fn insert(&mut self, at: usize, order: Order, text: impl Into<Vec<u8>>) {
+        self.0.push(Splice { range: at..at, text: text.into(), order });
+    }
+
+    pub fn replace(&mut self, range: Range<usize>, text: impl Into<Vec<u8>>) {
+        self.0.push(Splice { range, text: text.into(), order: Order::Body });
+    }
+
+    /// The splices in the order of the text. Equals keep the order in which they were added.
+    pub fn sorted(&mut self) -> &mut [Splice] {
+        self.0.sort_by_key(|splice| (splice.range.start, splice.order));
+        &mut self.0
+    }
+
+    pub fn apply(&mut self, text: &[u8]) -> Vec<u8> {
+        splice(text, 0..text.len(), self.sorted())
+    }
+}
+
+/// The `part` of `text`, with sorted splices that lie in it carried out.
+pub(crate) fn splice(text: &[u8], part: Range<usize>, splices: &[Splice]) -> Vec<u8> {
+    let added: usize = splices.iter().map(|splice| splice.text.len()).sum();
+    let mut out = Vec::with_capacity(part.len() + added);
+    let mut copied = part.start;
+    for splice in splices {
+        // A deletion may take white space in which another splice starts.
+        out.extend_from_slice(&text[copied..splice.range.start.max(copied)]);
+        out.extend_from_slice(&splice.text);
+        copied = copied.max(splice.range.end);
+    }
+    out.extend_from_slice(&text[copied.min(part.end)..part.end]);
+    out
+}

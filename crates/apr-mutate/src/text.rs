@@ -1,0 +1,137 @@
+//! Lines, indentation and words in bytes of unknown encoding.
+
+use std::borrow::Cow;
+
+const BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// The offset just past the byte order mark, if there is one.
+pub(crate) fn content_start(text: &[u8]) -> usize {
+    if text.starts_with(BOM) { BOM.len() } else { 0 }
+}
+
+pub(crate) fn line_start(text: &[u8], at: usize) -> usize {
+    let newline = text[..at].iter().rposition(|&byte| byte == b'\n');
+    newline.map_or(content_start(text).min(at), |newline| newline + 1)
+}
+
+/// The start of the line after the one that holds `at`, or the end of the text.
+pub(crate) fn next_line(text: &[u8], at: usize) -> usize {
+    let newline = text[at..].iter().position(|&byte| byte == b'\n');
+    newline.map_or(text.len(), |newline| at + newline + 1)
+}
+
+pub(crate) fn skip_spaces(text: &[u8], at: usize) -> usize {
+    at + text[at..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\x0c')).count()
+}
+
+/// The white space that opens the line that holds `at`.
+pub(crate) fn indent_at(text: &[u8], at: usize) -> &[u8] {
+    let start = line_start(text, at);
+    &text[start..skip_spaces(text, start)]
+}
+
+pub(crate) fn starts_line(text: &[u8], at: usize) -> bool {
+    let before = &text[content_start(text).min(at)..at];
+    let last = before.iter().rfind(|byte| !matches!(byte, b' ' | b'\t' | b'\x0c'));
+    matches!(last, None | Some(b'\n'))
+}
+
+pub(crate) fn is_blank(text: &[u8]) -> bool {
+    text.iter().all(u8::is_ascii_whitespace)
+}
+
+/// The line end in use at `at`. A last line that has none takes its neighbour's.
+pub(crate) fn line_end_at(text: &[u8], at: usize) -> &'static [u8] {
+    let mut through = &text[..next_line(text, at)];
+    if !through.ends_with(b"\n") {
+        through = &text[..line_start(text, at)];
+    }
+    if through.ends_with(b"\r\n") { b"\r\n" } else { b"\n" }
+}
+
+pub(crate) fn count_newlines(text: &[u8]) -> usize {
+    text.iter().filter(|&&byte| byte == b'\n').count()
+}
+
+pub(crate) fn contains(text: &[u8], part: &[u8]) -> bool {
+    text.windows(part.len()).any(|window| window == part)
+}
+
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+pub(crate) fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| !is_word_byte(byte)).filter(|word| !word.is_empty())
+}
+
+/// Whether `word` is one of the space-separated words of `list`.
+pub(crate) fn is_one_of(word: &[u8], list: &str) -> bool {
+    list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed == word)
+}
+
+/// One level of indentation, as the file first uses it.
+pub(crate) fn indent_unit(text: &[u8]) -> &[u8] {
+    text.split(|&byte| byte == b'\n')
+        .map(|line| line.split_at(skip_spaces(line, 0)))
+        .find(|(indent, rest)| {
+            (*indent == b"\t" || indent.len() > 1)
+                && rest.first().is_some_and(u8::is_ascii_lowercase)
+        })
+        .map_or(b"    ", |(indent, _)| indent)
+}
+
+/// The start of the comment lines directly above `at`, which new code should not part from it.
+pub(crate) fn above_comments(text: &[u8], at: usize, is_comment: fn(&[u8]) -> bool) -> usize {
+    let own_line = line_start(text, at);
+    let indent = indent_at(text, at);
+    let mut start = own_line;
+    while start > content_start(text) {
+        let above = line_start(text, start - 1);
+        if indent_at(text, above) != indent || !is_comment(text[above..start].trim_ascii()) {
+            return start;
+        }
+        start = above;
+    }
+    // Comments that open a file are about the file, and `#!` must stay first.
+    own_line
+}
+
+/// Runs `edit` on text whose last line is ended, then restores a missing final line end.
+pub(crate) fn with_final_newline(text: &[u8], edit: impl FnOnce(&[u8]) -> Vec<u8>) -> Vec<u8> {
+    let ended = ended(text);
+    let mut edited = edit(&ended);
+    if ended.len() > text.len() && edited.pop_if(|byte| *byte == b'\n').is_some() {
+        edited.pop_if(|byte| *byte == b'\r');
+    }
+    edited
+}
+
+/// The text, with a line end after its last line.
+pub(crate) fn ended(text: &[u8]) -> Cow<'_, [u8]> {
+    if text.ends_with(b"\n") {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned([text, line_end_at(text, text.len())].concat())
+    }
+}
+
+/// Finds line numbers for offsets that never decrease, in one pass over the text.
+pub(crate) struct LineCounter<'a> {
+    text: &'a [u8],
+    offset: usize,
+    line: usize,
+}
+
+impl<'a> LineCounter<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        Self { text, offset: 0, line: 1 }
+    }
+
+    pub fn line_at(&mut self, offset: usize) -> usize {
+        let offset = offset.max(self.offset);
+        self.line += count_newlines(&self.text[self.offset..offset]);
+        self.offset = offset;
+        self.line
+    }
+}
