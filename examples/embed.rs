@@ -7,7 +7,8 @@ use mwrepair::{Event, Settings, repair};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut settings = Settings::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("ranges-c"), "./run_tests");
+    let mut settings =
+        Settings::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("ranges-c"), "./run_tests");
     settings.project.build = Some("cc -Isrc -o run_tests tests/test_ranges.c src/ranges.c".into());
     let report = repair(&settings, Xoshiro256PlusPlus::seed_from_u64(0), &|event| {
         if let Event::Stage(stage) = event {

@@ -1,0 +1,61 @@
+//! What to do next, for each way in which a run can fail.
+
+use mwrepair::Error;
+use mwrepair::apr_exec::Error as Run;
+
+/// A cause, and the next step.
+pub struct Failure {
+    pub cause: String,
+    pub next: &'static str,
+}
+
+impl Failure {
+    pub fn new(cause: impl Into<String>, next: &'static str) -> Self {
+        Self { cause: cause.into(), next }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let next = match &error {
+            Error::Run(Run::BuildFails { .. }) => {
+                "make the --build command succeed. It runs with no network, so fetch dependencies first, and it can write outside the project only to a --writable folder"
+            }
+            Error::Run(Run::NoTests { .. }) => {
+                "check that the --test command, run by hand in the project, runs the tests"
+            }
+            Error::Run(Run::NoFailure { .. }) => {
+                "add a test that fails because of the bug, and make sure that the --test command runs it"
+            }
+            Error::Run(Run::UnknownTarget { .. } | Run::TargetDoesNotFail { .. }) => {
+                "give --target the name of a failing test, or leave it out to fix them all"
+            }
+            Error::Run(Run::NoConfinement(_)) => {
+                "allow user namespaces or use a kernel with Landlock. In a throw-away machine, --no-sandbox runs without either"
+            }
+            Error::Run(Run::ScratchInsideProject(_)) => {
+                "set TMPDIR to a folder outside the project"
+            }
+            Error::Run(Run::DiskFull(_)) => {
+                "free some space, lower --jobs, or set TMPDIR to a larger disk"
+            }
+            Error::NothingToEdit(_) => {
+                "point --source at the code that the failing tests run, and check --exclude"
+            }
+            Error::NoEffect => {
+                "give a --build command that rebuilds from the source, and check that the tests run, and use the code in --source rather than an installed copy"
+            }
+            Error::OutsideProject(_) => {
+                "give --source and --exclude paths inside DIR, or choose a larger DIR"
+            }
+            Error::Changed(_) => {
+                "merge patch.diff from the output folder by hand, or run the repair again"
+            }
+            Error::File { .. } | Error::Run(Run::File { .. } | Run::NotInProject(_)) => {
+                "check that path; paths are relative to DIR"
+            }
+            _ => "run it again once the cause is gone; the project is unchanged",
+        };
+        Self::new(error.to_string(), next)
+    }
+}

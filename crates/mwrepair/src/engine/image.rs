@@ -1,0 +1,57 @@
+//! Building the instrumented program, without whatever the compiler refuses.
+
+use std::path::PathBuf;
+
+use apr_exec::Baseline;
+use apr_mutate::{Activation, Edit, Instrumented, Program};
+
+use super::profile::Profile;
+use super::{Bench, as_files};
+use crate::Error;
+
+impl Bench {
+    /// Loads an image with as many of `switches` as will build. A file that does not build even
+    /// with no switch joins `bare`. If nothing helps, there is no image, and every edit is built.
+    pub(super) fn load(
+        &mut self,
+        program: &Program,
+        baseline: &Baseline,
+        profile: &Profile,
+        mut switches: Vec<Edit>,
+        bare: &mut Vec<PathBuf>,
+    ) -> Result<(), Error> {
+        self.image = None;
+        loop {
+            let image = Instrumented::new(program, self.worker.board_path(), &switches, bare)?;
+            let refused = switches.extract_if(.., |edit| !image.has_switch(edit.id()));
+            self.unswitchable.extend(refused.map(|edit| edit.id()));
+            let unedited = Activation::default();
+            let mut watch = profile.watch(&image, &unedited, true);
+            let loaded = self.worker.load(
+                baseline,
+                &as_files(image.files()),
+                image.board_len(),
+                &mut watch,
+            )?;
+            let mut blame = image.blame(&loaded.output);
+            blame.files.retain(|file| !bare.contains(file));
+            if !blame.switches.is_empty() {
+                self.unswitchable.extend(blame.switches);
+                switches.retain(|edit| !self.unswitchable.contains(&edit.id()));
+            } else if loaded.works {
+                self.image = Some(image);
+                return Ok(());
+            } else if let [only] = &switches[..] {
+                self.unswitchable.insert(only.id());
+                switches.clear();
+            } else if !switches.is_empty() {
+                // The linker names no line, so the culprit is found by halving.
+                switches.truncate(switches.len() / 2);
+            } else if !blame.files.is_empty() {
+                bare.append(&mut blame.files);
+            } else {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The executor that runs real tests: `apr-mutate`'s instrumentation on `apr-exec`'s workers.
+
+mod image;
+mod profile;
+mod setup;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+
+use apr_exec::{Candidate, File, Question, Reload, Start, Worker};
+use apr_mutate::{Edit, EditId, Instrumented, Patch, SourceFile};
+
+pub(crate) use setup::Ground;
+
+use crate::{Error, Evaluation, Executor, Readiness};
+
+/// How much more time a second look is given.
+const PATIENCE: u32 = 4;
+
+/// A worker, with the image that it holds.
+pub(crate) struct Bench {
+    worker: Worker,
+    image: Option<Instrumented>,
+    /// Edits that can have no switch.
+    unswitchable: HashSet<EditId>,
+}
+
+pub(crate) struct Engine<'a> {
+    pub ground: &'a Ground,
+    pub bench: &'a mut Bench,
+}
+
+impl Executor for Engine<'_> {
+    fn readiness(&self, edit: &Edit) -> Readiness {
+        match &self.bench.image {
+            _ if self.bench.unswitchable.contains(&edit.id()) => Readiness::NeedsBuild,
+            Some(image)
+                if self.ground.program.needs_switch(edit) && !image.has_switch(edit.id()) =>
+            {
+                Readiness::Unprepared
+            }
+            _ => Readiness::Ready,
+        }
+    }
+
+    fn prepare(&mut self, edits: &[Edit]) -> Result<(), Error> {
+        let Ground { program, baseline, profile, bare, .. } = self.ground;
+        let switches = edits.iter().filter(|edit| {
+            program.needs_switch(edit) && self.readiness(edit) != Readiness::NeedsBuild
+        });
+        self.bench.load(program, baseline, profile, switches.cloned().collect(), &mut bare.clone())
+    }
+
+    fn evaluate(
+        &mut self,
+        patch: &Patch,
+        question: Question,
+        patient: bool,
+    ) -> Result<Option<Evaluation>, Error> {
+        let Ground { program, baseline, profile, reloads_work, .. } = self.ground;
+        let is_all_switched = patch.edits().iter().all(|edit| program.needs_switch(edit));
+        let image = self.bench.image.as_ref().filter(|_| *reloads_work || is_all_switched);
+        let activated = image.and_then(|image| Some((image, image.activate(program, patch)?)));
+        let patience = if patient { PATIENCE } else { 1 };
+        let Some((image, activation)) = activated else {
+            let sources = program.apply(patch)?;
+            let files = as_files(&sources);
+            let mut candidate = Candidate::new(&files);
+            candidate.patience = patience;
+            let verdict = self.bench.worker.judge(baseline, &candidate, question, &mut ())?;
+            return Ok(verdict.map(evaluation));
+        };
+        let files = as_files(&activation.files);
+        let reloads = activation.reloads.iter().flatten();
+        let reloads: Vec<_> = reloads
+            .map(|new| Reload {
+                path: &new.path,
+                name: &new.name,
+                line: new.line,
+                source: &new.source,
+            })
+            .collect();
+        let reach = profile.reach(patch);
+        let is_warm = activation.reloads.is_some() && !profile.runs_at_startup(patch);
+        let mut candidate = Candidate::new(&files);
+        candidate.start = if is_warm { Start::Warm } else { Start::Fresh };
+        (candidate.reloads, candidate.reach, candidate.patience) =
+            (&reloads, reach.as_deref(), patience);
+        let mut watch = profile.watch(image, &activation, patient);
+        let verdict = self.bench.worker.judge(baseline, &candidate, question, &mut watch)?;
+        Ok(verdict.map(|verdict| watch.complete(evaluation(verdict))))
+    }
+
+    fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
+        let sources = self.ground.program.apply(patch)?;
+        Ok(self.bench.worker.confirm(&self.ground.baseline, &as_files(&sources))?)
+    }
+}
+
+/// Rough, and counted in quick tests. It only shares out the work, so it need not be exact.
+fn cost_of_starting(start: Start) -> u64 {
+    match start {
+        Start::Warm => 10,
+        Start::Command => 20,
+        Start::Fresh => 150,
+        Start::Build => 500,
+    }
+}
+
+fn evaluation(verdict: apr_exec::Verdict) -> Evaluation {
+    let starting = if verdict.tests_run == 0 { 0 } else { cost_of_starting(verdict.start) };
+    Evaluation {
+        fixes: verdict.fixes == Some(true),
+        safe: verdict.safe,
+        moved_target: verdict.moved_target,
+        opened: Vec::new(),
+        cut_short: verdict.cut_short,
+        cost: starting + verdict.tests_run as u64,
+    }
+}
+
+fn as_files(sources: &[SourceFile]) -> Vec<File<'_>> {
+    sources.iter().map(|source| File { path: &source.path, bytes: &source.bytes }).collect()
+}

@@ -1,0 +1,218 @@
+//! How the unedited program runs, and watching a candidate against that.
+
+use std::collections::HashMap;
+
+use apr_exec::{Baseline, Monitor, Part, TestId};
+use apr_mutate::{Activation, Coverage, Instrumented, Patch, Program, Reach, StatementId, Trace};
+
+use crate::Evaluation;
+
+/// A loop counts as endless after this many times the unedited iterations, and a floor that is a
+/// few milliseconds' worth.
+const ITERATION_FACTOR: u64 = 20;
+const COMPILED_FLOOR: u64 = 1_000_000;
+const INTERPRETED_FLOOR: u64 = 10_000;
+/// How many more iterations a second look is given.
+const PATIENCE: u64 = 100;
+
+pub(super) struct Profile {
+    coverage: Coverage,
+    /// Whether the tests could be told apart. If not, the whole run is test 0.
+    is_per_test: bool,
+    /// The last trace of each target, or of the whole run.
+    usual: HashMap<TestId, Trace>,
+    is_run_by_target: Vec<bool>,
+    startup_iterations: u64,
+    total_iterations: u64,
+    floor: Option<u64>,
+}
+
+impl Profile {
+    /// Knows nothing yet, and so limits no loop unless the tests hang.
+    pub fn blank(program: &Program, baseline: &Baseline) -> Self {
+        Self {
+            coverage: Coverage::new(program),
+            is_per_test: false,
+            usual: HashMap::new(),
+            is_run_by_target: vec![false; program.statements().len()],
+            startup_iterations: 0,
+            total_iterations: 0,
+            floor: baseline.hangs().then_some(COMPILED_FLOOR),
+        }
+    }
+
+    /// The statements that the targets run, best first: at test time, and at start-up.
+    pub fn suspects(&self, program: &Program, baseline: &Baseline) -> [Vec<(StatementId, f64)>; 2] {
+        let numbers = |tests: Vec<TestId>| Vec::from_iter(tests.into_iter().map(|test| test.0));
+        let ranked = if self.is_per_test {
+            self.coverage.ochiai(&numbers(baseline.targets()), &numbers(baseline.passing()))
+        } else {
+            self.coverage.ochiai(&[0], &[])
+        };
+        let (mut at_startup, later): (Vec<_>, Vec<_>) =
+            ranked.into_iter().partition(|(at, _)| self.coverage.at_startup(*at));
+        // Collection imports the whole project, most of which the targets have nothing to do with.
+        let used = program.statements().filter(|at| self.is_run_by_target[at.index()]);
+        let used: std::collections::HashSet<_> = used.map(|at| program.location(at).path).collect();
+        for (at, suspicion) in &mut at_startup {
+            match (self.is_run_by_target[at.index()], used.contains(program.location(*at).path)) {
+                (true, _) => {}
+                (false, true) => *suspicion /= 2.0,
+                (false, false) => *suspicion /= 20.0,
+            }
+        }
+        [later, at_startup]
+    }
+
+    pub fn has_hits(&self, program: &Program) -> bool {
+        program.statements().any(|statement| self.coverage.is_reached(statement))
+    }
+
+    /// The only tests that can notice `patch`, or `None` for all.
+    pub fn reach(&self, patch: &Patch) -> Option<Vec<TestId>> {
+        match self.coverage.reach(patch) {
+            Reach::Tests(tests) if self.is_per_test || tests.is_empty() => {
+                Some(tests.into_iter().map(TestId).collect())
+            }
+            _ => None,
+        }
+    }
+
+    pub fn runs_at_startup(&self, patch: &Patch) -> bool {
+        patch
+            .edits()
+            .iter()
+            .flat_map(|edit| edit.statements())
+            .any(|at| self.coverage.at_startup(at))
+    }
+
+    pub fn watch<'a>(
+        &'a self,
+        image: &'a Instrumented,
+        activation: &'a Activation,
+        patient: bool,
+    ) -> Watch<'a> {
+        Watch { profile: self, image, activation, patient, seen: Evaluation::default() }
+    }
+
+    fn iteration_limit(&self, part: Part) -> Option<u64> {
+        let usual = match part {
+            Part::Startup => self.startup_iterations,
+            Part::Test(test) => self.coverage.iterations(test.0),
+            Part::Whole => self.total_iterations,
+        };
+        Some(self.floor?.saturating_add(usual.saturating_mul(ITERATION_FACTOR)))
+    }
+}
+
+/// Makes a [`Profile`] from a survey.
+pub(super) struct Recorder<'a> {
+    image: &'a Instrumented,
+    /// Those of a whole run are kept apart: they count only if forks turn out to be of no use.
+    per_test: Profile,
+    whole: Profile,
+    targets: Vec<TestId>,
+    hangs: bool,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(program: &Program, baseline: &Baseline, image: &'a Instrumented) -> Self {
+        let per_test = Profile { is_per_test: true, ..Profile::blank(program, baseline) };
+        Self {
+            image,
+            per_test,
+            whole: Profile::blank(program, baseline),
+            targets: baseline.targets(),
+            hangs: baseline.hangs(),
+        }
+    }
+
+    pub fn finish(self, program: &Program) -> Profile {
+        let mut profile = if self.whole.usual.is_empty() { self.per_test } else { self.whole };
+        let is_compiled = |at| program.tripwire(at).is_some_and(|edit| program.needs_switch(&edit));
+        let is_all_compiled =
+            program.statements().filter(|at| profile.coverage.is_reached(*at)).all(is_compiled);
+        profile.floor = Some(if is_all_compiled { COMPILED_FLOOR } else { INTERPRETED_FLOOR });
+        profile
+    }
+}
+
+impl Monitor for Recorder<'_> {
+    fn arm(&mut self, _: Part, board: &mut [u8]) {
+        Activation::default().arm(board, None);
+    }
+
+    fn read(&mut self, part: Part, board: &[u8]) {
+        let mut trace = self.image.trace(board);
+        let (profile, test, is_target) = match part {
+            Part::Startup => {
+                self.per_test.startup_iterations = trace.iterations;
+                self.per_test.total_iterations += trace.iterations;
+                return self.per_test.coverage.record_startup(&trace);
+            }
+            Part::Test(test) => (&mut self.per_test, test, self.targets.contains(&test)),
+            Part::Whole => (&mut self.whole, TestId(0), true),
+        };
+        if is_target && self.hangs {
+            trace.iterations = 0; // what an endless loop got through is no measure
+        }
+        profile.total_iterations +=
+            trace.iterations.saturating_sub(profile.coverage.iterations(test.0));
+        profile.coverage.record(test.0, &trace);
+        if is_target {
+            trace.hits.iter().for_each(|at| profile.is_run_by_target[at.index()] = true);
+            profile.usual.insert(test, trace);
+        }
+    }
+}
+
+/// Sets a candidate's switches and loop limits, and notes how its targets run.
+pub(super) struct Watch<'a> {
+    profile: &'a Profile,
+    image: &'a Instrumented,
+    activation: &'a Activation,
+    patient: bool,
+    seen: Evaluation,
+}
+
+impl Watch<'_> {
+    /// Adds what only the traces show.
+    pub fn complete(mut self, evaluation: Evaluation) -> Evaluation {
+        self.seen.opened.sort();
+        self.seen.opened.dedup();
+        Evaluation {
+            moved_target: evaluation.moved_target || self.seen.moved_target,
+            cut_short: evaluation.cut_short || self.seen.cut_short,
+            opened: self.seen.opened,
+            ..evaluation
+        }
+    }
+}
+
+impl Monitor for Watch<'_> {
+    fn arm(&mut self, part: Part, board: &mut [u8]) {
+        let limit = self.profile.iteration_limit(part);
+        self.activation.arm(
+            board,
+            limit.map(|limit| limit.saturating_mul(if self.patient { PATIENCE } else { 1 })),
+        );
+    }
+
+    fn read(&mut self, part: Part, board: &[u8]) {
+        let trace = self.image.trace(board);
+        self.seen.cut_short |= trace.stopped;
+        let usual = match (part, self.profile.is_per_test) {
+            (Part::Test(test), true) => self.profile.usual.get(&test),
+            (Part::Whole, false) => self.profile.usual.get(&TestId(0)),
+            _ => None,
+        };
+        if let Some(usual) = usual {
+            self.seen.moved_target |= trace != *usual;
+            let is_new = |at: &&StatementId| {
+                !self.profile.is_run_by_target[at.index()]
+                    && !self.profile.coverage.at_startup(**at)
+            };
+            self.seen.opened.extend(trace.hits.iter().filter(is_new));
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Steps 1 to 3 of a run: the baseline, the proof that edits take effect, and coverage.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use apr_exec::{Baseline, Candidate, Confinement, File, Question, Start, Workspace, in_parallel};
+use apr_mutate::{Program, SourceFile, StatementId};
+
+use super::profile::{Profile, Recorder};
+use super::{Bench, Engine};
+use crate::{Error, Event, Executor, Settings, sources};
+
+/// How many files are tried with a tripwire.
+const TRIPWIRES: usize = 3;
+
+/// What every worker knows before the search.
+pub(crate) struct Ground {
+    pub program: Program,
+    pub baseline: Baseline,
+    pub confinement: Confinement,
+    /// The statements to edit: those that run in a test, and those that run at start-up.
+    pub suspects: [Vec<(StatementId, f64)>; 2],
+    /// The quickest start that candidates get.
+    pub start: Start,
+    pub(super) profile: Profile,
+    /// Files that do not build when instrumented.
+    pub(super) bare: Vec<PathBuf>,
+    /// Whether an edit that needs no switch takes effect without a build.
+    pub(super) reloads_work: bool,
+}
+
+impl Ground {
+    pub fn lay(
+        settings: &Settings,
+        tell: &(dyn Fn(Event) + Sync),
+    ) -> Result<(Self, Vec<Bench>), Error> {
+        let paths = sources::find(settings)?;
+        let workspace = Workspace::open(settings.project.clone())?;
+        tell(Event::Confined {
+            confinement: workspace.confinement(),
+            allows_unix_sockets: workspace.allows_unix_sockets(),
+        });
+        let mut workers =
+            (0..settings.jobs.get()).map(|_| workspace.worker()).collect::<Result<Vec<_>, _>>()?;
+        tell(Event::Stage("running the tests"));
+        let baseline = Baseline::measure(&mut workers, &settings.targets)?;
+        let program = parse(&workspace, &baseline, paths, tell)?;
+
+        tell(Event::Stage("measuring coverage"));
+        let into_bench = |worker| Bench { worker, image: None, unswitchable: HashSet::new() };
+        let mut benches: Vec<Bench> = workers.into_iter().map(into_bench).collect();
+        let mut ground = Self {
+            profile: Profile::blank(&program, &baseline),
+            program,
+            baseline,
+            confinement: workspace.confinement(),
+            suspects: Default::default(),
+            start: Start::Build,
+            bare: Vec::new(),
+            reloads_work: true,
+        };
+        let surveyors = if settings.plain { 1 } else { benches.len() };
+        ground.survey(&mut benches[..surveyors], tell)?;
+        ground.locate(&mut benches[0])?;
+        if settings.plain || ground.start == Start::Build {
+            ground.start = Start::Build;
+            benches.iter_mut().for_each(|bench| bench.image = None);
+        } else if !ground.do_tripwires_trip(&mut benches[0])? {
+            ground.reloads_work = false;
+            tell(Event::Note(
+                "each edit of a script needs a build: the tests do not import it from where it is"
+                    .into(),
+            ));
+        }
+        Ok((ground, benches))
+    }
+
+    /// Loads an image with no switches on every bench, and takes the profile on the first.
+    fn survey(&mut self, benches: &mut [Bench], tell: &dyn Fn(Event)) -> Result<(), Error> {
+        let loaded = in_parallel(benches, |_, bench| {
+            let mut bare = Vec::new();
+            bench
+                .load(&self.program, &self.baseline, &self.profile, Vec::new(), &mut bare)
+                .map(|()| bare)
+        });
+        self.bare = loaded.into_iter().collect::<Result<Vec<_>, _>>()?.swap_remove(0);
+        for file in &self.bare {
+            tell(Event::Note(format!(
+                "{} does not build when instrumented, so it has no coverage",
+                file.display()
+            )));
+        }
+        let Bench { worker, image: Some(image), .. } = &mut benches[0] else {
+            tell(Event::Note(
+                "taking the plain path: the project does not work when instrumented".into(),
+            ));
+            return Ok(());
+        };
+        let mut recorder = Recorder::new(&self.program, &self.baseline, image);
+        let slowed = self.baseline.survey(worker, &mut recorder)?;
+        (self.profile, self.start) = (recorder.finish(&self.program), self.baseline.start());
+        if let Some(reason) = slowed {
+            let path = if self.start == Start::Build {
+                "taking the plain path"
+            } else {
+                "starting the tests anew for each candidate"
+            };
+            tell(Event::Note(format!("{path}: {reason}")));
+        }
+        Ok(())
+    }
+
+    /// Ranks the statements. A probe that fired proves that edits take effect; failing that, a
+    /// copy with every source file broken has to.
+    fn locate(&mut self, bench: &mut Bench) -> Result<(), Error> {
+        self.suspects = self.profile.suspects(&self.program, &self.baseline);
+        if !self.profile.has_hits(&self.program) {
+            let broken = self
+                .program
+                .files()
+                .iter()
+                .map(|file| File { path: &file.path, bytes: b")( broken\n" });
+            let broken: Vec<_> = broken.collect();
+            let verdict = bench.worker.judge(
+                &self.baseline,
+                &Candidate::new(&broken),
+                Question::Both,
+                &mut (),
+            )?;
+            if verdict.is_some_and(|verdict| verdict.safe == Some(true) && !verdict.moved_target) {
+                return Err(Error::NoEffect);
+            }
+        }
+        // With no coverage, any statement may be the one.
+        const UNMEASURED: f64 = 0.01;
+        let is_unmeasured = |at: &StatementId| {
+            bench.image.is_none()
+                || self.bare.iter().any(|file| file == self.program.location(*at).path)
+        };
+        self.suspects[1]
+            .extend(self.program.statements().filter(is_unmeasured).map(|at| (at, UNMEASURED)));
+        if self.suspects[0].is_empty() {
+            self.suspects.swap(0, 1); // where all are slow, none is
+        }
+        if self.suspects[0].is_empty() {
+            return Err(Error::NothingToEdit(
+                "the failing tests run no statement of the source files".into(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// A build or the test command may copy scripts before the tests import them.
+    fn do_tripwires_trip(&self, bench: &mut Bench) -> Result<bool, Error> {
+        let mut files = HashSet::new();
+        let tripwires =
+            self.suspects[0].iter().filter_map(|(at, _)| Some((*at, self.program.tripwire(*at)?)));
+        let tripwires = tripwires.filter(|(at, edit)| {
+            !self.program.needs_switch(edit) && files.insert(self.program.location(*at).path)
+        });
+        for (_, tripwire) in tripwires.take(TRIPWIRES) {
+            let found =
+                Engine { ground: self, bench }.evaluate(&tripwire.into(), Question::Both, false)?;
+            if found.is_some_and(|found| !found.moved_target && found.safe == Some(true)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Reads the sources from the snapshot, less any file that the runner found tests in.
+fn parse(
+    workspace: &Workspace,
+    baseline: &Baseline,
+    paths: Vec<PathBuf>,
+    tell: &dyn Fn(Event),
+) -> Result<Program, Error> {
+    let test_files = baseline.test_files();
+    let is_test =
+        |path: &Path| test_files.iter().any(|file| path.ends_with(file) || file.ends_with(path));
+    let read = |path: PathBuf| Ok(SourceFile { bytes: workspace.read(&path)?, path });
+    let files =
+        paths.into_iter().filter(|path| !is_test(path)).map(read).collect::<Result<_, Error>>()?;
+    let program = Program::parse(files)?;
+    for skipped in program.skipped() {
+        tell(Event::Note(format!("{} is left alone: {}", skipped.path.display(), skipped.reason)));
+    }
+    if program.statements().len() == 0 {
+        return Err(Error::NothingToEdit("the source files hold no statement".into()));
+    }
+    Ok(program)
+}

@@ -1,0 +1,51 @@
+//! Why a search could not be made.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why a search could not be made, or its result not be stored. Finding no repair is not an error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The project could not be built or tested, or has nothing to repair.
+    #[error(transparent)]
+    Run(#[from] apr_exec::Error),
+    /// The source could not be edited.
+    #[error(transparent)]
+    Edit(#[from] apr_mutate::Error),
+    /// The policy refused its arms or a reward.
+    #[error(transparent)]
+    Policy(#[from] mwu_core::Error),
+    /// A file or folder could not be read or written.
+    #[error("cannot use {}: {source}", path.display())]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A source or an exclusion is not part of the project.
+    #[error("{} lies outside the project", .0.display())]
+    OutsideProject(PathBuf),
+    /// There is no statement that could be edited to any purpose.
+    #[error("nothing to edit: {0}")]
+    NothingToEdit(String),
+    /// The tests do not run the private copy's source.
+    #[error(
+        "edits have no effect on the tests: they give the same results with every source file broken"
+    )]
+    NoEffect,
+    /// A file is not what the patch was made for.
+    #[error("{} has changed since the search began, so the patch was not applied", .0.display())]
+    Changed(PathBuf),
+}
+
+impl Error {
+    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { path: path.to_owned(), source }
+    }
+
+    pub(crate) fn is_stop(&self) -> bool {
+        matches!(self, Self::Run(apr_exec::Error::Stopped))
+    }
+}

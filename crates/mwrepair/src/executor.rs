@@ -1,0 +1,66 @@
+//! What the search needs from whatever runs the tests.
+
+use apr_exec::Question;
+use apr_mutate::{Edit, Patch, StatementId};
+
+use crate::Error;
+
+/// Runs candidates for a [`Search`](crate::Search). Each worker has one.
+pub trait Executor: Send {
+    /// What it takes to run `edit` now.
+    fn readiness(&self, _edit: &Edit) -> Readiness {
+        Readiness::Ready
+    }
+
+    /// Gets ready for `edits` in place of earlier ones. Afterwards, the first of them at least is
+    /// not [`Readiness::Unprepared`].
+    fn prepare(&mut self, _edits: &[Edit]) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Answers `question`, or returns `None` if the patch does not build. `patient` asks for
+    /// wider limits than those that cut an earlier run short.
+    fn evaluate(
+        &mut self,
+        patch: &Patch,
+        question: Question,
+        patient: bool,
+    ) -> Result<Option<Evaluation>, Error>;
+
+    /// Tests the patch with no shortcut. Returns what is wrong with it, or `None` for a repair.
+    fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error>;
+}
+
+/// What it takes to run an edit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Readiness {
+    /// Nothing.
+    Ready,
+    /// A call to [`Executor::prepare`].
+    Unprepared,
+    /// A build of its own, every time. It is tried late, and is kept out of the pool.
+    NeedsBuild,
+}
+
+/// What the tests said of a candidate.
+#[derive(Clone, Debug, Default)]
+pub struct Evaluation {
+    /// The targets pass. False if they were not run.
+    pub fixes: bool,
+    /// Whether every test that passed before still passes, if that was found out.
+    pub safe: Option<bool>,
+    /// A target ran differently.
+    pub moved_target: bool,
+    /// The statements that a target ran, and does not run on the unedited program.
+    pub opened: Vec<StatementId>,
+    /// A limit ended a test.
+    pub cut_short: bool,
+    /// The work that it took, counted in quick tests. It must not depend on the clock.
+    pub cost: u64,
+}
+
+impl Evaluation {
+    pub(crate) fn is_repair(&self) -> bool {
+        self.fixes && self.safe == Some(true)
+    }
+}

@@ -1,0 +1,156 @@
+//! What a run found, and its form on the disk.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use apr_exec::{Confinement, Start};
+use apr_mutate::{Patch, Program, SourceFile};
+use serde::{Serialize, Serializer};
+
+use crate::engine::Ground;
+use crate::{End, Error, Settings, Strategy, Tally};
+
+const FORMAT_VERSION: u32 = 1;
+const PATCH_FILE: &str = "patch.diff";
+
+/// What a run found. As JSON, it is `report.json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of the JSON format.
+    pub format_version: u32,
+    /// The best patch that passed the whole suite on a clean copy.
+    pub patch: Option<Repair>,
+    /// The next best patches, which passed the search's tests but were not confirmed.
+    pub unconfirmed: Vec<Repair>,
+    /// Why the search ended.
+    pub end: End,
+    /// What it tried.
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// Whether edits were combined.
+    pub strategy: Strategy,
+    /// How many workers there were.
+    pub jobs: usize,
+    /// The tests that had to be fixed.
+    pub targets: Vec<String>,
+    /// The tests that were left out for failing by chance.
+    pub flaky: Vec<String>,
+    /// How many tests had to go on passing.
+    pub passing_tests: usize,
+    /// How many statements were open to edits.
+    pub statements: usize,
+    /// What reported each test, or `None` if the command counted as one.
+    pub runner: Option<&'static str>,
+    /// How candidates ran: `forked`, `prebuilt` or `plain`. `None` if set-up did not end.
+    pub path: Option<&'static str>,
+    /// How they were confined: `namespaces`, `landlock` or `off`. `None` if set-up did not end.
+    pub confinement: Option<&'static str>,
+    /// Wall time in all.
+    pub seconds: f64,
+    /// The part of it before the first candidate.
+    pub setup_seconds: f64,
+    /// The part of it spent on candidates, with their builds.
+    pub search_seconds: f64,
+}
+
+/// A patch, in the forms that people and tools need.
+#[derive(Clone, Debug, Serialize)]
+pub struct Repair {
+    /// One line about each edit.
+    pub edits: Vec<String>,
+    /// A unified diff in the files' own bytes. In JSON, those that are not UTF-8 are replaced.
+    #[serde(serialize_with = "as_text")]
+    pub diff: Vec<u8>,
+    /// Each changed file as it was, and its new bytes.
+    #[serde(skip)]
+    pub(crate) changes: Vec<(SourceFile, Vec<u8>)>,
+}
+
+fn as_text<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&String::from_utf8_lossy(bytes))
+}
+
+impl Repair {
+    pub(crate) fn new(program: &Program, patch: &Patch) -> Result<Self, Error> {
+        let with_original = |new: SourceFile| {
+            Some((program.files().iter().find(|old| old.path == new.path)?.clone(), new.bytes))
+        };
+        Ok(Self {
+            edits: patch.edits().iter().map(|edit| program.describe(edit)).collect(),
+            diff: program.diff(patch)?,
+            changes: program.apply(patch)?.into_iter().filter_map(with_original).collect(),
+        })
+    }
+}
+
+impl Report {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            patch: None,
+            unconfirmed: Vec::new(),
+            end: End::TimeLimit,
+            tally: Tally::default(),
+            strategy: settings.search.strategy,
+            jobs: settings.jobs.get(),
+            targets: Vec::new(),
+            flaky: Vec::new(),
+            passing_tests: 0,
+            statements: 0,
+            runner: None,
+            path: None,
+            confinement: None,
+            seconds: 0.0,
+            setup_seconds: 0.0,
+            search_seconds: 0.0,
+        }
+    }
+
+    pub(crate) fn describe(&mut self, ground: &Ground) {
+        let baseline = &ground.baseline;
+        self.targets = baseline.names(&baseline.targets());
+        self.flaky = baseline.names(&baseline.flaky());
+        self.passing_tests = baseline.passing().len();
+        self.statements = ground.suspects.iter().map(Vec::len).sum();
+        self.runner = baseline.runner();
+        self.path = Some(match ground.start {
+            Start::Warm | Start::Fresh => "forked",
+            Start::Command => "prebuilt",
+            Start::Build => "plain",
+        });
+        self.confinement = Some(match ground.confinement {
+            Confinement::Namespaces => "namespaces",
+            Confinement::Landlock => "landlock",
+            Confinement::Off => "off",
+        });
+    }
+
+    /// Writes `report.json` and, for a repair, `patch.diff` into `out`, in place of earlier ones.
+    /// A folder that is new or empty is made to ignore itself in git.
+    pub fn save(&self, out: &Path) -> Result<(), Error> {
+        let write = |name: &str, bytes: &[u8]| {
+            let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+            let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(out)?;
+            file.write_all(bytes)?;
+            io::Result::Ok(drop(file.persist(out.join(name))?))
+        };
+        let save = || {
+            fs::create_dir_all(out)?;
+            if fs::read_dir(out)?.next().is_none() {
+                write(".gitignore", b"*\n")?;
+            }
+            match &self.patch {
+                Some(patch) => write(PATCH_FILE, &patch.diff)?,
+                // It is kept, but must not pass for this run's.
+                None if out.join(PATCH_FILE).exists() => {
+                    fs::rename(out.join(PATCH_FILE), out.join("earlier.diff"))?
+                }
+                None => {}
+            }
+            write("report.json", format!("{}\n", serde_json::to_string_pretty(self)?).as_bytes())
+        };
+        save().map_err(Error::at(out))
+    }
+}

@@ -1,0 +1,246 @@
+//! The work that is waiting, and whose turn it is.
+//!
+//! Each worker has a *lane* of edits, so that what it builds into its image is its own to run.
+
+use std::collections::{HashSet, VecDeque};
+
+use apr_mutate::{Edit, EditQueue, StatementId};
+
+use super::Space;
+use super::pool::{Member, Pool};
+use crate::{Executor, Readiness};
+
+/// How many single edits a lane is dealt, and so builds, at a time.
+const BATCH: usize = 2000;
+const SLOW_BATCH: usize = 64;
+/// How many edits of each kind may wait in a lane for their safety to be asked.
+const MOST_UNASKED: usize = 256;
+/// How many edits are put up at a statement that another edit opens.
+const EDITS_AT_OPENED: usize = 64;
+/// The work after which it pays to build again for the sake of the pool.
+const WORK_BETWEEN_BUILDS: u64 = 20_000;
+
+/// The kinds of work, which take turns by their counted cost and never by the clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Work {
+    Singles,
+    /// Edits of start-up code, edits that need a build, and second looks.
+    SlowSingles,
+    Safety,
+    Probes,
+}
+
+impl Work {
+    const ALL: [Self; 4] = [Self::Singles, Self::SlowSingles, Self::Safety, Self::Probes];
+
+    /// Singles get a half of the work, probes a quarter, and the others an eighth each.
+    fn price(self) -> u64 {
+        match self {
+            Self::Singles => 1,
+            Self::Probes => 2,
+            Self::SlowSingles | Self::Safety => 4,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Lane {
+    singles: VecDeque<Edit>,
+    slow: VecDeque<Edit>,
+    needing_builds: VecDeque<Edit>,
+    cut_short: VecDeque<Edit>,
+    /// Edits whose safety is to be asked: the promising ones, then the rest.
+    unasked: [VecDeque<Member>; 2],
+    spent_since_build: u64,
+    slow_turns: usize,
+}
+
+pub(super) struct Agenda<'a> {
+    space: Space<'a>,
+    singles: EditQueue,
+    slow: EditQueue,
+    lanes: Vec<Lane>,
+    opened: HashSet<StatementId>,
+    spent: [u64; 4],
+    /// Whether edits that were cut short get their second look now.
+    pub retries: bool,
+}
+
+impl<'a> Agenda<'a> {
+    pub fn new(space: Space<'a>) -> Self {
+        Self {
+            space,
+            singles: EditQueue::new(space.suspects.to_vec()),
+            slow: EditQueue::new(space.slow_suspects.to_vec()),
+            lanes: Vec::new(),
+            opened: HashSet::new(),
+            spent: [0; 4],
+            retries: true,
+        }
+    }
+
+    pub fn set_lanes(&mut self, count: usize) {
+        let dropped = self.lanes.split_off(count.max(1).min(self.lanes.len()));
+        self.lanes.resize_with(count.max(1), Lane::default);
+        for mut lane in dropped {
+            self.lanes[0].singles.append(&mut lane.singles);
+            self.lanes[0].slow.append(&mut lane.slow);
+            self.lanes[0].needing_builds.append(&mut lane.needing_builds);
+            self.lanes[0].cut_short.append(&mut lane.cut_short);
+        }
+    }
+
+    /// Refills a lane that has run dry, and brings an edit that it can run to its front.
+    pub fn deal(&mut self, lane: usize, executor: &impl Executor) {
+        loop {
+            deal(self.space, &mut self.singles, &mut self.lanes, lane, BATCH, |lane| {
+                &mut lane.singles
+            });
+            let Lane { singles, needing_builds, .. } = &mut self.lanes[lane];
+            match singles.pop_front_if(|edit| executor.readiness(edit) == Readiness::NeedsBuild) {
+                Some(edit) => needing_builds.push_back(edit),
+                None => break,
+            }
+        }
+        deal(self.space, &mut self.slow, &mut self.lanes, lane, SLOW_BATCH, |lane| &mut lane.slow);
+        if self.lanes[lane].singles.is_empty() {
+            let is_ready = |edit: &mut Edit| executor.readiness(edit) == Readiness::Ready;
+            let taken =
+                self.lanes.iter_mut().find_map(|other| other.singles.pop_front_if(is_ready));
+            self.lanes[lane].singles.extend(taken);
+        }
+    }
+
+    /// What the lane should build now, if anything. `is_idle` says that it has nothing else to do.
+    pub fn due_preparation(
+        &mut self,
+        lane: usize,
+        pool: &Pool,
+        executor: &impl Executor,
+        is_idle: bool,
+    ) -> Option<Vec<Edit>> {
+        let lane = &mut self.lanes[lane];
+        let is_unprepared = |edit: &&Edit| executor.readiness(edit) == Readiness::Unprepared;
+        let unasked = lane.unasked.iter().flatten().map(|member| &member.edit);
+        let cut_short = lane.cut_short.iter().take(if self.retries { SLOW_BATCH } else { 0 });
+        let waiting =
+            lane.slow.iter().take(SLOW_BATCH).chain(cut_short).chain(unasked).chain(pool.edits());
+        let interval =
+            if lane.singles.is_empty() { WORK_BETWEEN_BUILDS / 10 } else { WORK_BETWEEN_BUILDS };
+        let first = match lane.singles.front().filter(is_unprepared) {
+            None if is_idle || lane.spent_since_build >= interval => {
+                lane.spent_since_build = 0;
+                waiting.clone().find(is_unprepared)
+            }
+            first => first,
+        }?;
+        let mut seen = HashSet::new();
+        let edits = [first].into_iter().chain(lane.singles.iter().take(BATCH)).chain(waiting);
+        lane.spent_since_build = 0;
+        Some(edits.filter(|edit| seen.insert(edit.id())).cloned().collect())
+    }
+
+    pub fn most_owed_first(&self) -> [Work; 4] {
+        let mut order = Work::ALL;
+        order.sort_by_key(|work| self.spent[*work as usize]);
+        order
+    }
+
+    /// Work that was passed over had nothing to do, and saves up no credit for that.
+    pub fn begin(&mut self, work: Work) {
+        let now = self.spent[work as usize];
+        self.spent.iter_mut().for_each(|spent| *spent = now.max(*spent));
+    }
+
+    pub fn charge(&mut self, lane: usize, work: Work, cost: u64) {
+        self.spent[work as usize] += cost * work.price();
+        self.lanes[lane].spent_since_build += cost;
+    }
+
+    /// The next single edit, and whether it is a second look.
+    pub fn take_single(
+        &mut self,
+        lane: usize,
+        work: Work,
+        executor: &impl Executor,
+    ) -> Option<(Edit, bool)> {
+        let lane = &mut self.lanes[lane];
+        if work == Work::Singles {
+            return lane.singles.pop_front().map(|edit| (edit, false));
+        }
+        let mut queues = [
+            (&mut lane.slow, false),
+            (&mut lane.needing_builds, false),
+            (&mut lane.cut_short, true),
+        ];
+        queues.rotate_left(lane.slow_turns % 3);
+        lane.slow_turns += 1;
+        let is_runnable = |edit: &mut Edit| executor.readiness(edit) != Readiness::Unprepared;
+        let mut open = queues.into_iter().filter(|(_, is_retry)| self.retries || !is_retry);
+        open.find_map(|(queue, is_retry)| Some((queue.pop_front_if(is_runnable)?, is_retry)))
+    }
+
+    pub fn take_unasked(&mut self, lane: usize, executor: &impl Executor) -> Option<Member> {
+        self.lanes[lane].unasked.iter_mut().find_map(|queue| {
+            queue.retain(|member| executor.readiness(&member.edit) != Readiness::NeedsBuild);
+            let position = queue
+                .iter()
+                .position(|member| executor.readiness(&member.edit) == Readiness::Ready)?;
+            queue.remove(position)
+        })
+    }
+
+    pub fn retry_later(&mut self, lane: usize, edit: Edit) {
+        self.lanes[lane].cut_short.push_back(edit);
+    }
+
+    /// Singles come best first, so a full queue drops the newcomer.
+    pub fn ask_later(&mut self, lane: usize, member: Member) {
+        let queue = &mut self.lanes[lane].unasked[usize::from(!member.moved_target)];
+        if queue.len() < MOST_UNASKED {
+            queue.push_back(member);
+        }
+    }
+
+    pub fn ask_soon(&mut self, lane: usize, member: Member) {
+        let queue = &mut self.lanes[lane].unasked[0];
+        if queue.len() < 2 * MOST_UNASKED {
+            queue.push_back(member);
+        }
+    }
+
+    /// The likeliest edits of a statement that no target runs, the first time that it is opened.
+    pub fn open(&mut self, statement: StatementId) -> Vec<Edit> {
+        if !self.opened.insert(statement) {
+            return Vec::new();
+        }
+        let mut queue = EditQueue::new(vec![(statement, 1.0)]);
+        std::iter::from_fn(|| next_allowed(self.space, &mut queue)).take(EDITS_AT_OPENED).collect()
+    }
+}
+
+fn next_allowed(space: Space, queue: &mut EditQueue) -> Option<Edit> {
+    let edits = std::iter::from_fn(|| queue.next(space.program, space.operators));
+    edits.map(|(edit, _)| edit).find(|edit| space.allows_exits || !edit.exits())
+}
+
+/// If lane `dry` has run out, deals round the table, so that every lane gets some of the best.
+fn deal(
+    space: Space,
+    queue: &mut EditQueue,
+    lanes: &mut [Lane],
+    dry: usize,
+    batch: usize,
+    hand: fn(&mut Lane) -> &mut VecDeque<Edit>,
+) {
+    if !hand(&mut lanes[dry]).is_empty() {
+        return;
+    }
+    for seat in (0..lanes.len()).cycle().skip(dry).take(batch * lanes.len()) {
+        let hand = hand(&mut lanes[seat]);
+        if hand.len() < batch {
+            let Some(edit) = next_allowed(space, queue) else { return };
+            hand.push_back(edit);
+        }
+    }
+}

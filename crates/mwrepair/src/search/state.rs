@@ -1,0 +1,288 @@
+//! Choosing the next step, and learning from the last.
+
+use std::collections::{HashMap, HashSet};
+
+use apr_exec::Question;
+use apr_mutate::{Edit, Patch, PatchId, StatementId};
+use mwu_core::{Density, Draw, Policy, Standard, geometric_sizes};
+
+use super::agenda::{Agenda, Work};
+use super::findings::Findings;
+use super::pool::{Member, Pool};
+use super::{End, Space, Tally};
+use crate::{Error, Evaluation, Executor, Readiness, SearchSettings, SizePolicy, Strategy};
+
+const LARGEST_PROBE: usize = 256;
+/// After this many draws in a row that give only probes already tried, the pool is used up.
+const PROBE_DRAWS: usize = 200;
+/// The work spent looking for a better patch after the first, as [`Evaluation::cost`] counts it.
+const LINGERING: u64 = 3000;
+/// What an edit that does not build is charged.
+const UNBUILT_COST: u64 = 1000;
+
+pub(super) enum Step {
+    Prepare(Vec<Edit>),
+    Try(Trial),
+}
+
+pub(super) struct Trial {
+    pub patch: Patch,
+    purpose: Purpose,
+}
+
+enum Purpose {
+    Single { work: Work, edit: Edit, is_retry: bool },
+    Safety(Member),
+    Probe(Draw),
+}
+
+impl Trial {
+    pub fn question(&self) -> Question {
+        match self.purpose {
+            Purpose::Single { .. } => Question::Repair,
+            Purpose::Safety(_) => Question::Safety,
+            Purpose::Probe(_) => Question::Both,
+        }
+    }
+
+    pub fn is_patient(&self) -> bool {
+        matches!(self.purpose, Purpose::Single { is_retry: true, .. })
+    }
+
+    fn is_new_candidate(&self) -> bool {
+        matches!(self.purpose, Purpose::Single { is_retry: false, .. } | Purpose::Probe(_))
+    }
+}
+
+pub(super) struct State<'a> {
+    pub end: Option<End>,
+    pub findings: Findings,
+    settings: SearchSettings,
+    agenda: Agenda<'a>,
+    pool: Pool,
+    sizes: Vec<usize>,
+    policy: Box<dyn Policy>,
+    rng: Box<dyn rand::Rng + Send + 'a>,
+    suspicion: HashMap<StatementId, f64>,
+    probed: HashSet<PatchId>,
+    tally: Tally,
+    /// Steps that workers hold, and how many of those are new candidates.
+    running: usize,
+    running_candidates: u64,
+    /// The lanes that have found nothing to do since the last step ended.
+    idle: Vec<bool>,
+    spent_since_finding: u64,
+}
+
+impl<'a> State<'a> {
+    pub fn new(
+        space: Space<'a>,
+        settings: SearchSettings,
+        rng: Box<dyn rand::Rng + Send + 'a>,
+    ) -> Result<Self, Error> {
+        let sizes = geometric_sizes(2, LARGEST_PROBE);
+        let policy: Box<dyn Policy> = match settings.policy {
+            SizePolicy::Density => Box::new(Density::new(&sizes)?),
+            SizePolicy::Standard => Box::new(Standard::new(sizes.len(), Standard::DEFAULT_RATE)?),
+        };
+        Ok(Self {
+            end: None,
+            findings: Findings::default(),
+            settings,
+            agenda: Agenda::new(space),
+            pool: Pool::default(),
+            sizes,
+            policy,
+            rng,
+            suspicion: space.suspects.iter().chain(space.slow_suspects).copied().collect(),
+            probed: HashSet::new(),
+            tally: Tally::default(),
+            running: 0,
+            running_candidates: 0,
+            idle: Vec::new(),
+            spent_since_finding: 0,
+        })
+    }
+
+    pub fn begin(&mut self, lanes: usize) {
+        (self.end, self.running, self.running_candidates, self.spent_since_finding) =
+            (None, 0, 0, 0);
+        self.idle = vec![false; lanes];
+        self.agenda.set_lanes(lanes);
+    }
+
+    /// Returns `None` if the lane has to wait for the others, or the search has ended.
+    pub fn next_step(&mut self, lane: usize, executor: &impl Executor) -> Option<Step> {
+        let is_lingering = !self.findings.is_empty() && !self.settings.keep_going;
+        let is_at_limit = self
+            .settings
+            .max_candidates
+            .is_some_and(|most| self.tally.candidates + self.running_candidates >= most);
+        if is_lingering && self.spent_since_finding >= LINGERING {
+            self.end = Some(End::Found);
+            return None;
+        }
+        let step = if is_at_limit { None } else { self.choose(lane, executor) };
+        match &step {
+            Some(step) => {
+                self.running += 1;
+                self.running_candidates +=
+                    u64::from(matches!(step, Step::Try(trial) if trial.is_new_candidate()));
+            }
+            None => self.idle[lane] = true,
+        }
+        if self.running == 0 && (is_at_limit || !self.idle.contains(&false)) {
+            self.end = Some(if is_at_limit { End::CandidateLimit } else { End::Exhausted });
+        }
+        step
+    }
+
+    fn choose(&mut self, lane: usize, executor: &impl Executor) -> Option<Step> {
+        self.agenda.retries = self.findings.is_empty();
+        self.agenda.deal(lane, executor);
+        if let Some(edits) = self.agenda.due_preparation(lane, &self.pool, executor, false) {
+            return Some(Step::Prepare(edits));
+        }
+        for work in self.agenda.most_owed_first() {
+            let trial = match work {
+                Work::Singles | Work::SlowSingles => {
+                    self.agenda.take_single(lane, work, executor).map(|(edit, is_retry)| Trial {
+                        patch: edit.clone().into(),
+                        purpose: Purpose::Single { work, edit, is_retry },
+                    })
+                }
+                Work::Safety => self.agenda.take_unasked(lane, executor).map(|member| Trial {
+                    patch: member.edit.clone().into(),
+                    purpose: Purpose::Safety(member),
+                }),
+                Work::Probes => self.draw_probe(executor),
+            };
+            if let Some(trial) = trial {
+                self.agenda.begin(work);
+                return Some(Step::Try(trial));
+            }
+        }
+        self.agenda.due_preparation(lane, &self.pool, executor, true).map(Step::Prepare)
+    }
+
+    /// Lines 3 and 5 of Figure 6: the policy picks a size, and the pool gives that many edits.
+    fn draw_probe(&mut self, executor: &impl Executor) -> Option<Trial> {
+        let is_ready = |edit: &Edit| executor.readiness(edit) == Readiness::Ready;
+        for _ in (0..PROBE_DRAWS).take_while(|_| self.pool.len() >= 2) {
+            let draw = self.policy.ask_one(&mut self.rng);
+            let patch = self.pool.draw(self.sizes[draw.arm()], &is_ready, &mut self.rng);
+            if patch.len() >= 2 && self.probed.insert(patch.id()) {
+                return Some(Trial { patch, purpose: Purpose::Probe(draw) });
+            }
+        }
+        None
+    }
+
+    /// Takes in what a trial showed. Returns whether its patch is a repair.
+    pub fn learn(
+        &mut self,
+        lane: usize,
+        trial: &Trial,
+        evaluation: Option<Evaluation>,
+        executor: &impl Executor,
+    ) -> Result<bool, Error> {
+        let is_new = u64::from(trial.is_new_candidate());
+        self.running_candidates -= is_new;
+        *if evaluation.is_some() { &mut self.tally.candidates } else { &mut self.tally.unbuilt } +=
+            is_new;
+        let is_built = evaluation.is_some();
+        let found = evaluation.unwrap_or(Evaluation {
+            safe: Some(false),
+            cost: UNBUILT_COST,
+            ..Evaluation::default()
+        });
+        let work = match &trial.purpose {
+            Purpose::Single { work, edit, is_retry } => {
+                if found.cut_short && !is_retry {
+                    self.agenda.retry_later(lane, edit.clone());
+                } else if !found.fixes
+                    && self.settings.strategy == Strategy::Mwu
+                    && executor.readiness(edit) == Readiness::Ready
+                {
+                    self.consider_for_pool(lane, *work, edit, &found);
+                }
+                *work
+            }
+            Purpose::Safety(member) => {
+                if found.safe == Some(true) {
+                    self.admit(lane, member.clone());
+                }
+                Work::Safety
+            }
+            Purpose::Probe(draw) => {
+                // Lines 9 to 15. A small pool may have given fewer edits than were asked for.
+                let share = trial.patch.len() as f64 / self.sizes[draw.arm()] as f64;
+                self.policy.tell_one(*draw, if found.safe == Some(true) { share } else { 0.0 })?;
+                self.tally.probes += u64::from(is_built);
+                Work::Probes
+            }
+        };
+        let cost = found.cost.max(1);
+        self.agenda.charge(lane, work, cost);
+        self.spent_since_finding =
+            if self.findings.is_empty() { 0 } else { self.spent_since_finding + cost };
+        Ok(found.is_repair())
+    }
+
+    fn consider_for_pool(&mut self, lane: usize, work: Work, edit: &Edit, found: &Evaluation) {
+        // One slow edit slows every probe that holds it, so it has to show some promise.
+        if work == Work::SlowSingles && !found.moved_target {
+            return;
+        }
+        let member = Member {
+            edit: edit.clone(),
+            score: self.score(edit),
+            moved_target: found.moved_target,
+            opened: found.opened.clone(),
+        };
+        match found.safe {
+            Some(true) => self.admit(lane, member),
+            Some(false) => {}
+            None if self.pool.wants(&member) => self.agenda.ask_later(lane, member),
+            None => {}
+        }
+    }
+
+    /// Adds a safe edit to the pool, and puts up for it the edits of the code that it opens.
+    fn admit(&mut self, lane: usize, member: Member) {
+        for &statement in &member.opened {
+            for edit in self.agenda.open(statement) {
+                let score = self.score(&edit);
+                self.agenda.ask_soon(
+                    lane,
+                    Member { edit, score, moved_target: false, opened: Vec::new() },
+                );
+            }
+        }
+        self.pool.admit(member, &mut self.rng);
+    }
+
+    /// How likely an edit looks before any test. Code that no target runs has no suspicion.
+    fn score(&self, edit: &Edit) -> f64 {
+        const UNREACHED: f64 = 0.05;
+        let suspicion =
+            edit.statements().next().and_then(|statement| self.suspicion.get(&statement));
+        suspicion.unwrap_or(&UNREACHED) * edit.prior()
+    }
+
+    pub fn keep(&mut self, patch: Patch) {
+        let score = patch.edits().iter().map(|edit| self.score(edit)).product();
+        self.findings.keep(patch, score);
+    }
+
+    pub fn finish_step(&mut self) -> Tally {
+        self.running -= 1;
+        self.idle.fill(false);
+        self.tally()
+    }
+
+    pub fn tally(&self) -> Tally {
+        let probe_size = (self.tally.probes > 0).then(|| self.sizes[self.policy.leader()]);
+        Tally { pool: self.pool.len(), passing: self.findings.len(), probe_size, ..self.tally }
+    }
+}

@@ -1,0 +1,103 @@
+//! What to repair, and how to search.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use apr_exec::Project;
+use serde::{Deserialize, Serialize};
+
+/// Everything that [`repair`](crate::repair()) needs to know.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The folder, its commands, their confinement, and the flag that interrupts the run.
+    pub project: Project,
+    /// The files and folders that may be edited, relative to the project. Default: all of it.
+    /// Test code is never edited.
+    pub sources: Vec<PathBuf>,
+    /// Files and folders among `sources` that may not be edited.
+    pub excluded: Vec<PathBuf>,
+    /// The failing tests to fix. Default: all that fail.
+    pub targets: Vec<String>,
+    /// How many candidates run at once. Default: one for each core.
+    pub jobs: NonZeroUsize,
+    /// Wall time for set-up and search. Confirming a patch may run past it. Default: 600 s.
+    pub time_limit: Duration,
+    /// Which edits to try.
+    pub operators: Operators,
+    /// Build each candidate and run the whole test command, with no shortcut.
+    pub plain: bool,
+    /// How to choose candidates, and when to stop.
+    pub search: SearchSettings,
+}
+
+impl Settings {
+    /// The defaults, for a project in `dir` whose tests the shell text `test` runs.
+    pub fn new(dir: impl Into<PathBuf>, test: impl Into<String>) -> Self {
+        Self {
+            project: Project::new(dir, test),
+            sources: Vec::new(),
+            excluded: Vec::new(),
+            targets: Vec::new(),
+            jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            time_limit: Duration::from_secs(600),
+            operators: Operators::default(),
+            plain: false,
+            search: SearchSettings::default(),
+        }
+    }
+}
+
+/// How a [`Search`](crate::Search) chooses candidates, and when it stops.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct SearchSettings {
+    /// Whether edits are combined.
+    pub strategy: Strategy,
+    /// What chooses how many edits a probe holds.
+    pub policy: SizePolicy,
+    /// Stop after this many candidates.
+    pub max_candidates: Option<u64>,
+    /// Search on to the limits, instead of stopping soon after the first patch.
+    pub keep_going: bool,
+}
+
+/// Whether edits are combined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Strategy {
+    /// Single edits, and probes that combine the safe ones.
+    #[default]
+    Mwu,
+    /// Single edits only.
+    Ae,
+}
+
+/// What chooses how many edits a probe holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum SizePolicy {
+    /// Seeks the size with the most edits in probes that stay safe.
+    #[default]
+    Density,
+    /// The paper's Figure 6 as printed: rewards a probe for being safe, so it favours small ones.
+    Standard,
+}
+
+/// Which edits to try.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Operators {
+    /// Every operator there is.
+    #[default]
+    All,
+    /// Delete, insert, replace and swap statements.
+    Paper,
+}

@@ -1,0 +1,335 @@
+//! The program, as a user runs it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use serde_json::Value;
+
+const BUILD: &str = "--build=cc -o run test_max.c max.c";
+const MAX: &str = "int max(int a, int b)\n{\n    if (a < b)\n        return a;\n    return b;\n}\n";
+const TEST_MAX: &str = r#"#include <stdio.h>
+int max(int, int);
+int main(void) {
+    printf("%s: equal\n", max(2, 2) == 2 ? "PASS" : "FAIL");
+    printf("%s: larger\n", max(1, 2) == 2 && max(4, 3) == WANTED ? "PASS" : "FAIL");
+    return 0;
+}
+"#;
+
+struct Project {
+    dir: PathBuf,
+    temp: PathBuf,
+    _outer: tempfile::TempDir,
+}
+
+struct Outcome {
+    status: Option<i32>,
+    patch: String,
+    messages: String,
+}
+
+impl Project {
+    fn new(files: &[(&str, &str)]) -> Self {
+        let outer = tempfile::tempdir().unwrap();
+        let (dir, temp) = (outer.path().join("my prójèct"), outer.path().join("temp"));
+        fs::create_dir(&temp).unwrap();
+        for (path, text) in files {
+            fs::create_dir_all(dir.join(path).parent().unwrap()).unwrap();
+            fs::write(dir.join(path), text).unwrap();
+        }
+        Self { dir, temp, _outer: outer }
+    }
+
+    /// `max` returns the smaller value. It can be repaired only if `wanted` is 4.
+    fn max(wanted: i32) -> Self {
+        Self::new(&[
+            ("max.c", MAX),
+            ("test_max.c", &TEST_MAX.replace("WANTED", &wanted.to_string())),
+        ])
+    }
+
+    fn copy_of(folder: &str) -> Self {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder);
+        let files = contents(&source);
+        Self::new(&Vec::from_iter(
+            files.iter().map(|(path, bytes)| (path.as_str(), str::from_utf8(bytes).unwrap())),
+        ))
+    }
+
+    fn start(&self, flags: &[&str]) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mwrepair"));
+        command.arg("repair").arg(&self.dir).args(flags).env("TMPDIR", &self.temp);
+        command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn repair(&self, flags: &[&str]) -> Outcome {
+        let before = contents(&self.dir);
+        let outcome = finish(self.start(flags));
+        assert!(flags.contains(&"--apply") || contents(&self.dir) == before, "the project changed");
+        assert_eq!(fs::read_dir(&self.temp).unwrap().count(), 0, "scratch files are left");
+        outcome
+    }
+
+    fn patch(&self, flags: &[&str]) -> String {
+        let outcome = self.repair(flags);
+        assert_eq!(outcome.status, Some(0), "{}", outcome.messages);
+        outcome.patch
+    }
+
+    fn report(&self) -> Value {
+        serde_json::from_slice(&fs::read(self.dir.join("mwrepair.out/report.json")).unwrap())
+            .unwrap()
+    }
+}
+
+fn finish(child: Child) -> Outcome {
+    let output = child.wait_with_output().unwrap();
+    let [patch, messages] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Outcome { status: output.status.code(), patch, messages }
+}
+
+fn contents(dir: &Path) -> BTreeMap<String, Vec<u8>> {
+    let is_output = |name: &std::ffi::OsStr| name == "mwrepair.out" || name == "__pycache__";
+    let walk = ignore::WalkBuilder::new(dir)
+        .standard_filters(false)
+        .filter_entry(move |entry| !is_output(entry.file_name()))
+        .build();
+    let files = walk.flatten().filter(|entry| entry.path().is_file());
+    files
+        .map(|file| {
+            (
+                file.path().strip_prefix(dir).unwrap().display().to_string(),
+                fs::read(file.path()).unwrap(),
+            )
+        })
+        .collect()
+}
+
+fn is_running(marker: &str) -> bool {
+    let lines = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
+    lines.map(|line| String::from_utf8_lossy(&line).into_owned()).any(|line| line.contains(marker))
+}
+
+fn await_that(condition: impl Fn() -> bool) {
+    let pause = || std::thread::sleep(Duration::from_millis(10));
+    assert!(std::iter::repeat_with(pause).take(3000).any(|()| condition()));
+}
+
+#[test]
+fn repairs_the_c_sample_on_either_path() {
+    let project = Project::copy_of("examples/ranges-c");
+    let patch = project.patch(&[]);
+    assert!(
+        patch.contains("--- a/src/ranges.c\n")
+            && patch.contains("+        if (values[middle] < key) {\n"),
+        "{patch}"
+    );
+    let report = project.report();
+    assert_eq!((&report["format_version"], &report["path"]), (&1.into(), &"prebuilt".into()));
+    assert_eq!(report["targets"], serde_json::json!(["key present", "range"]));
+    let out = contents(&project.dir.join("mwrepair.out"));
+    assert_eq!((&out["patch.diff"][..], &out[".gitignore"][..]), (patch.as_bytes(), &b"*\n"[..]));
+
+    assert_eq!(project.patch(&["--plain"]), patch);
+    assert_eq!(project.report()["path"], "plain");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn repairs_the_python_sample_with_no_flags() {
+    let project = Project::copy_of("examples/wrap-py");
+    assert!(project.patch(&[]).contains("+        lines.append(\" \".join(words))\n"));
+    assert_eq!(project.report()["path"], "forked");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn repairs_python_that_runs_at_import_in_a_subprocess_or_from_a_copy() {
+    let function = "def area(w, h):\n    return w + h\n";
+    let direct =
+        "from m import area\ndef test_area(): assert (area(2, 3), area(4, 5)) == (6, 20)\n";
+    let spawned = "import subprocess, sys\ndef test_area():\n    subprocess.run([sys.executable, '-c', 'import test_a; test_a.test_area()'], check=True)\n";
+    let pytest = "--test=python3 -m pytest test_a.py";
+    let cases: [(&str, &str, &[&str]); 5] = [
+        (
+            "W, H = 2, 3\nAREA = W + H\n",
+            "import m\ndef test_area(): assert m.AREA == 6\n",
+            &[pytest],
+        ),
+        (
+            function,
+            "from m import area\nassert area(2, 3) == 6\ndef test_area(): assert area(4, 5) == 20\n",
+            &[pytest],
+        ),
+        (function, direct, &["--test=python3 -m pytest test_b.py"]),
+        (function, direct, &["--test=python3 -c 'import test_a; test_a.test_area()'"]),
+        (
+            function,
+            direct,
+            &[
+                "--build=mkdir -p out && cp m.py test_a.py out",
+                "--test=cd out && python3 -m pytest",
+            ],
+        ),
+    ];
+    for (module, test, flags) in cases {
+        let project =
+            Project::new(&[("m.py", module), ("test_a.py", test), ("test_b.py", spawned)]);
+        assert!(project.patch(flags).to_lowercase().contains("w * h"), "{flags:?}");
+    }
+}
+
+#[test]
+fn repairs_a_hang_and_a_crash() {
+    let test = "#include <stdio.h>\nunsigned f(unsigned);\nint main(void) { return f(0) != 0 || f(3) != 6 || f(4) != 10; }\n";
+    let source = "unsigned f(unsigned n)\n{\n    unsigned sum = 0;\n    while (n > 0) {\n        sum += n;\n        n = BUG;\n    }\n    return sum;\n}\n";
+    let recursive = "unsigned f(unsigned n)\n{\n    if (n == 0)\n        return 0;\n    return n + f(n * 1);\n}\n";
+    for source in [&source.replace("BUG", "n * 1"), recursive] {
+        let project = Project::new(&[("max.c", source), ("test_max.c", test)]);
+        assert!(project.patch(&[BUILD, "--test=./run", "--test-timeout=1"]).contains("n - 1"));
+    }
+}
+
+#[test]
+fn a_seed_and_a_candidate_limit_give_the_same_run() {
+    let project = Project::copy_of("examples/ranges-c");
+    let run = || {
+        let patch =
+            project.patch(&["--jobs=1", "--seed=7", "--max-candidates=400", "--keep-going"]);
+        let report = project.report();
+        (patch, ["candidates", "probes", "pool", "unconfirmed"].map(|key| report[key].clone()))
+    };
+    let first = run();
+    assert!(first.1[0] == 400 && first.1[1] != 0, "{first:?}");
+    assert_eq!(first, run());
+}
+
+#[test]
+fn apply_writes_the_patch_and_keeps_the_mode() {
+    let project = Project::max(4);
+    let source = project.dir.join("max.c");
+    fs::set_permissions(&source, fs::Permissions::from_mode(0o640)).unwrap();
+    project.patch(&[BUILD, "--test=./run", "--apply"]);
+    assert!(fs::read_to_string(&source).unwrap().contains("if (a >"));
+    assert_eq!(source.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn apply_refuses_a_file_that_has_changed() {
+    let project = Project::max(4);
+    let marker = format!("0.5{}", std::process::id());
+    // The shell joins the halves, so that only `sleep` has the whole in its command line.
+    let child = project.start(&[
+        &format!("{BUILD} && sleep 0.''{}", &marker[2..]),
+        "--test=./run",
+        "--apply",
+    ]);
+    await_that(|| is_running(&marker));
+    fs::write(project.dir.join("max.c"), "/* mine */\n").unwrap();
+    let outcome = finish(child);
+    assert!(
+        outcome.status == Some(2) && outcome.messages.contains("max.c has changed"),
+        "{}",
+        outcome.messages
+    );
+    assert_eq!(fs::read(project.dir.join("max.c")).unwrap(), b"/* mine */\n");
+    assert_eq!(
+        fs::read_to_string(project.dir.join("mwrepair.out/patch.diff")).unwrap(),
+        outcome.patch
+    );
+}
+
+#[test]
+fn each_fault_names_its_cause_and_the_next_step() {
+    let project = Project::max(4);
+    fs::write(project.dir.join("unused.c"), "int unused(void) { return 1 + 2; }\n").unwrap();
+    let faults: [(&[&str], &str); 10] = [
+        (&[], "no test found"),
+        (&["--test=./missing"], "no test found"),
+        (&["--test=echo PASS: all"], "no test fails"),
+        (&["--build=cc missing.c", "--test=./run"], "missing.c"),
+        (
+            &[BUILD, "--test=./run", "--target=smaller"],
+            "unknown target `smaller`; the failing tests are: larger",
+        ),
+        (&[BUILD, "--test=./run", "--source=test_max.c"], "nothing to edit"),
+        (&[&format!("{BUILD} unused.c"), "--test=./run", "--source=unused.c"], "run no statement"),
+        (
+            &["--build=test -e run || cc -o run test_max.c max.c", "--test=./run"],
+            "edits have no effect",
+        ),
+        (&[BUILD, "--test=./run", "--source=nowhere"], "nowhere"),
+        (&[BUILD, "--test=./run", "--source=.."], "outside the project"),
+    ];
+    let assert_refused = |flags: &[&str], cause: &str| {
+        let Outcome { status, patch, messages } = project.repair(flags);
+        assert!(
+            status == Some(2)
+                && patch.is_empty()
+                && messages.contains(cause)
+                && messages.contains("\nnext: "),
+            "{flags:?}: {messages}"
+        );
+    };
+    faults.into_iter().for_each(|(flags, cause)| assert_refused(flags, cause));
+    fs::write(project.dir.join("mwrepair.toml"), "test = './run'\ntime-limt = 5\n").unwrap();
+    assert_refused(&[], "unknown field `time-limt`");
+    fs::write(project.dir.join("mwrepair.toml"), "no-sandbox = true\n").unwrap();
+    assert_refused(&[], "unknown field `no-sandbox`");
+}
+
+#[test]
+fn a_search_that_finds_nothing_says_what_it_tried() {
+    let project = Project::max(77);
+    let ends: [(&[&str], &str); 3] = [
+        (&["--test=./run", "--strategy=ae"], "exhausted"),
+        (&["--test=./run", "--max-candidates=3"], "candidate_limit"),
+        (&["--test=./run; sleep 0.3", "--time-limit=3"], "time_limit"),
+    ];
+    for (flags, end) in ends {
+        let Outcome { status, patch, messages } = project.repair(&[&[BUILD], flags].concat());
+        assert!(status == Some(1) && patch.is_empty() && messages.contains("tried "), "{messages}");
+        assert_eq!(project.report()["end"], end);
+    }
+}
+
+#[test]
+fn a_signal_leaves_the_project_as_it_was_and_no_process() {
+    let project = Project::max(77);
+    let before = contents(&project.dir);
+    let marker = format!("marker-{}-end", std::process::id());
+    let test =
+        format!("--test=rm max.c; (setsid sh -c 'sleep 60; : {marker}' &); sleep 0.05; ./run");
+    for (signal, status) in [("KILL", None), ("INT", Some(130))] {
+        for milliseconds in [0, 150, 400, 900] {
+            let child = project.start(&[BUILD, &test]);
+            await_that(|| {
+                fs::read_to_string(format!("/proc/{0}/task/{0}/comm", child.id()))
+                    .is_ok_and(|name| name == "mwrepair\n")
+            });
+            std::thread::sleep(Duration::from_millis(50 + milliseconds));
+            assert!(
+                Command::new("sh")
+                    .arg("-c")
+                    .arg(format!("kill -{signal} {}", child.id()))
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+            let outcome = finish(child);
+            assert!(outcome.status.is_none() || outcome.status == status, "{}", outcome.messages);
+            await_that(|| !is_running(&marker));
+            assert_eq!(contents(&project.dir), before);
+        }
+    }
+    // This also checks that the next run clears away what the killed ones left.
+    assert_eq!(project.repair(&["--test=true"]).status, Some(2));
+}

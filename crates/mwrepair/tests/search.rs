@@ -1,0 +1,207 @@
+//! The search, against an executor that lives in memory.
+
+use std::collections::HashSet;
+
+use mwrepair::apr_exec::Question;
+use mwrepair::apr_mutate::{
+    Edit, EditId, EditQueue, Operator, Patch, PatchId, Program, SourceFile, StatementId, operators,
+};
+use mwrepair::{
+    End, Error, Evaluation, Executor, Readiness, Search, SearchSettings, Space, Strategy,
+};
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+
+/// Twelve statements, of which the targets run all but the last.
+struct World {
+    program: Program,
+    operators: Vec<Box<dyn Operator>>,
+    suspects: Vec<(StatementId, f64)>,
+    hidden: StatementId,
+}
+
+impl World {
+    fn new() -> Self {
+        let body: String = (0..12).map(|n| format!("    x = x * {n} + y\n")).collect();
+        let source =
+            SourceFile { path: "m.py".into(), bytes: format!("def f(x, y):\n{body}").into() };
+        let program = Program::parse(vec![source]).unwrap();
+        let mut suspects: Vec<_> = program.statements().map(|at| (at, 1.0)).collect();
+        let (hidden, _) = suspects.pop().unwrap();
+        Self { program, operators: operators::all(), suspects, hidden }
+    }
+
+    fn edits(&self, at: &[(StatementId, f64)]) -> Vec<Edit> {
+        let mut queue = EditQueue::new(at.to_vec());
+        std::iter::from_fn(|| queue.next(&self.program, &self.operators))
+            .map(|(edit, _)| edit)
+            .collect()
+    }
+
+    fn best_edit_at(&self, statement: StatementId) -> Edit {
+        self.edits(&[(statement, 1.0)]).swap_remove(0)
+    }
+
+    fn search(&self, strategy: Strategy, max_candidates: u64, seed: u64) -> Search<'_> {
+        let Self { program, operators, suspects, .. } = self;
+        let space = Space { program, operators, suspects, slow_suspects: &[], allows_exits: true };
+        let mut settings = SearchSettings::default();
+        (settings.strategy, settings.max_candidates) = (strategy, Some(max_candidates));
+        Search::new(space, settings, Xoshiro256PlusPlus::seed_from_u64(seed)).unwrap()
+    }
+}
+
+/// A patch is a repair if it holds all of one of `fixes`. One edit in eight is safe.
+#[derive(Clone, Default)]
+struct Oracle {
+    fixes: Vec<Vec<EditId>>,
+    opens: Option<(EditId, StatementId)>,
+    needs_patience: bool,
+    refuses: Option<EditId>,
+    /// If set, only these edits are ready to run.
+    image: Option<HashSet<EditId>>,
+    tried: Vec<PatchId>,
+}
+
+fn ids(patch: &Patch) -> HashSet<EditId> {
+    patch.edits().iter().map(Edit::id).collect()
+}
+
+impl Executor for Oracle {
+    fn readiness(&self, edit: &Edit) -> Readiness {
+        let is_missing = self.image.as_ref().is_some_and(|image| !image.contains(&edit.id()));
+        if is_missing { Readiness::Unprepared } else { Readiness::Ready }
+    }
+
+    fn prepare(&mut self, edits: &[Edit]) -> Result<(), Error> {
+        self.image = Some(edits.iter().map(Edit::id).collect());
+        Ok(())
+    }
+
+    fn evaluate(
+        &mut self,
+        patch: &Patch,
+        question: Question,
+        patient: bool,
+    ) -> Result<Option<Evaluation>, Error> {
+        assert!(patch.edits().iter().all(|edit| self.readiness(edit) == Readiness::Ready));
+        if question != Question::Safety {
+            self.tried.push(patch.id());
+        }
+        let held = ids(patch);
+        let is_fix = self.fixes.iter().any(|fix| fix.iter().all(|edit| held.contains(edit)));
+        let cut_short = is_fix && self.needs_patience && !patient;
+        let fixes = is_fix && !cut_short;
+        let safe =
+            held.iter().all(|edit| edit.as_u64() % 8 == 0 || self.fixes.concat().contains(edit));
+        let opened =
+            Vec::from_iter(self.opens.filter(|(edit, _)| held.contains(edit)).map(|(_, at)| at));
+        let safe = (fixes || question != Question::Repair).then_some(safe);
+        Ok(Some(Evaluation {
+            fixes,
+            safe,
+            moved_target: !opened.is_empty(),
+            opened,
+            cut_short,
+            cost: 10,
+        }))
+    }
+
+    fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
+        Ok(self.refuses.filter(|edit| ids(patch).contains(edit)).map(|_| "refused".into()))
+    }
+}
+
+fn run(search: &Search, oracles: &mut [Oracle]) -> (End, Option<HashSet<EditId>>) {
+    loop {
+        let end = search.explore(oracles, &|_| {}).unwrap();
+        let patch = search.settle(&mut oracles[0], &|_, _| {}).unwrap();
+        if patch.is_some() || end != End::Found {
+            return (end, patch.as_ref().map(ids));
+        }
+    }
+}
+
+#[test]
+fn ae_tries_each_single_edit_once_and_then_stops() {
+    let world = World::new();
+    let all: HashSet<_> =
+        world.edits(&world.suspects).into_iter().map(|edit| Patch::from(edit).id()).collect();
+    for (workers, image) in [(1, None), (3, None), (3, Some(HashSet::new()))] {
+        let mut oracles = vec![Oracle { image, ..Oracle::default() }; workers];
+        let search = world.search(Strategy::Ae, u64::MAX, 0);
+        assert_eq!(run(&search, &mut oracles), (End::Exhausted, None));
+        let tried: Vec<_> = oracles.into_iter().flat_map(|oracle| oracle.tried).collect();
+        assert_eq!((tried.len(), search.tally().candidates as usize), (all.len(), all.len()));
+        assert_eq!(HashSet::from_iter(tried), all);
+    }
+}
+
+#[test]
+fn only_probes_find_a_fix_of_two_edits_and_it_is_minimal() {
+    let world = World::new();
+    let fix = vec![
+        world.best_edit_at(world.suspects[2].0).id(),
+        world.best_edit_at(world.suspects[7].0).id(),
+    ];
+    let oracle = Oracle { fixes: vec![fix.clone()], ..Oracle::default() };
+    assert_eq!(run(&world.search(Strategy::Ae, 5000, 0), &mut [oracle.clone()]).1, None);
+    for seed in 0..5 {
+        let found =
+            run(&world.search(Strategy::Mwu, 5000, seed), &mut [oracle.clone(), oracle.clone()]).1;
+        assert_eq!(found, Some(HashSet::from_iter(fix.clone())));
+    }
+}
+
+#[test]
+fn one_edit_opens_the_way_to_another_even_where_each_must_be_built() {
+    let world = World::new();
+    let fix =
+        vec![world.best_edit_at(world.suspects[0].0).id(), world.best_edit_at(world.hidden).id()];
+    for image in [None, Some(HashSet::new())] {
+        let oracle = Oracle {
+            fixes: vec![fix.clone()],
+            opens: Some((fix[0], world.hidden)),
+            image,
+            ..Oracle::default()
+        };
+        assert_eq!(
+            run(&world.search(Strategy::Mwu, 5000, 0), &mut [oracle]).1,
+            Some(HashSet::from_iter(fix.clone()))
+        );
+    }
+}
+
+#[test]
+fn a_seed_fixes_the_candidates_none_is_repeated_and_the_limit_holds() {
+    let world = World::new();
+    let tried = |seed, workers| {
+        let mut oracles = vec![Oracle::default(); workers];
+        assert_eq!(
+            run(&world.search(Strategy::Mwu, 900, seed), &mut oracles).0,
+            End::CandidateLimit
+        );
+        Vec::from_iter(oracles.into_iter().flat_map(|oracle| oracle.tried))
+    };
+    assert_eq!(tried(1, 1), tried(1, 1));
+    assert_ne!(tried(1, 1), tried(2, 1));
+    let in_parallel = tried(1, 4);
+    assert_eq!((in_parallel.len(), HashSet::<_>::from_iter(&in_parallel).len()), (900, 900));
+}
+
+#[test]
+fn the_search_goes_on_after_a_patch_that_is_not_confirmed() {
+    let world = World::new();
+    let edits = world.edits(&world.suspects);
+    let (first, last) = (edits[0].id(), edits.last().unwrap().id());
+    let oracle =
+        Oracle { fixes: vec![vec![first], vec![last]], refuses: Some(first), ..Oracle::default() };
+    assert_eq!(run(&world.search(Strategy::Ae, u64::MAX, 0), &mut [oracle]).1, Some([last].into()));
+}
+
+#[test]
+fn an_edit_that_was_cut_short_gets_a_second_look() {
+    let world = World::new();
+    let fix = world.best_edit_at(world.suspects[3].0).id();
+    let oracle = Oracle { fixes: vec![vec![fix]], needs_patience: true, ..Oracle::default() };
+    assert_eq!(run(&world.search(Strategy::Ae, u64::MAX, 0), &mut [oracle]).1, Some([fix].into()));
+}
