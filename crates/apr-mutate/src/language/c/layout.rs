@@ -114,7 +114,7 @@ impl Layout<'_> {
                 self.site.is_deleted() && text::is_blank(&source[self.span.end..next_line]);
             self.splices.replace(
                 gap,
-                [&brace, line_end, &before, if is_gone { b"" } else { &self.indent[..] }].concat(),
+                [&brace[..], line_end, &before, if is_gone { b"" } else { &self.indent }].concat(),
             );
             if is_gone {
                 self.splices.replace(self.span.start..next_line, "");
