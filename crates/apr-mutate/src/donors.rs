@@ -34,7 +34,7 @@ pub struct Donor {
     pub affinity: f64,
 }
 
-/// Distinct donors, filed under the rarest thing that each needs: few other places can offer that.
+/// For each need, the distinct donors that are likeliest to fit where it is met.
 #[derive(Default)]
 pub(crate) struct DonorIndex(Map<(&'static str, Option<Need>), Vec<StatementId>>);
 
@@ -49,21 +49,25 @@ impl DonorIndex {
         for need in donors().flat_map(|(_, needs)| needs) {
             *uses.entry(*need).or_default() += 1;
         }
-        let mut index = Self::default();
+        let mut filed: Map<_, Vec<_>> = Map::default();
         let mut seen = Set::default();
         for (id, needs) in donors() {
+            let (language, statement) = (program.language(id).name(), program.statement(id));
+            if !seen.insert((language, needs, statement.text_hash)) {
+                continue;
+            }
+            // A place that meets a donor's rarest need probably meets its others.
             let rarest = needs.iter().copied().min_by_key(|need| uses.get(need));
-            let key = (program.language(id).name(), rarest);
-            if seen.insert((key, program.statement(id).text_hash)) {
-                index.0.entry(key).or_default().push(id);
+            for need in needs.iter().copied().map(Some).chain(needs.is_empty().then_some(None)) {
+                let rank = (need != rarest, needs.len(), statement.span.len());
+                filed.entry((language, need)).or_default().push((rank, id));
             }
         }
-        for donors in index.0.values_mut() {
-            donors.sort_by_key(|&id| program.span(id).len());
-            donors.truncate(DISTANT_FOR_EACH_NEED);
-            donors.shrink_to_fit();
-        }
-        index
+        let best = |(key, mut donors): (_, Vec<(_, StatementId)>)| {
+            donors.sort_unstable();
+            (key, donors.iter().take(DISTANT_FOR_EACH_NEED).map(|&(_, id)| id).collect())
+        };
+        Self(filed.into_iter().map(best).collect())
     }
 }
 

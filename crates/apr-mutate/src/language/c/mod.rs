@@ -5,6 +5,7 @@
 
 mod declarations;
 mod disguise;
+mod expressions;
 mod layout;
 mod lex;
 mod macros;
@@ -88,7 +89,7 @@ impl Syntax for C {
     }
 
     fn parse_code(&self, code: &[u8]) -> Option<Code> {
-        let source = [b"void f(void) {\n", code, b"\n}\n"].concat();
+        let source = [b"void f() {\n", code, b"\n}\n"].concat();
         let tokens = lex::lex(&source);
         let [_, _, _, _, _, inner @ .., _] = &tokens[..] else { return None };
         let span = inner.first()?.start..inner.last()?.end();

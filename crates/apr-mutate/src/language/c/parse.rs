@@ -10,21 +10,12 @@ use super::lex::{self, Token, TokenKind};
 use super::macros::{Macros, looks_like_declaration};
 use super::preprocess::{Directive, Preprocessed, preprocess};
 use super::scopes::{self, Event, Scopes};
-use super::{PRECEDENCE, operands};
 use crate::hash::{Digest, Map};
-use crate::language::tree::{self, BinarySyntax, children, named_children};
-use crate::outline::{
-    BlockForm, Counter, Expression, Kind, MAX_DONOR_BYTES, Outline, Role, Scope, Statement,
-};
+use crate::language::tree::{self, children, named_children};
+use crate::outline::{BlockForm, Counter, Kind, MAX_DONOR_BYTES, Outline, Role, Scope, Statement};
 use crate::{MAX_NESTING, SkipReason};
 
 type Walked<T = ()> = Result<T, SkipReason>;
-
-static BINARIES: BinarySyntax = BinarySyntax {
-    kinds: &["binary_expression", "assignment_expression"],
-    opaque: &["compound_statement", "gnu_asm_expression", "ERROR"],
-    precedence: &PRECEDENCE,
-};
 
 /// Where the walk is. The last three are the starts of the innermost such statements, or zero.
 #[derive(Clone, Copy, Default)]
@@ -49,16 +40,16 @@ struct Open {
     outer_entry: usize,
 }
 
-struct Walk<'a, 's> {
-    file: &'a Preprocessed<'s>,
-    macros: &'a Macros<'s>,
-    outline: Outline,
-    scopes: Scopes<'a, 's>,
+pub(super) struct Walk<'a, 's> {
+    pub file: &'a Preprocessed<'s>,
+    pub macros: &'a Macros<'s>,
+    pub outline: Outline,
+    pub scopes: Scopes<'a, 's>,
     /// The current function's body. The tree's offsets count from its start.
-    body: Range<usize>,
-    macro_heads: Map<usize, bool>,
+    pub body: Range<usize>,
+    pub macro_heads: Map<usize, bool>,
     /// The earliest offset from which control can jump into the statement being walked.
-    entry: usize,
+    pub entry: usize,
 }
 
 pub(super) fn parse<'s>(source: &'s [u8], macros: &Macros<'s>) -> Walked<Outline> {
@@ -99,16 +90,16 @@ pub(super) fn parse<'s>(source: &'s [u8], macros: &Macros<'s>) -> Walked<Outline
 }
 
 impl<'a, 's> Walk<'a, 's> {
-    fn span(&self, node: Node<'_>) -> Range<usize> {
+    pub(super) fn span(&self, node: Node<'_>) -> Range<usize> {
         self.body.start + node.start_byte()..self.body.start + node.end_byte()
     }
 
-    fn tokens(&self, span: &Range<usize>) -> &'a [Token<'s>] {
+    pub(super) fn tokens(&self, span: &Range<usize>) -> &'a [Token<'s>] {
         let index = |at: usize| self.file.tokens.partition_point(|token| token.start < at);
         &self.file.tokens[index(span.start)..index(span.end)]
     }
 
-    fn directives(&self, span: &Range<usize>) -> &'a [Directive<'s>] {
+    pub(super) fn directives(&self, span: &Range<usize>) -> &'a [Directive<'s>] {
         let index =
             |at: usize| self.file.directives.partition_point(|directive| directive.start < at);
         &self.file.directives[index(span.start)..index(span.end.max(span.start))]
@@ -386,65 +377,6 @@ impl<'a, 's> Walk<'a, 's> {
                 .is_some_and(|owner| self.outline.statements[owner].kind == Kind::Declaration) => {}
             _ => self.expression(Some(node), owner, Some(Role::Statement)),
         }
-    }
-
-    fn declaration(&mut self, node: Node<'_>, owner: Option<usize>, scope_end: usize) {
-        let span = self.span(node);
-        let tokens = self.tokens(&span);
-        let variables = declarations::variables(tokens);
-        self.scopes.declare(variables.clone(), span.start + 1..scope_end);
-        let is_constant =
-            tokens.iter().any(|token| token.is_one_of("static constexpr __auto_type"));
-        for declarator in
-            named_children(node).into_iter().filter(|part| part.kind() == "init_declarator")
-        {
-            let value = declarator.child_by_field_name("value");
-            let is_scalar = value.is_some_and(|value| {
-                !matches!(
-                    value.kind(),
-                    "initializer_list" | "string_literal" | "concatenated_string"
-                )
-            });
-            let start = self.span(declarator).start;
-            let variable =
-                variables.get(variables.partition_point(|variable| variable.name.start < start));
-            let role = variable
-                .filter(|_| is_scalar && !is_constant)
-                .map(|variable| Role::Initialiser(variable.name.start..variable.name.end()));
-            self.expression(value, owner, role);
-        }
-    }
-
-    /// With no `role`, the expression's operators can be exchanged but not behind a switch.
-    fn expression(&mut self, node: Option<Node<'_>>, owner: Option<usize>, role: Option<Role>) {
-        let (Some(node), Some(owner)) = (node, owner) else { return };
-        let mut span = self.span(node);
-        if matches!(role, Some(Role::Condition)) && self.includes_header_parentheses(node, owner) {
-            span = span.start + 1..span.end - 1;
-        }
-        let class_of = |node: Node<'_>| match self.tokens(&self.span(node)) {
-            [only] => self.scopes.class_of(only.text),
-            _ => declarations::Class::Other,
-        };
-        let mut found = Vec::new();
-        let only = |operator: &str, left, right| {
-            operands::sensible_operators(operator, left, right, class_of)
-        };
-        BINARIES.collect(node, self.body.start, only, &mut found);
-        found.retain(|binary| {
-            self.directives(&(binary.left.span.start..binary.right.span.end)).is_empty()
-        });
-        let role = role.filter(|_| self.directives(&span).is_empty());
-        let statement = &mut self.outline.statements[owner];
-        statement.binaries.extend(found);
-        statement.expressions.extend(role.map(|role| Expression { span, role }));
-    }
-
-    /// The grammar counts the parentheses of `if (...)` as part of the condition, but not those of `for`.
-    fn includes_header_parentheses(&self, condition: Node<'_>, owner: usize) -> bool {
-        let keyword = self.tokens(&self.outline.statements[owner].span).first();
-        condition.kind() == "parenthesized_expression"
-            && keyword.is_some_and(|keyword| !keyword.is("for"))
     }
 }
 

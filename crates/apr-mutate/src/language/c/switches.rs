@@ -11,6 +11,14 @@ use crate::program::Unit;
 use crate::splice::{Order, Splices};
 use crate::{Code, text};
 
+/// The optimiser reports these after inlining, at places that being a system header does not cover.
+/// The first two keep a compiler quiet about those that it does not know.
+const LATE_WARNINGS: &str = "pragmas unknown-warning-option uninitialized maybe-uninitialized \
+    array-bounds stringop-overflow stringop-overread stringop-truncation format-overflow \
+    format-truncation nonnull null-dereference restrict use-after-free dangling-pointer \
+    free-nonheap-object return-local-addr return-type implicit-fallthrough infinite-recursion \
+    clobbered inline";
+
 impl Switching for C {
     fn variants(
         &self,
@@ -78,7 +86,9 @@ impl Switching for C {
         let name = unit.file.path.file_name().unwrap_or_default().as_encoded_bytes();
         let is_quotable = !name.iter().any(|byte| matches!(byte, b'"' | b'\n' | b'\r'));
         let itself = if is_quotable { [b"\"", name, b"\""].concat() } else { b"__FILE__".to_vec() };
-        let runtime = board.fill(include_str!("runtime.h"));
+        let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
+        let runtime = LATE_WARNINGS.split(' ').map(ignore).collect::<String>()
+            + &board.fill(include_str!("runtime.h"));
         let parts: [&[u8]; 7] = [
             b"#if __INCLUDE_LEVEL__ == 0\n#include ",
             &itself,

@@ -1,5 +1,6 @@
 //! Python.
 
+mod definitions;
 mod layout;
 mod nodes;
 mod parse;

@@ -7,14 +7,11 @@ use tree_sitter::Node;
 use super::PRECEDENCE;
 use super::nodes::{self, bound_names, is_clause, is_compound, is_loop, span_of};
 use super::scopes::{Context, ScopeKind, Scopes, Use};
-use crate::hash::Digest;
 use crate::language::tree::{self, BinarySyntax, children, named_children};
-use crate::outline::{
-    BlockForm, Counter, Expression, Function, Kind, Outline, Role, Row, Scope, Statement,
-};
+use crate::outline::{BlockForm, Counter, Expression, Kind, Outline, Role, Row, Scope, Statement};
 use crate::{MAX_NESTING, SkipReason, text};
 
-type Walked<T = ()> = Result<T, SkipReason>;
+pub(super) type Walked<T = ()> = Result<T, SkipReason>;
 
 static BINARIES: BinarySyntax = BinarySyntax {
     kinds: &["binary_operator", "boolean_operator", "comparison_operator", "augmented_assignment"],
@@ -32,18 +29,18 @@ pub(super) struct Module {
 
 /// Where the walk is.
 #[derive(Clone, Copy)]
-struct Place {
-    scope: usize,
-    depth: usize,
+pub(super) struct Place {
+    pub scope: usize,
+    pub depth: usize,
     /// The start of the scope's outermost loop: a name bound later may have a value from there.
-    loop_start: Option<usize>,
+    pub loop_start: Option<usize>,
 }
 
-struct Walk<'s> {
-    source: &'s [u8],
-    outline: Outline,
-    scopes: Scopes<'s>,
-    stub_headers: Vec<u8>,
+pub(super) struct Walk<'s> {
+    pub source: &'s [u8],
+    pub outline: Outline,
+    pub scopes: Scopes<'s>,
+    pub stub_headers: Vec<u8>,
 }
 
 pub(super) fn parse(source: &[u8]) -> Walked<Module> {
@@ -83,12 +80,12 @@ pub(super) fn parse(source: &[u8]) -> Walked<Module> {
 }
 
 impl<'s> Walk<'s> {
-    fn text(&self, node: Node<'_>) -> &'s [u8] {
+    pub(super) fn text(&self, node: Node<'_>) -> &'s [u8] {
         &self.source[node.byte_range()]
     }
 
     /// `header` runs from the keyword through the colon; the module has none.
-    fn block(
+    pub(super) fn block(
         &mut self,
         node: Node<'_>,
         header: Option<Range<usize>>,
@@ -334,77 +331,6 @@ impl<'s> Walk<'s> {
                 nodes::sensible_operators,
                 &mut self.outline.statements[owner].binaries,
             );
-        }
-    }
-
-    fn definition(&mut self, whole: Node<'_>, span: Range<usize>, place: Place) -> Walked {
-        let node = whole.child_by_field_name("definition").unwrap_or(whole);
-        let (Some(name), Some(body)) =
-            (node.child_by_field_name("name"), node.child_by_field_name("body"))
-        else {
-            return Ok(());
-        };
-        let name = self.text(name);
-        self.scopes.bind(place.scope, name, span.end);
-        let is_class = node.kind() == "class_definition";
-        let is_test = if is_class {
-            nodes::is_test_class(self.source, node)
-        } else {
-            self.scopes.kind(place.scope) == ScopeKind::Module && name.starts_with(b"test_")
-        };
-        if is_test {
-            return Ok(());
-        }
-
-        let scope = self.outline.scopes.len();
-        let parent = &self.outline.scopes[place.scope];
-        let mut function = parent.function;
-        if !is_class && function.is_none() {
-            function = Some(self.outline.functions.len());
-            let name = String::from_utf8_lossy(name).into_owned();
-            self.outline.functions.push(Function {
-                span,
-                name,
-                stub_headers: self.stub_headers.clone(),
-            });
-        }
-        let class = if is_class { Some(scope) } else { parent.class };
-        let qualified = Digest::of(name).number(parent.name).value();
-        self.outline.scopes.push(Scope { name: qualified, class, function });
-
-        let colon = children(node).into_iter().rfind(|part| part.kind() == ":");
-        let header = node.start_byte()..colon.map_or(body.start_byte(), |colon| colon.end_byte());
-        let is_async = self.text(node).starts_with(b"async");
-        let kind = if is_class { ScopeKind::Class } else { ScopeKind::Function { is_async } };
-        self.scopes.open(kind, Some(place.scope), header.end..body.end_byte() + 1);
-        for parameter in node.child_by_field_name("parameters").into_iter().flat_map(bound_names) {
-            self.scopes.bind(scope, self.text(parameter), header.end);
-        }
-        let outer_stubs = self.push_stub(header.start, &[b"class ", name].concat());
-        self.block(
-            body,
-            Some(header),
-            false,
-            Place { scope, depth: place.depth + 1, loop_start: None },
-        )?;
-        self.stub_headers.truncate(outer_stubs);
-        Ok(())
-    }
-
-    /// Adds a stub for the header at `at`, and returns the length that removes it again.
-    fn push_stub(&mut self, at: usize, stub: &[u8]) -> usize {
-        let before = self.stub_headers.len();
-        self.stub_headers.extend([text::indent_at(self.source, at), stub, b":\n"].concat());
-        before
-    }
-
-    fn import(&mut self, node: Node<'_>, place: Place) {
-        let module = node.child_by_field_name("module_name");
-        for part in named_children(node).into_iter().filter(|&part| Some(part) != module) {
-            self.scopes.has_star_import |= part.kind() == "wildcard_import";
-            if let Some(name) = part.child_by_field_name("alias").or_else(|| part.named_child(0)) {
-                self.scopes.bind(place.scope, self.text(name), node.end_byte());
-            }
         }
     }
 }
