@@ -115,7 +115,8 @@ class Server(Reporter):
             _exit(1)
         random_state, directory, spared = self._seeds.release(), os.getcwd(), children()
         sys.dont_write_bytecode = True
-        functions, open_files = Functions(), OpenFiles()
+        # Kept on self: freeing the index in a fork would write to, and so copy, most of the heap.
+        self._functions, open_files = Functions(), OpenFiles()
         # The collector would otherwise visit, and so copy, the whole heap in every fork.
         gc.freeze()
         while True:
@@ -138,12 +139,12 @@ class Server(Reporter):
         os.chdir(directory)  # it may have been removed and restored since
         if random_state is not None:
             random.setstate(random_state)
-        self._adopt(loads(request), functions)
+        self._adopt(loads(request))
 
-    def _adopt(self, request: dict[str, Any], functions: Functions) -> None:
+    def _adopt(self, request: dict[str, Any]) -> None:
         self._wanted_files = request["test_files"]
         try:
-            functions.apply(request["root"], request["edited"], request["reloads"])
+            self._functions.apply(request["root"], request["edited"], request["reloads"])
         except (CannotSwap, SyntaxError):
             self.channel.send("refused")
             _exit(0)

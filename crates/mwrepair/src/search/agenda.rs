@@ -2,7 +2,7 @@
 //!
 //! Each worker has a *lane* of edits, so that what it builds into its image is its own to run.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use apr_mutate::{Edit, EditQueue, StatementId};
 
@@ -15,8 +15,10 @@ const BATCH: usize = 2000;
 const SLOW_BATCH: usize = 64;
 /// How many edits of each kind may wait in a lane for their safety to be asked.
 const MOST_UNASKED: usize = 256;
-/// How many edits are put up at a statement that another edit opens.
-const EDITS_AT_OPENED: usize = 64;
+/// How many edits are put up at a statement that another edit opens, or near one that repairs.
+const BEST_EDITS: usize = 64;
+/// How many statements on each side count as near.
+const NEARBY: usize = 2;
 /// The work after which it pays to build again for the sake of the pool.
 const WORK_BETWEEN_BUILDS: u64 = 20_000;
 
@@ -214,8 +216,20 @@ impl<'a> Agenda<'a> {
         if !self.opened.insert(statement) {
             return Vec::new();
         }
-        let mut queue = EditQueue::new(vec![(statement, 1.0)]);
-        std::iter::from_fn(|| next_allowed(self.space, &mut queue)).take(EDITS_AT_OPENED).collect()
+        self.best_edits(vec![(statement, 1.0)])
+    }
+
+    /// The likeliest edits at and beside the place of `edit`.
+    pub fn near(&self, edit: &Edit, suspicion: &HashMap<StatementId, f64>) -> Vec<Edit> {
+        let place = edit.statements().next().map_or(0, StatementId::index);
+        let nearby =
+            self.space.program.statements().skip(place.saturating_sub(NEARBY)).take(2 * NEARBY + 1);
+        self.best_edits(nearby.filter_map(|at| Some((at, *suspicion.get(&at)?))).collect())
+    }
+
+    fn best_edits(&self, ranked: Vec<(StatementId, f64)>) -> Vec<Edit> {
+        let mut queue = EditQueue::new(ranked);
+        std::iter::from_fn(|| next_allowed(self.space, &mut queue)).take(BEST_EDITS).collect()
     }
 }
 

@@ -1,6 +1,8 @@
 //! The pool of safe edits, and drawing probes from it.
 
-use apr_mutate::{Change, Edit, Patch, StatementId};
+use std::collections::HashSet;
+
+use apr_mutate::{Edit, Patch, StatementId};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 use rand_distr::Distribution;
@@ -13,6 +15,10 @@ const CAPACITY: usize = 1000;
 const MOVED_BONUS: f64 = 8.0;
 /// The chance that an edit which opens code is followed by an edit of that code.
 const FOLLOW_UP: f64 = 0.75;
+/// A probe edits at most one in this many of the pool's statements. Edits that the passing tests
+/// allow can still spoil a fix beside them, and the bandit's reward cannot see that.
+const SPARSENESS: usize = 3;
+const LEAST_ROOM: usize = 3;
 
 #[derive(Clone)]
 pub(super) struct Member {
@@ -24,6 +30,10 @@ pub(super) struct Member {
 }
 
 impl Member {
+    fn place(&self) -> Option<StatementId> {
+        self.edit.statements().next()
+    }
+
     /// The root keeps unlikely edits in play: the likely ones have all failed alone.
     fn weight(&self) -> f64 {
         self.score.sqrt().max(f64::MIN_POSITIVE) * if self.moved_target { MOVED_BONUS } else { 1.0 }
@@ -58,40 +68,60 @@ impl Pool {
         }
     }
 
-    /// Up to `size` edits, no two of which conflict.
-    pub fn draw(&self, size: usize, is_ready: &dyn Fn(&Edit) -> bool, rng: &mut impl Rng) -> Patch {
-        let ready: Vec<&Member> =
+    /// The members that can run now. `None` if there are too few for a probe.
+    pub fn ready(&self, is_ready: impl Fn(&Edit) -> bool) -> Option<Urn<'_>> {
+        let members: Vec<&Member> =
             self.members.iter().filter(|member| is_ready(&member.edit)).collect();
-        let mut patch = Patch::default();
-        let Ok(by_weight) = WeightedIndex::new(ready.iter().map(|member| member.weight())) else {
-            return patch;
-        };
+        let places: HashSet<_> = members.iter().map(|member| member.place()).collect();
+        let by_weight = WeightedIndex::new(members.iter().map(|member| member.weight())).ok()?;
+        let room = (places.len() / SPARSENESS).max(LEAST_ROOM);
+        (members.len() >= 2).then_some(Urn { members, by_weight, room })
+    }
+}
+
+/// Draws probes, favouring the edits that changed how a target ran.
+pub(super) struct Urn<'a> {
+    members: Vec<&'a Member>,
+    by_weight: WeightedIndex<f64>,
+    room: usize,
+}
+
+impl Urn<'_> {
+    /// Up to `size` edits, no two of which conflict.
+    pub fn draw(&self, size: usize, rng: &mut impl Rng) -> Patch {
+        let size = size.min(self.room);
+        let (mut patch, mut places) = (Patch::default(), HashSet::new());
         let mut follow_up = None;
-        for _ in 0..4 * size.min(ready.len()) {
-            let member = follow_up.take().unwrap_or_else(|| ready[by_weight.sample(rng)]);
-            // Two rewrites of one compiled expression cost a build, so only a pair may hold them.
-            let clashes = |other: &Edit| {
-                other.id() == member.edit.id()
-                    || size > 2
-                        && rewritten(other).is_some()
-                        && rewritten(other) == rewritten(&member.edit)
-            };
-            let is_added =
-                !patch.edits().iter().any(clashes) && patch.push(member.edit.clone()).is_ok();
-            if patch.len() == size {
-                break;
-            }
-            if is_added && !member.opened.is_empty() && rng.random_bool(FOLLOW_UP) {
-                let is_inside =
-                    |other: &&Member| other.edit.statements().any(|at| member.opened.contains(&at));
-                let inside: Vec<&Member> = ready.iter().copied().filter(is_inside).collect();
-                follow_up = inside.choose_weighted(rng, |other| other.weight()).ok().copied();
+        for _ in 0..4 * size {
+            let member =
+                follow_up.take().unwrap_or_else(|| self.members[self.by_weight.sample(rng)]);
+            // Two edits of one compiled expression cost a build, so only a pair may share a place.
+            let has_place = places.insert(member.place()) || size == 2;
+            if has_place && patch.push(member.edit.clone()).is_ok() {
+                if patch.len() == size {
+                    break;
+                }
+                follow_up = rng.random_bool(FOLLOW_UP).then(|| self.follow(member, rng)).flatten();
             }
         }
         patch
     }
-}
 
-fn rewritten(edit: &Edit) -> Option<StatementId> {
-    edit.changes().find(|change| matches!(change, Change::Rewrite(..))).map(Change::statement)
+    /// An edit that opens code, with an edit of that code and nothing that could spoil the two.
+    pub fn draw_couple(&self, rng: &mut impl Rng) -> Option<Patch> {
+        let weight =
+            |member: &&Member| if member.opened.is_empty() { 0.0 } else { member.weight() };
+        let opener = self.members.choose_weighted(rng, weight).ok()?;
+        Patch::new([opener, self.follow(opener, rng)?].map(|member| member.edit.clone())).ok()
+    }
+
+    fn follow(&self, opener: &Member, rng: &mut impl Rng) -> Option<&Member> {
+        if opener.opened.is_empty() {
+            return None;
+        }
+        let is_inside =
+            |other: &Member| other.edit.statements().any(|at| opener.opened.contains(&at));
+        let weight = |other: &&Member| if is_inside(other) { other.weight() } else { 0.0 };
+        self.members.choose_weighted(rng, weight).ok().copied()
+    }
 }

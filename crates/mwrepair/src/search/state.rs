@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use apr_exec::Question;
 use apr_mutate::{Edit, Patch, PatchId, StatementId};
 use mwu_core::{Density, Draw, Policy, Standard, geometric_sizes};
+use rand::RngExt;
 
 use super::agenda::{Agenda, Work};
 use super::findings::Findings;
@@ -15,6 +16,8 @@ use crate::{Error, Evaluation, Executor, Readiness, SearchSettings, SizePolicy, 
 const LARGEST_PROBE: usize = 256;
 /// After this many draws in a row that give only probes already tried, the pool is used up.
 const PROBE_DRAWS: usize = 200;
+/// The share of probes that hold just an edit which opens code and an edit of that code.
+const COUPLES: f64 = 1.0 / 3.0;
 /// The work spent looking for a better patch after the first, as [`Evaluation::cost`] counts it.
 const LINGERING: u64 = 3000;
 /// What an edit that does not build is charged.
@@ -31,15 +34,22 @@ pub(super) struct Trial {
 }
 
 enum Purpose {
-    Single { work: Work, edit: Edit, is_retry: bool },
+    Single {
+        work: Work,
+        edit: Edit,
+        is_retry: bool,
+    },
     Safety(Member),
-    Probe(Draw),
+    /// With the bandit's draw, unless it is a couple.
+    Probe(Option<Draw>),
+    /// A repair of several edits, with one exchanged for a likelier one.
+    Variant,
 }
 
 impl Trial {
     pub fn question(&self) -> Question {
         match self.purpose {
-            Purpose::Single { .. } => Question::Repair,
+            Purpose::Single { .. } | Purpose::Variant => Question::Repair,
             Purpose::Safety(_) => Question::Safety,
             Purpose::Probe(_) => Question::Both,
         }
@@ -50,7 +60,7 @@ impl Trial {
     }
 
     fn is_new_candidate(&self) -> bool {
-        matches!(self.purpose, Purpose::Single { is_retry: false, .. } | Purpose::Probe(_))
+        !matches!(self.purpose, Purpose::Single { is_retry: true, .. } | Purpose::Safety(_))
     }
 }
 
@@ -65,6 +75,7 @@ pub(super) struct State<'a> {
     rng: Box<dyn rand::Rng + Send + 'a>,
     suspicion: HashMap<StatementId, f64>,
     probed: HashSet<PatchId>,
+    variants: Vec<Patch>,
     tally: Tally,
     /// Steps that workers hold, and how many of those are new candidates.
     running: usize,
@@ -96,6 +107,7 @@ impl<'a> State<'a> {
             rng,
             suspicion: space.suspects.iter().chain(space.slow_suspects).copied().collect(),
             probed: HashSet::new(),
+            variants: Vec::new(),
             tally: Tally::default(),
             running: 0,
             running_candidates: 0,
@@ -138,6 +150,15 @@ impl<'a> State<'a> {
     }
 
     fn choose(&mut self, lane: usize, executor: &impl Executor) -> Option<Step> {
+        let is_ready = |patch: &Patch| {
+            patch.edits().iter().all(|edit| executor.readiness(edit) == Readiness::Ready)
+        };
+        if let Some(position) = self.variants.iter().position(is_ready) {
+            return Some(Step::Try(Trial {
+                patch: self.variants.remove(position),
+                purpose: Purpose::Variant,
+            }));
+        }
         self.agenda.retries = self.findings.is_empty();
         self.agenda.deal(lane, executor);
         if let Some(edits) = self.agenda.due_preparation(lane, &self.pool, executor, false) {
@@ -167,10 +188,14 @@ impl<'a> State<'a> {
 
     /// Lines 3 and 5 of Figure 6: the policy picks a size, and the pool gives that many edits.
     fn draw_probe(&mut self, executor: &impl Executor) -> Option<Trial> {
-        let is_ready = |edit: &Edit| executor.readiness(edit) == Readiness::Ready;
-        for _ in (0..PROBE_DRAWS).take_while(|_| self.pool.len() >= 2) {
-            let draw = self.policy.ask_one(&mut self.rng);
-            let patch = self.pool.draw(self.sizes[draw.arm()], &is_ready, &mut self.rng);
+        let urn = self.pool.ready(|edit| executor.readiness(edit) == Readiness::Ready)?;
+        for _ in 0..PROBE_DRAWS {
+            let couple = self.rng.random_bool(COUPLES).then(|| urn.draw_couple(&mut self.rng));
+            let (patch, draw) =
+                couple.flatten().map(|couple| (couple, None)).unwrap_or_else(|| {
+                    let draw = self.policy.ask_one(&mut self.rng);
+                    (urn.draw(self.sizes[draw.arm()], &mut self.rng), Some(draw))
+                });
             if patch.len() >= 2 && self.probed.insert(patch.id()) {
                 return Some(Trial { patch, purpose: Purpose::Probe(draw) });
             }
@@ -190,7 +215,7 @@ impl<'a> State<'a> {
         self.running_candidates -= is_new;
         *if evaluation.is_some() { &mut self.tally.candidates } else { &mut self.tally.unbuilt } +=
             is_new;
-        let is_built = evaluation.is_some();
+        self.tally.probes += u64::from(evaluation.is_some() && trial.patch.len() > 1);
         let found = evaluation.unwrap_or(Evaluation {
             safe: Some(false),
             cost: UNBUILT_COST,
@@ -215,12 +240,15 @@ impl<'a> State<'a> {
                 Work::Safety
             }
             Purpose::Probe(draw) => {
-                // Lines 9 to 15. A small pool may have given fewer edits than were asked for.
-                let share = trial.patch.len() as f64 / self.sizes[draw.arm()] as f64;
-                self.policy.tell_one(*draw, if found.safe == Some(true) { share } else { 0.0 })?;
-                self.tally.probes += u64::from(is_built);
+                if let Some(draw) = *draw {
+                    // Lines 9 to 15. A small pool may have given fewer edits than were asked for.
+                    let share = trial.patch.len() as f64 / self.sizes[draw.arm()] as f64;
+                    self.policy
+                        .tell_one(draw, if found.safe == Some(true) { share } else { 0.0 })?;
+                }
                 Work::Probes
             }
+            Purpose::Variant => Work::Probes,
         };
         let cost = found.cost.max(1);
         self.agenda.charge(lane, work, cost);
@@ -251,6 +279,8 @@ impl<'a> State<'a> {
     /// Adds a safe edit to the pool, and puts up for it the edits of the code that it opens.
     fn admit(&mut self, lane: usize, member: Member) {
         for &statement in &member.opened {
+            let inherited = self.suspicion_of(&member.edit);
+            self.suspicion.entry(statement).or_insert(inherited);
             for edit in self.agenda.open(statement) {
                 let score = self.score(&edit);
                 self.agenda.ask_soon(
@@ -262,15 +292,30 @@ impl<'a> State<'a> {
         self.pool.admit(member, &mut self.rng);
     }
 
-    /// How likely an edit looks before any test. Code that no target runs has no suspicion.
-    fn score(&self, edit: &Edit) -> f64 {
-        const UNREACHED: f64 = 0.05;
-        let suspicion =
-            edit.statements().next().and_then(|statement| self.suspicion.get(&statement));
-        suspicion.unwrap_or(&UNREACHED) * edit.prior()
+    /// Code that an edit opens is as suspicious as that edit's place.
+    fn suspicion_of(&self, edit: &Edit) -> f64 {
+        edit.statements().next().and_then(|at| self.suspicion.get(&at)).copied().unwrap_or(0.0)
     }
 
+    /// How likely an edit looks before any test.
+    fn score(&self, edit: &Edit) -> f64 {
+        self.suspicion_of(edit) * edit.prior()
+    }
+
+    /// Single edits come best first, but a probe is a chance find, so its neighbours are tried.
     pub fn keep(&mut self, patch: Patch) {
+        for replaced in patch.edits().iter().filter(|_| patch.len() > 1) {
+            let rest = || patch.edits().iter().filter(|edit| edit.id() != replaced.id()).cloned();
+            let likelier = self
+                .agenda
+                .near(replaced, &self.suspicion)
+                .into_iter()
+                .filter(|edit| self.score(edit) > self.score(replaced));
+            let variants: Vec<_> =
+                likelier.filter_map(|edit| Patch::new(rest().chain([edit])).ok()).collect();
+            self.variants
+                .extend(variants.into_iter().filter(|variant| self.probed.insert(variant.id())));
+        }
         let score = patch.edits().iter().map(|edit| self.score(edit)).product();
         self.findings.keep(patch, score);
     }
