@@ -49,6 +49,11 @@ impl Board {
         Ok(Self { path, file, bytes: Vec::new() })
     }
 
+    /// What was last read.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub fn resize(&mut self, length: usize) -> Result<()> {
         self.bytes.resize(length, 0);
         self.file.set_len(length as u64).at(&self.path)

@@ -53,6 +53,8 @@ pub(crate) struct Server {
     overlays: Option<OverlayState>,
     /// The tree as the server left it when it was ready.
     pub home: Checkpoint,
+    /// The board at that moment.
+    pub startup: Vec<u8>,
 }
 
 impl Server {
@@ -75,8 +77,18 @@ impl Server {
         environment.insert(pytest::MODE_VARIABLE.into(), order);
         let files: Vec<&Path> = paths.iter().map(PathBuf::as_path).chain([board]).collect();
         let process = shared.sandbox.spawn(cell, &shared.test_command, &environment, &files)?;
-        let (unread, positions, home) = Default::default();
-        Ok(Self { process, requests, tests, records, unread, positions, overlays: None, home })
+        let (unread, positions, home, startup) = Default::default();
+        Ok(Self {
+            process,
+            requests,
+            tests,
+            records,
+            unread,
+            positions,
+            overlays: None,
+            home,
+            startup,
+        })
     }
 
     /// Waits until it is ready to fork. If it never is, gives the command's output.

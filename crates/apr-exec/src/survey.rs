@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::lore::{Needs, Role};
 use crate::runner::Outcome;
 use crate::suite::Observation;
-use crate::{Baseline, Candidate, Monitor, Start, TestId, Worker};
+use crate::{Baseline, Candidate, Monitor, Part, Start, TestId, Worker};
 
 /// Runs beyond the necessary ones look for flaky tests, for half the time of one test command.
 const MOST_EXTRA_RUNS: usize = 10;
@@ -18,8 +18,8 @@ type Tally = Vec<(u32, u32)>;
 impl Baseline {
     /// Runs the unedited image that `worker` has [loaded](Worker::load), under `monitor`.
     ///
-    /// In forks, the monitor sees each test twice or more: in the suite's order, in the reverse
-    /// order, and each target without the rest. Otherwise it sees [`Part::Whole`](crate::Part).
+    /// In forks, the monitor sees start-up, and each test twice or more: in the suite's order, in the reverse
+    /// order, and each target without the rest. Otherwise it sees [`Part::Whole`].
     /// Tests that notice the image are left to [`Worker::confirm`]. If a target does, or many
     /// tests do, [`start`](Self::start) is raised, and the reason is returned.
     pub fn survey(
@@ -29,7 +29,9 @@ impl Baseline {
     ) -> Result<Option<String>> {
         let mut reason = None;
         if self.start == Start::Warm {
-            reason = if worker.is_warm_for(&[self.targets(), self.passing()].concat()) {
+            let tests = [self.targets(), self.passing()].concat();
+            reason = if let Some(board) = worker.warm_startup(&tests) {
+                monitor.read(Part::Startup, board);
                 self.survey_at(worker, monitor)?
             } else {
                 Some("a single pytest process does not collect every test".into())

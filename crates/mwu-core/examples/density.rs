@@ -29,16 +29,8 @@ fn main() -> Result<(), Error> {
     println!("| Chance of success | Density | Density, 32 in flight | Standard | Uniform |");
     println!("|---|--:|--:|--:|--:|");
     for (name, curve) in CURVES {
-        let prompt = Trial {
-            sizes: &sizes,
-            curve,
-            in_flight: 1,
-            seeds: 100,
-        };
-        let delayed = Trial {
-            in_flight: 32,
-            ..prompt
-        };
+        let prompt = Trial { sizes: &sizes, curve, in_flight: 1, seeds: 100 };
+        let delayed = Trial { in_flight: 32, ..prompt };
         let shares = [
             prompt.share_of_best(&density, |_| 1.0)?,
             delayed.share_of_best(&density, |_| 1.0)?,

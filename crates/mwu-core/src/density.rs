@@ -82,9 +82,7 @@ impl Density {
 
     /// Each arm's estimated success rate, in [0, 1].
     pub fn success_rates(&self) -> Vec<f64> {
-        (0..self.arms())
-            .map(|arm| self.curve.success_rate(arm))
-            .collect()
+        (0..self.arms()).map(|arm| self.curve.success_rate(arm)).collect()
     }
 
     fn reweigh(&mut self) {
@@ -129,8 +127,7 @@ impl Policy for Density {
 
     fn tell(&mut self, batch: &[(Draw, f64)]) -> Result<(), Error> {
         check_batch(self.arms(), batch)?;
-        self.curve
-            .observe(batch.iter().map(|&(draw, reward)| (draw.arm(), reward)));
+        self.curve.observe(batch.iter().map(|&(draw, reward)| (draw.arm(), reward)));
         self.reweigh();
         Ok(())
     }

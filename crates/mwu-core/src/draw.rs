@@ -16,11 +16,7 @@ impl Draw {
     ///
     /// Both values are checked when the draw is told.
     pub fn new(arm: usize, probability: f64) -> Self {
-        Self {
-            arm,
-            probability,
-            agent: 0,
-        }
+        Self { arm, probability, agent: 0 }
     }
 
     /// The same draw, made by `agent` of a population.

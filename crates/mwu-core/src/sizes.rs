@@ -17,11 +17,7 @@ pub fn geometric_sizes(min: usize, max: usize) -> Vec<usize> {
     // The cast saturates, so the steps reach any `max`.
     let size_at = |step: u32| (min as f64 * (f64::from(step) / STEPS_PER_DOUBLING).exp2()).round();
     let mut sizes = vec![min];
-    sizes.extend(
-        (1..)
-            .map(|step| size_at(step) as usize)
-            .take_while(|&size| size < max),
-    );
+    sizes.extend((1..).map(|step| size_at(step) as usize).take_while(|&size| size < max));
     sizes.push(max);
     sizes.dedup();
     sizes

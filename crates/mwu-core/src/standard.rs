@@ -45,11 +45,7 @@ impl Standard {
         if !(rate > 0.0 && rate <= 0.5) {
             return Err(Error::InvalidRate { rate });
         }
-        Ok(Self {
-            weights: SumTree::uniform(arms)?,
-            rate,
-            leader: 0,
-        })
+        Ok(Self { weights: SumTree::uniform(arms)?, rate, leader: 0 })
     }
 }
 
@@ -76,9 +72,7 @@ impl Policy for Standard {
     }
 
     fn probabilities(&self) -> Vec<f64> {
-        (0..self.arms())
-            .map(|arm| self.weights.probability(arm))
-            .collect()
+        (0..self.arms()).map(|arm| self.weights.probability(arm)).collect()
     }
 
     fn leader(&self) -> usize {

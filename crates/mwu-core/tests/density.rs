@@ -12,12 +12,7 @@ fn assert_reaches(target: f64, curves: &[Curve]) {
     let policy = Density::new(&sizes).unwrap();
     for &curve in curves {
         for in_flight in [1, 32] {
-            let trial = Trial {
-                sizes: &sizes,
-                curve,
-                in_flight,
-                seeds: 30,
-            };
+            let trial = Trial { sizes: &sizes, curve, in_flight, seeds: 30 };
             let share = trial.share_of_best(&policy, |_| 1.0).unwrap();
             assert!(share >= target, "{curve:?}, {in_flight} in flight: {share}");
         }
@@ -55,9 +50,7 @@ fn follows_a_slow_drift_in_batches_of_fractional_rewards() {
         let x0 = 120.0 - f64::from(round);
         policy.ask(&mut rng, 100, &mut draws);
         let reward = |draw: Draw| (draw, (-(sizes[draw.arm()] as f64) / x0).exp());
-        policy
-            .tell(&draws.drain(..).map(reward).collect::<Vec<_>>())
-            .unwrap();
+        policy.tell(&draws.drain(..).map(reward).collect::<Vec<_>>()).unwrap();
         let ratio = sizes[policy.leader()] as f64 / x0;
         assert!((0.6..1.6).contains(&ratio), "round {round}: {ratio}");
     }
@@ -89,9 +82,7 @@ fn the_order_of_the_sizes_does_not_matter() {
     let mut shuffled = Density::new(&[32, 2, 8]).unwrap();
     for (arm, reward) in [(0, 1.0), (2, 0.0), (1, 1.0), (2, 0.0)] {
         sorted.tell_one(Draw::new(arm, 0.5), reward).unwrap();
-        shuffled
-            .tell_one(Draw::new((arm + 1) % 3, 0.5), reward)
-            .unwrap();
+        shuffled.tell_one(Draw::new((arm + 1) % 3, 0.5), reward).unwrap();
     }
     let mut rates = shuffled.success_rates();
     rates.rotate_left(1);

@@ -5,10 +5,7 @@ use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 fn policies(sizes: &[usize]) -> [Box<dyn Policy>; 2] {
-    [
-        Box::new(Standard::new(sizes.len(), 0.5).unwrap()),
-        Box::new(Density::new(sizes).unwrap()),
-    ]
+    [Box::new(Standard::new(sizes.len(), 0.5).unwrap()), Box::new(Density::new(sizes).unwrap())]
 }
 
 fn any_size() -> impl Strategy<Value = usize> {
@@ -60,18 +57,13 @@ fn draws_follow_the_probabilities() {
     const DRAWS: usize = 100_000;
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     for mut policy in policies(&[1, 2, 4, 8, 16, 32, 64]) {
-        policy
-            .tell(&[0, 2, 2, 5, 5, 5, 6].map(|arm| (Draw::new(arm, 1.0), 0.7)))
-            .unwrap();
+        policy.tell(&[0, 2, 2, 5, 5, 5, 6].map(|arm| (Draw::new(arm, 1.0), 0.7))).unwrap();
         let mut draws = Vec::new();
         policy.ask(&mut rng, DRAWS, &mut draws);
         for (arm, probability) in policy.probabilities().into_iter().enumerate() {
             let count = draws.iter().filter(|draw| draw.arm() == arm).count() as f64;
             let expected = DRAWS as f64 * probability;
-            assert!(
-                (count - expected).abs() < 4.0 * expected.sqrt(),
-                "arm {arm}: {count}"
-            );
+            assert!((count - expected).abs() < 4.0 * expected.sqrt(), "arm {arm}: {count}");
         }
     }
 }
@@ -86,21 +78,12 @@ fn a_bad_batch_changes_nothing() {
             assert!(policy == fresh, "changed by: {error}");
             error
         };
-        assert_eq!(
-            refusal(Draw::new(2, 0.5), 1.0),
-            Error::UnknownArm { arm: 2, arms: 2 }
-        );
+        assert_eq!(refusal(Draw::new(2, 0.5), 1.0), Error::UnknownArm { arm: 2, arms: 2 });
         for bad in [f64::NAN, f64::INFINITY, -0.1, 1.1] {
-            assert!(matches!(
-                refusal(good, bad),
-                Error::InvalidReward { arm: 1, .. }
-            ));
+            assert!(matches!(refusal(good, bad), Error::InvalidReward { arm: 1, .. }));
         }
         for bad in [f64::NAN, 0.0, 1.1] {
-            assert!(matches!(
-                refusal(Draw::new(0, bad), 1.0),
-                Error::InvalidProbability { .. }
-            ));
+            assert!(matches!(refusal(Draw::new(0, bad), 1.0), Error::InvalidProbability { .. }));
         }
     }
     check(Standard::new(2, 0.1).unwrap());
@@ -110,15 +93,9 @@ fn a_bad_batch_changes_nothing() {
 #[test]
 fn bad_settings_are_refused() {
     assert_eq!(Standard::new(0, 0.1), Err(Error::NoArms));
-    assert_eq!(
-        Standard::new(usize::MAX, 0.1),
-        Err(Error::TooManyArms { arms: usize::MAX })
-    );
+    assert_eq!(Standard::new(usize::MAX, 0.1), Err(Error::TooManyArms { arms: usize::MAX }));
     for rate in [f64::NAN, -0.1, 0.0, 0.51] {
-        assert!(matches!(
-            Standard::new(2, rate),
-            Err(Error::InvalidRate { .. })
-        ));
+        assert!(matches!(Standard::new(2, rate), Err(Error::InvalidRate { .. })));
     }
     assert_eq!(Density::new(&geometric_sizes(2, 1)), Err(Error::NoArms));
     assert_eq!(Density::new(&[3, 0]), Err(Error::ZeroSize { arm: 1 }));

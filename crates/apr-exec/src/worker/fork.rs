@@ -31,15 +31,17 @@ impl Worker {
             server.await_ready(&self.shared, &baseline.suite, self.image_bounds(baseline))?;
         let Ok(mut server) = ready else { return Ok(false) };
         self.board.read(Part::Startup, monitor)?;
+        server.startup = self.board.bytes().to_vec();
         self.image = Some(self.tree.checkpoint(Keep::Compiled)?);
         server.home = self.tree.checkpoint(Keep::All)?;
         *self.server(start) = Some(server);
         Ok(true)
     }
 
-    /// Whether a warm server runs, and has collected every one of `tests`.
-    pub(crate) fn is_warm_for(&self, tests: &[TestId]) -> bool {
-        self.warm.as_ref().is_some_and(|server| tests.iter().all(|test| server.holds(*test)))
+    /// The board after the warm server's start-up, if one runs and has collected all of `tests`.
+    pub(crate) fn warm_startup(&self, tests: &[TestId]) -> Option<&[u8]> {
+        let server = self.warm.as_ref()?;
+        tests.iter().all(|test| server.holds(*test)).then_some(&server.startup)
     }
 
     /// Returns `None` if a fork of the kind that the candidate asks for cannot serve.

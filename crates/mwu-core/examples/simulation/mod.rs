@@ -41,9 +41,7 @@ impl Curve {
     }
 
     fn best_density(self, step: usize) -> f64 {
-        (1..=MAX_SIZE)
-            .map(|size| self.density(size, step))
-            .fold(0.0, f64::max)
+        (1..=MAX_SIZE).map(|size| self.density(size, step)).fold(0.0, f64::max)
     }
 }
 
@@ -65,9 +63,7 @@ impl Trial<'_> {
         fresh: &(impl Policy + Clone),
         reward: impl Fn(usize) -> f64,
     ) -> Result<f64, Error> {
-        let best: Vec<f64> = (0..DRAWS)
-            .map(|step| self.curve.best_density(step))
-            .collect();
+        let best: Vec<f64> = (0..DRAWS).map(|step| self.curve.best_density(step)).collect();
         let mut total = 0.0;
         for seed in 0..self.seeds {
             let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);

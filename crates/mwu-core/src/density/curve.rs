@@ -39,10 +39,7 @@ impl Add for Evidence {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self {
-            failures: self.failures + other.failures,
-            exposure: self.exposure + other.exposure,
-        }
+        Self { failures: self.failures + other.failures, exposure: self.exposure + other.exposure }
     }
 }
 
@@ -50,10 +47,7 @@ impl Mul<f64> for Evidence {
     type Output = Self;
 
     fn mul(self, weight: f64) -> Self {
-        Self {
-            failures: self.failures * weight,
-            exposure: self.exposure * weight,
-        }
+        Self { failures: self.failures * weight, exposure: self.exposure * weight }
     }
 }
 
@@ -77,21 +71,14 @@ impl Point {
         let survived = self.successes
             + self.prior_count
             + failures * share_survived_by_failure(self.hazard * self.size);
-        Evidence {
-            failures,
-            exposure: survived * self.size,
-        }
+        Evidence { failures, exposure: survived * self.size }
     }
 }
 
 /// The mean of an exponential variable of the given rate, given that it is below 1.
 fn share_survived_by_failure(rate: f64) -> f64 {
     // Near zero the two terms cancel, and rounding swamps their limit.
-    if rate < 1e-6 {
-        0.5
-    } else {
-        1.0 / rate - 1.0 / rate.exp_m1()
-    }
+    if rate < 1e-6 { 0.5 } else { 1.0 / rate - 1.0 / rate.exp_m1() }
 }
 
 fn closeness(size: f64, other: f64) -> f64 {
@@ -156,10 +143,7 @@ impl Curve {
 
     /// The number of observations, each counted as far as it has not faded.
     pub(super) fn observations(&self) -> f64 {
-        self.points
-            .iter()
-            .map(|point| point.successes + point.failures)
-            .sum()
+        self.points.iter().map(|point| point.successes + point.failures).sum()
     }
 
     pub(super) fn success_rate(&self, arm: usize) -> f64 {

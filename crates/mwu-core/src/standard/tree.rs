@@ -22,9 +22,7 @@ impl SumTree {
         }
         let length = arms.saturating_mul(2);
         let mut nodes = Vec::new();
-        nodes
-            .try_reserve_exact(length)
-            .map_err(|_| Error::TooManyArms { arms })?;
+        nodes.try_reserve_exact(length).map_err(|_| Error::TooManyArms { arms })?;
         nodes.resize(length, Weight::ONE);
         let mut tree = Self { nodes };
         for node in (ROOT..arms).rev() {
@@ -64,11 +62,8 @@ impl SumTree {
             let right = self.nodes[2 * node + 1].share_of(total);
             node *= 2;
             // Rounding must not carry the walk into a branch of negligible weight.
-            let go_right = if left.min(right) < NEGLIGIBLE {
-                right > left
-            } else {
-                remaining >= left
-            };
+            let go_right =
+                if left.min(right) < NEGLIGIBLE { right > left } else { remaining >= left };
             if go_right {
                 remaining -= left;
                 node += 1;

@@ -15,19 +15,13 @@ pub(super) struct Weight {
 }
 
 impl Weight {
-    pub(super) const ONE: Self = Self {
-        scale: 0,
-        mantissa: 1.0,
-    };
+    pub(super) const ONE: Self = Self { scale: 0, mantissa: 1.0 };
 
     fn normalised(scale: u64, mantissa: f64) -> Self {
         if mantissa < BASE {
             Self { scale, mantissa }
         } else {
-            Self {
-                scale: scale + 1,
-                mantissa: mantissa / BASE,
-            }
+            Self { scale: scale + 1, mantissa: mantissa / BASE }
         }
     }
 
@@ -37,15 +31,8 @@ impl Weight {
     }
 
     pub(super) fn plus(self, other: Self) -> Self {
-        let larger = if self.scale >= other.scale {
-            self
-        } else {
-            other
-        };
-        Self::normalised(
-            larger.scale,
-            self.at_scale_of(larger) + other.at_scale_of(larger),
-        )
+        let larger = if self.scale >= other.scale { self } else { other };
+        Self::normalised(larger.scale, self.at_scale_of(larger) + other.at_scale_of(larger))
     }
 
     /// This weight in the units of one that is no smaller; zero if negligible beside it.
