@@ -1,13 +1,13 @@
 //! What the unedited project does: its tests, their verdicts, and the limits that follow.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::error::Result;
 use crate::lore::{Lore, Needs, Note, Role};
-use crate::runner::{Outcome, Reported, Runner, pytest};
+use crate::runner::{Outcome, Runner, pytest};
 use crate::sandbox::{Bounds, Ending};
 use crate::suite::{Observation, Run, Suite};
 use crate::worker::Command;
@@ -31,9 +31,10 @@ pub struct Baseline {
     pub(crate) suite: Suite,
     pub(crate) runner: Option<&'static dyn Runner>,
     pub(crate) start: Start,
-    /// Whether tests other than the targets may fail.
-    pub(crate) has_named_targets: bool,
-    command_test: Option<TestId>,
+    /// If there are any, tests that they do not name may fail.
+    pub(crate) named_targets: Vec<String>,
+    pub(crate) command_test: Option<TestId>,
+    test_code: BTreeSet<PathBuf>,
     lore: Mutex<Lore>,
     limits: Limits,
     busy: Duration,
@@ -68,6 +69,11 @@ impl Baseline {
             runs.push(worker.run_unedited()?);
         }
         let mut baseline = Self::from_runs(&runs, runner, worker.limits());
+        let files =
+            runner.map(|runner| runs[0].with_evidence(|evidence| runner.test_code(evidence)));
+        let in_project =
+            |file: &PathBuf| file.strip_prefix(worker.project_dir()).ok().map(PathBuf::from);
+        baseline.test_code = files.iter().flatten().filter_map(in_project).collect();
         baseline.choose_targets(targets)?;
         Ok(baseline)
     }
@@ -76,13 +82,11 @@ impl Baseline {
         let reports: Vec<_> = runs.iter().map(|run| run.read(runner)).collect();
         let mut suite = Suite::default();
         reports.iter().for_each(|report| suite.learn(report));
-        let names_a_failure = |report: &Vec<Reported>| {
-            report.iter().any(|test| matches!(test.outcome, Outcome::Failed | Outcome::Missing))
-        };
-        let is_unexplained = runs
-            .iter()
-            .zip(&reports)
-            .any(|(run, report)| !run.finished.succeeded() && !names_a_failure(report));
+        let is_unexplained = runs.iter().zip(&reports).any(|(run, report)| {
+            let has = |outcome| report.iter().any(|test| test.outcome == outcome);
+            let is_ordinary_failure = has(Outcome::Failed) && !run.finished.ending.is_abrupt();
+            !(run.finished.succeeded() || has(Outcome::Missing) || is_ordinary_failure)
+        });
         let command_test =
             (runner.is_none() || is_unexplained).then(|| suite.add(COMMAND_TEST, COMMAND_TEST));
         let ended = runs.iter().filter(|run| run.finished.ending != Ending::CutShort);
@@ -91,8 +95,9 @@ impl Baseline {
             suite,
             runner,
             start: if can_fork { Start::Warm } else { Start::Command },
-            has_named_targets: false,
+            named_targets: Vec::new(),
             command_test,
+            test_code: BTreeSet::new(),
             lore: Mutex::default(),
             limits,
             busy: runs.iter().map(|run| run.finished.busy).max().unwrap_or_default(),
@@ -106,14 +111,18 @@ impl Baseline {
 
     fn first_notes(&self, runs: &[Run]) -> Lore {
         let mut notes: Vec<Note> = Vec::new();
-        for usual in runs.first().into_iter().flat_map(|run| &run.tests) {
-            let is_steady =
-                runs.iter().all(|run| run.tests[usual.test.0].passed() == usual.passed());
+        for test in self.suite.ids() {
+            // A run that crashed before a test says nothing about it.
+            let seen = Vec::from_iter(
+                runs.iter().filter(|run| !run.is_shadowed(test)).map(|run| &run.tests[test.0]),
+            );
+            let unseen = Observation::missing(test);
+            let usual = seen.first().copied().unwrap_or(&unseen);
             let role = match usual.outcome {
-                _ if !is_steady => Role::Flaky,
+                _ if seen.is_empty() => Role::Hidden,
+                _ if seen.iter().any(|other| other.passed() != usual.passed()) => Role::Flaky,
                 Outcome::Passed => Role::Passing,
                 Outcome::Skipped => Role::Ignored,
-                Outcome::Missing if notes.last().is_some_and(Note::crashes) => Role::Hidden,
                 Outcome::Missing | Outcome::Failed => Role::Target,
             };
             let file = |test: TestId| pytest::file_of(self.name(test));
@@ -123,7 +132,7 @@ impl Baseline {
                 needs: Needs::Nothing,
                 file_start: same_file.map_or(usual.test, |last| last.file_start),
                 usual: usual.clone(),
-                steady_runs: runs.len() as u32,
+                steady_runs: seen.len() as u32,
                 steady_in_part: false,
                 kills: 0,
             });
@@ -136,14 +145,8 @@ impl Baseline {
         let fails = |note: &Note| matches!(note.role, Role::Target | Role::Hidden);
         let mut is_chosen = vec![false; self.suite.names.len()];
         for name in targets {
-            let given = name.strip_prefix("./").unwrap_or(name);
-            let is_named = |test: &TestId| {
-                let rest = self.name(*test).strip_prefix(given);
-                rest.is_some_and(|rest| {
-                    rest.is_empty() || rest.starts_with("::") || rest.starts_with('[')
-                })
-            };
-            let mut named: Vec<TestId> = self.suite.ids().filter(is_named).collect();
+            let mut named: Vec<TestId> =
+                self.suite.ids().filter(|test| is_named_by(name, self.name(*test))).collect();
             if named.is_empty() {
                 return Err(Error::UnknownTarget { name: name.clone(), failing });
             }
@@ -153,13 +156,22 @@ impl Baseline {
             }
             named.into_iter().for_each(|test| is_chosen[test.0] = true);
         }
-        self.has_named_targets = !targets.is_empty();
-        if self.has_named_targets {
-            for (note, chosen) in
-                self.lore().0.iter_mut().zip(is_chosen).filter(|(note, _)| fails(note))
-            {
-                note.role = if chosen { Role::Target } else { Role::Ignored };
-            }
+        self.named_targets = targets.to_vec();
+        let mut is_behind_target = false;
+        for (note, chosen) in self
+            .lore()
+            .0
+            .iter_mut()
+            .zip(is_chosen)
+            .filter(|(note, _)| fails(note) && !targets.is_empty())
+        {
+            note.role = match note.role {
+                _ if chosen => Role::Target,
+                // Nothing shows that it failed before, so a patch has to answer for it.
+                Role::Hidden if is_behind_target => Role::Hidden,
+                _ => Role::Ignored,
+            };
+            is_behind_target = note.role != Role::Ignored;
         }
         self.require_target()
     }
@@ -197,20 +209,9 @@ impl Baseline {
         tests.iter().filter_map(|test| self.suite.names.get(test.0).cloned()).collect()
     }
 
-    /// The files that hold tests, where the tests' names say. A doctest does not count.
-    pub fn test_files(&self) -> BTreeSet<&Path> {
-        let tests = self.suite.names.iter().filter_map(|name| name.split_once("::"));
-        // A doctest is named after its module, and sits in the code that it tests.
-        let is_doctest = |file: &str, name: &str| {
-            let module = file.trim_end_matches(".py").trim_end_matches("/__init__");
-            let module = module.rsplit('/').next().unwrap_or(module);
-            name.split('[').next().unwrap_or(name).split('.').any(|part| part == module)
-                && !module.starts_with("test")
-        };
-        tests
-            .filter(|(file, name)| !is_doctest(file, name))
-            .map(|(file, _)| file.as_ref())
-            .collect()
+    /// Whether the runner found tests defined in this file of the project.
+    pub fn is_test_code(&self, path: &Path) -> bool {
+        self.test_code.contains(path)
     }
 
     /// The runner that reports each test, or `None` if the whole command counts as one test.
@@ -248,25 +249,34 @@ impl Baseline {
 
     /// One observation for each known test. A test that did not report is missing.
     pub(crate) fn interpret(&self, command: &Command, start: Start) -> Run {
-        let mut run = Run {
-            start,
-            tests: self.suite.ids().map(Observation::missing).collect(),
-            cut_short: command.finished.ending == Ending::CutShort,
-            succeeded: command.finished.succeeded(),
-            stranger_failed: false,
-        };
+        let unreported = self.suite.ids().map(Observation::missing).collect();
+        let mut run = Run::new(start, unreported, command.finished.ending);
         let reported = command.read(self.runner);
         for (known, test) in self.suite.identify(&reported).into_iter().zip(reported) {
             match known.map(|id| &mut run.tests[id.0]) {
                 Some(seen) => (seen.outcome, seen.detail) = (test.outcome, test.detail),
-                None => run.stranger_failed |= test.outcome == Outcome::Failed,
+                None if matches!(test.outcome, Outcome::Passed | Outcome::Skipped) => {}
+                None if self.answers_for(&test.name) => run.failed_stranger = Some(test.name),
+                None => run.has_excused_stranger = true,
             }
         }
         if let Some(TestId(test)) = self.command_test {
-            run.tests[test].outcome = if run.succeeded { Outcome::Passed } else { Outcome::Failed };
+            run.tests[test].outcome =
+                if command.finished.succeeded() { Outcome::Passed } else { Outcome::Failed };
             run.tests[test].detail = format!("{:?}", command.finished.ending);
         }
         run
+    }
+
+    /// Whether a test that the baseline never saw must pass: a target holds it, or hid it.
+    fn answers_for(&self, stranger: &str) -> bool {
+        let hides = |note: &Note| {
+            note.role == Role::Target
+                && (note.crashes() || Some(note.usual.test) == self.command_test)
+        };
+        self.named_targets.is_empty()
+            || self.named_targets.iter().any(|name| is_named_by(name, stranger))
+            || self.lore().0.iter().any(hides)
     }
 
     /// The bounds on a test command that may first have to compile for `compiling`.
@@ -291,4 +301,10 @@ impl Baseline {
             Bounds { total: time, silence: time, ..whole }
         }
     }
+}
+
+/// Whether `name` is the test's own, or that of the file, class or function that holds it.
+fn is_named_by(name: &str, test: &str) -> bool {
+    let rest = test.strip_prefix(name).or_else(|| test.strip_prefix(name.strip_prefix("./")?));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with("::") || rest.starts_with('['))
 }

@@ -12,8 +12,10 @@ use crate::error::{Context, Result};
 pub enum Part {
     /// What a forking runner does before the first test, such as imports.
     Startup,
-    /// One test.
+    /// One test that is not a target.
     Test(TestId),
+    /// One target.
+    Target(TestId),
     /// A whole test command, whose tests cannot be told apart while it runs.
     Whole,
 }
@@ -25,14 +27,14 @@ pub trait Monitor {
     /// Fills in `board`, which is all zero, before `part` runs.
     fn arm(&mut self, part: Part, board: &mut [u8]);
 
-    /// Looks at `board` after `part`, however that ended.
-    fn read(&mut self, part: Part, board: &[u8]);
+    /// Looks at `board` after `part`. `cut_short` says that it was killed for breaking a limit.
+    fn read(&mut self, part: Part, board: &[u8], cut_short: bool);
 }
 
 impl Monitor for () {
     fn arm(&mut self, _: Part, _: &mut [u8]) {}
 
-    fn read(&mut self, _: Part, _: &[u8]) {}
+    fn read(&mut self, _: Part, _: &[u8], _: bool) {}
 }
 
 /// It is read and written rather than mapped, so that nothing a candidate does can fault us.
@@ -65,10 +67,10 @@ impl Board {
         self.file.write_all_at(&self.bytes, 0).at(&self.path)
     }
 
-    pub fn read(&mut self, part: Part, monitor: &mut dyn Monitor) -> Result<()> {
+    pub fn read(&mut self, part: Part, cut_short: bool, monitor: &mut dyn Monitor) -> Result<()> {
         let length = self.file.read_at(&mut self.bytes, 0).at(&self.path)?;
         self.bytes[length..].fill(0);
-        monitor.read(part, &self.bytes);
+        monitor.read(part, &self.bytes, cut_short);
         Ok(())
     }
 }

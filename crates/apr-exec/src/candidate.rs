@@ -89,7 +89,7 @@ pub struct Verdict {
     pub safe: Option<bool>,
     /// A target passes, or fails in another way than it did.
     pub moved_target: bool,
-    /// A test was killed for its time, output, memory or tasks.
+    /// A test was killed for its time, output, memory or tasks, or a flaky test crashed the run.
     pub cut_short: bool,
     /// The start that was used.
     pub start: Start,

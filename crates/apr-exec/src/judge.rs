@@ -1,18 +1,15 @@
 //! From runs to verdicts: which tests to run, and which failures to believe.
 
-use std::time::{Duration, Instant};
+use std::collections::HashSet;
 
 use crate::error::Result;
 use crate::lore::Role;
 use crate::suite::{Observation, Run};
 use crate::{Baseline, Candidate, File, Monitor, Question, Start, TestId, Verdict, Worker};
 
-/// Before a test may sink a candidate that fixes the targets, it must have behaved the same in
-/// this many unedited runs, or in as many as fit into [`VETTING_TIME`], but at least [`FEW_RUNS`].
-const VETTING_RUNS: u32 = 30;
-const VETTING_TIME: Duration = Duration::from_secs(10);
-const FEW_RUNS: u32 = 3;
 const CONFIRMING_RUNS: usize = 2;
+/// How many more there may be, in place of those that a flaky test crashes.
+const SPARE_RUNS: usize = 8;
 
 /// A run, and the first of the tests in question that it did not meet.
 struct Trial {
@@ -41,28 +38,38 @@ impl Worker {
             start: candidate.start,
             tests_run: 0,
         };
+        let reach: Option<HashSet<_>> =
+            candidate.reach.map(|tests| tests.iter().copied().collect());
+        let is_reached = |test: &TestId| reach.as_ref().is_none_or(|reach| reach.contains(test));
         if question != Question::Safety {
-            let Some(trial) =
-                self.try_tests(baseline, &candidate, &baseline.targets(), false, monitor)?
-            else {
-                return Ok(None);
-            };
-            if trial.run.is_whole() {
-                return self.judge_whole(baseline, &trial.run).map(Some);
+            // Those that can notice the edits go first, so that fixing only some of them shows.
+            let (near, far): (Vec<_>, Vec<_>) =
+                baseline.targets().into_iter().partition(is_reached);
+            verdict.fixes = Some(true);
+            for (round, targets) in
+                [near, far].iter().filter(|targets| !targets.is_empty()).enumerate()
+            {
+                let Some(trial) =
+                    self.try_tests(baseline, &candidate, targets, round > 0, monitor)?
+                else {
+                    return Ok(None);
+                };
+                if trial.run.is_whole() {
+                    return self.judge_whole(baseline, &trial.run).map(Some);
+                }
+                candidate.start = trial.run.start;
+                verdict.moved_target |= moves_target(baseline, &trial.run);
+                verdict.note(&trial.run);
+                if trial.failure.is_some() {
+                    verdict.fixes = Some(false);
+                    break;
+                }
             }
-            candidate.start = trial.run.start;
-            verdict.fixes = Some(trial.failure.is_none());
-            verdict.moved_target = moves_target(baseline, &trial.run);
-            verdict.note(&trial.run);
-            if trial.failure.is_some() && question == Question::Repair {
+            if verdict.fixes == Some(false) && question == Question::Repair {
                 return Ok(Some(verdict));
             }
         }
-        let mut tests = baseline.passing();
-        if let Some(reach) = candidate.reach {
-            let reached: std::collections::HashSet<_> = reach.iter().collect();
-            tests.retain(|test| reached.contains(test));
-        }
+        let tests: Vec<_> = baseline.passing().into_iter().filter(is_reached).collect();
         verdict.safe = Some(true);
         if !tests.is_empty() {
             let is_promising = verdict.fixes == Some(true);
@@ -87,14 +94,19 @@ impl Worker {
             Ok(build) => build,
             Err(failed) => return Ok(Some(format!("it does not build:\n{}", failed.tail()))),
         };
-        for _ in 0..CONFIRMING_RUNS {
+        let (mut good_runs, mut spare_runs) = (0, SPARE_RUNS);
+        while good_runs < CONFIRMING_RUNS {
             let run = self.test_clean(baseline, &build)?;
-            if let Some(test) = self.first_believed(baseline, &run)? {
-                return Ok(Some(format!("{} does not pass", baseline.name(test))));
+            let failure = self.first_believed(baseline, &run)?;
+            if failure.is_some() && spare_runs > 0 && baseline.lore().is_spoilt(&run) {
+                spare_runs -= 1;
+                continue;
             }
-            if !is_status_accounted_for(baseline, &run) {
-                return Ok(Some("the test command fails, though no known test does".into()));
+            let failure = failure.map(|test| format!("{} does not pass", baseline.name(test)));
+            if let Some(fault) = failure.or_else(|| other_fault(baseline, &run)) {
+                return Ok(Some(fault));
             }
+            good_runs += 1;
         }
         // Had the last target turned out to be flaky, any edit at all would have got this far.
         baseline.require_target().map(|()| None)
@@ -119,9 +131,9 @@ impl Worker {
         drop(lore);
         Ok(Verdict {
             fixes: Some(targets == 0),
-            safe: Some(is_safe && (targets > 0 || is_status_accounted_for(baseline, run))),
+            safe: Some(is_safe && (targets > 0 || other_fault(baseline, run).is_none())),
             moved_target: moves_target(baseline, run),
-            cut_short: run.cut_short,
+            cut_short: run.is_cut_short() || baseline.lore().is_spoilt(run),
             start: run.start,
             tests_run: run.tests.len(),
         })
@@ -173,7 +185,7 @@ impl Worker {
             let is_believed = if baseline.lore().0[failure.0].role == Role::Target {
                 let fixes_another =
                     run.tests.iter().any(|seen| seen.passed() && tests.contains(&seen.test));
-                !fixes_another || self.is_steady(baseline, run.start, failure)?
+                !(fixes_another || is_promising) || self.is_steady(baseline, run.start, failure)?
             } else {
                 self.passes_unedited(baseline, run.start, prefix, failure, is_promising)?
                     && (!is_promising || self.is_steady(baseline, run.start, failure)?)
@@ -184,103 +196,11 @@ impl Worker {
             }
         }
     }
-
-    /// Whether `test` passes at the end of `plan` on the unedited program. If not, it is flaky or
-    /// depends on other tests, and is noted as such.
-    fn passes_unedited(
-        &mut self,
-        baseline: &Baseline,
-        start: Start,
-        plan: &[TestId],
-        test: TestId,
-        is_promising: bool,
-    ) -> Result<bool> {
-        let (is_known, needs) = {
-            let note = &baseline.lore().0[test.0];
-            (note.steady_in_part, note.needs)
-        };
-        if is_known && (!is_promising || plan.len() == 1) {
-            return Ok(true);
-        }
-        for attempt in 0..FEW_RUNS {
-            if self.observe_unedited(baseline, start, plan, test)?.passed() {
-                let note = &mut baseline.lore().0[test.0];
-                note.steady_in_part = true;
-                if attempt > 0 {
-                    note.role = Role::Flaky;
-                }
-                return Ok(attempt == 0);
-            }
-        }
-        let note = &mut baseline.lore().0[test.0];
-        (note.needs, note.steady_in_part) = (note.needs.max(needs.more()), false);
-        Ok(false)
-    }
-
-    /// Reruns `test` on the unedited program until it can be trusted, or is noted as flaky.
-    pub(crate) fn is_steady(
-        &mut self,
-        baseline: &Baseline,
-        start: Start,
-        test: TestId,
-    ) -> Result<bool> {
-        let started = Instant::now();
-        let plan = baseline.lore().plan(&[test]);
-        for runs in 0.. {
-            let note = baseline.lore().0[test.0].clone();
-            if note.role == Role::Flaky {
-                return Ok(false);
-            }
-            let is_out_of_time = runs >= FEW_RUNS && started.elapsed() > VETTING_TIME;
-            if note.steady_runs >= VETTING_RUNS || is_out_of_time {
-                break;
-            }
-            let Some(run) =
-                self.execute(baseline, &Candidate::unedited(start), &plan, &|_| false, &mut ())?
-            else {
-                break;
-            };
-            let mut lore = baseline.lore();
-            // A whole run vets every test at once.
-            for seen in run.tests.iter().filter(|seen| run.is_whole() || seen.test == test) {
-                let note = &mut lore.0[seen.test.0];
-                note.steady_runs += 1;
-                let is_comparable = note.counts(run.start != Start::Build)
-                    && !(run.is_whole() && note.role == Role::Hidden);
-                if is_comparable && seen.passed() != (note.role != Role::Target) {
-                    note.role = Role::Flaky;
-                }
-            }
-            if run.of(test).is_none() {
-                break;
-            }
-        }
-        let mut lore = baseline.lore();
-        // What there was no time for now, there will be no time for at the next failure either.
-        let reached = lore.0[test.0].steady_runs;
-        for note in lore.0.iter_mut().filter(|note| {
-            note.usual.test == test || start >= Start::Command && note.steady_runs >= reached
-        }) {
-            note.steady_runs = VETTING_RUNS;
-        }
-        Ok(lore.0[test.0].role != Role::Flaky)
-    }
-
-    pub(crate) fn observe_unedited(
-        &mut self,
-        baseline: &Baseline,
-        start: Start,
-        plan: &[TestId],
-        test: TestId,
-    ) -> Result<Observation> {
-        let run = self.execute(baseline, &Candidate::unedited(start), plan, &|_| false, &mut ())?;
-        Ok(run.and_then(|run| run.of(test).cloned()).unwrap_or_else(|| Observation::missing(test)))
-    }
 }
 
 impl Verdict {
     fn note(&mut self, run: &Run) {
-        self.cut_short |= run.cut_short;
+        self.cut_short |= run.is_cut_short();
         self.start = run.start;
         self.tests_run += run.tests.len();
     }
@@ -293,10 +213,11 @@ fn moves_target(baseline: &Baseline, run: &Run) -> bool {
     })
 }
 
-/// A non-zero status with every known test met is a crash or a leak at exit, or a new failure.
-fn is_status_accounted_for(baseline: &Baseline, run: &Run) -> bool {
-    let may_fail_too = baseline.has_named_targets && run.stranger_failed;
-    run.succeeded
-        || !run.cut_short && may_fail_too
-        || baseline.lore().excuses(run, run.start != Start::Build)
+/// What is wrong with a whole run in which every known test did as it should.
+fn other_fault(baseline: &Baseline, run: &Run) -> Option<String> {
+    let is_accounted_for = baseline.lore().accounts_for_ending(run, baseline.command_test);
+    let stranger = run.failed_stranger.as_ref().map(|name| format!("{name} does not pass"));
+    stranger.or_else(|| {
+        (!is_accounted_for).then(|| "the test command fails, though no known test does".into())
+    })
 }

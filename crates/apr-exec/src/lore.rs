@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use crate::TestId;
 use crate::runner::Outcome;
+use crate::sandbox::Ending;
 use crate::suite::{Observation, Run};
+use crate::{Start, TestId};
 
 /// How many of the tests that fail most often are run first.
 const FRONT_RUNNERS: usize = 4;
@@ -70,6 +71,11 @@ impl Note {
         seen.passed() || self.role == Role::Hidden && seen.outcome == Outcome::Skipped
     }
 
+    /// Whether it did not do what it does in the unedited suite.
+    pub fn is_contradicted_by(&self, seen: &Observation) -> bool {
+        seen.passed() == (self.role == Role::Target)
+    }
+
     pub fn crashes(&self) -> bool {
         self.usual.outcome == Outcome::Missing
     }
@@ -124,13 +130,28 @@ impl Lore {
         unmet.map(|(_, seen)| seen.test).collect()
     }
 
-    /// Whether a test that is allowed to fail accounts for a whole run's non-zero status.
-    pub fn excuses(&self, run: &Run, on_image: bool) -> bool {
-        let may_fail = |note: &Note| {
-            !note.counts(on_image)
-                && (note.role == Role::Flaky || note.usual.outcome != Outcome::Skipped)
+    /// Whether a whole run ended well, or a test that is allowed to fail accounts for how it did.
+    /// If not, something crashed, hung or leaked outside any test.
+    pub fn accounts_for_ending(&self, run: &Run, command_test: Option<TestId>) -> bool {
+        let is_abrupt = run.ending.is_abrupt();
+        let is_excuse = |(note, seen): (&Note, &Observation)| {
+            let may_fail = !note.counts(run.start != Start::Build)
+                && (note.role == Role::Flaky || note.usual.outcome != Outcome::Skipped);
+            may_fail
+                && (seen.outcome == Outcome::Missing
+                    || seen.failed() && (!is_abrupt || Some(seen.test) == command_test))
         };
-        self.0.iter().zip(&run.tests).any(|(note, seen)| seen.failed() && may_fail(note))
+        run.ending == Ending::Exited(0)
+            || run.has_excused_stranger && !is_abrupt
+            || self.0.iter().zip(&run.tests).any(is_excuse)
+    }
+
+    /// Whether a flaky test crashed a whole run, so that it says nothing of the tests behind.
+    pub fn is_spoilt(&self, run: &Run) -> bool {
+        let pairs = self.0.iter().zip(&run.tests).filter(|(note, _)| note.role == Role::Flaky);
+        pairs
+            .into_iter()
+            .any(|(_, seen)| seen.outcome == Outcome::Missing && !run.is_shadowed(seen.test))
     }
 
     pub fn slowest(&self) -> Duration {

@@ -35,8 +35,8 @@ enum Heard {
 pub(crate) enum Mishap {
     /// This kind of server cannot show the candidate's edits.
     Refused,
-    /// A new server is needed, through no fault of this candidate.
-    Stale,
+    /// The server itself is gone.
+    Lost,
     Died,
     CutShort,
 }
@@ -247,7 +247,7 @@ impl Server {
 fn mishap(heard: Heard) -> Mishap {
     match heard {
         Heard::Record(Record::Refused) => Mishap::Refused,
-        Heard::Record(Record::Stale) => Mishap::Stale,
+        Heard::Nothing(Wake::Ended) => Mishap::Lost,
         Heard::Nothing(Wake::OutOfBounds) => Mishap::CutShort,
         _ => Mishap::Died,
     }

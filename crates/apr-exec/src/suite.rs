@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::Start;
 use crate::runner::{Outcome, Reported};
+use crate::sandbox::Ending;
 
 /// A test of a [`Baseline`](crate::Baseline). Tests are numbered from zero, in the order they ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -87,14 +88,29 @@ pub(crate) struct Run {
     pub start: Start,
     /// For a fork, the tests that it began, in order. For a command, every test by its number.
     pub tests: Vec<Observation>,
-    pub cut_short: bool,
-    /// The command's status was zero.
-    pub succeeded: bool,
-    /// A test failed that the baseline never saw.
-    pub stranger_failed: bool,
+    /// For a fork, only whether it was cut short.
+    pub ending: Ending,
+    /// A test that the baseline never saw did not pass, and a repair answers for it.
+    pub failed_stranger: Option<String>,
+    /// Likewise, but it has nothing to do with the targets.
+    pub has_excused_stranger: bool,
 }
 
 impl Run {
+    pub fn new(start: Start, tests: Vec<Observation>, ending: Ending) -> Self {
+        Self { start, tests, ending, failed_stranger: None, has_excused_stranger: false }
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.ending == Ending::CutShort
+    }
+
+    /// Whether `test` never ran, because the one before it crashed or never ran either.
+    pub fn is_shadowed(&self, TestId(test): TestId) -> bool {
+        let is_missing = |seen: &Observation| seen.outcome == Outcome::Missing;
+        self.is_whole() && test > 0 && self.tests[test - 1..=test].iter().all(is_missing)
+    }
+
     pub fn is_whole(&self) -> bool {
         self.start >= Start::Command
     }

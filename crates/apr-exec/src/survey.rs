@@ -31,7 +31,7 @@ impl Baseline {
         if self.start == Start::Warm {
             let tests = [self.targets(), self.passing()].concat();
             reason = if let Some(board) = worker.warm_startup(&tests) {
-                monitor.read(Part::Startup, board);
+                monitor.read(Part::Startup, board, false);
                 self.survey_at(worker, monitor)?
             } else {
                 Some("a single pytest process does not collect every test".into())
@@ -136,7 +136,9 @@ impl Baseline {
             if was_hidden {
                 note.role = match seen.outcome {
                     Outcome::Passed => Role::Hidden,
-                    Outcome::Failed | Outcome::Missing if !self.has_named_targets => Role::Target,
+                    Outcome::Failed | Outcome::Missing if self.named_targets.is_empty() => {
+                        Role::Target
+                    }
                     _ => Role::Ignored,
                 };
             }
@@ -178,8 +180,13 @@ impl Baseline {
     }
 }
 
+/// A test that follows a missing one, and is missing too, may never have run.
 fn count(tally: &mut Tally, observations: &[Observation]) {
-    for seen in observations {
+    let is_missing = |seen: &Observation| seen.outcome == Outcome::Missing;
+    for (index, seen) in observations.iter().enumerate() {
+        if index > 0 && observations[index - 1..=index].iter().all(is_missing) {
+            continue;
+        }
         let (passes, failures) = &mut tally[seen.test.0];
         *if seen.passed() { passes } else { failures } += 1;
     }

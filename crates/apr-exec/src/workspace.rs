@@ -43,7 +43,11 @@ impl Workspace {
         fs::create_dir(&store).at(&store)?;
         let left_out = project.left_out.iter().map(|path| project.dir.join(path).canonicalize());
         let left_out: Vec<_> = left_out.flatten().collect();
-        let snapshot = Checkpoint::of_project(&project.dir, &left_out, &store, &project.stop)?;
+        let is_left_out = |path: &Path| {
+            left_out.iter().any(|out| out == path)
+                || path.parent().is_some_and(|dir| sandbox.is_overlaid(dir))
+        };
+        let snapshot = Checkpoint::of_project(&project.dir, &is_left_out, &store, &project.stop)?;
         let mut environment = std::env::vars_os().collect();
         let test_command = runner::pytest::install(&plugins, &project.test, &mut environment)?;
         let shared =

@@ -130,6 +130,28 @@ fn what_it_leaves_does_not_reach_the_next() {
 }
 
 #[test]
+fn history_and_environments_are_there_to_read_and_write_but_not_to_harm() {
+    let files = [".git/HEAD", "venv/pyvenv.cfg"];
+    let add_files = |project: &mut Project| {
+        for file in files.map(|file| project.dir.join(file)) {
+            fs::create_dir(file.parent().unwrap()).and_then(|()| fs::write(&file, "kept")).unwrap();
+        }
+    };
+    for mut cage in cages(add_files) {
+        for file in files {
+            for _ in 0..2 {
+                assert_eq!(
+                    cage.status(&format!("grep -q kept {file} && rm {file} && touch {file}.new")),
+                    Some(0)
+                );
+            }
+            assert_eq!(names_in(cage.dir.join(file).parent().unwrap()).len(), 1);
+            assert_eq!(fs::read(cage.dir.join(file)).unwrap(), b"kept");
+        }
+    }
+}
+
+#[test]
 fn a_writable_folder_takes_writes_and_with_namespaces_forgets_them() {
     let [_, cache] = outside_folders();
     for mut cage in cages(|project| project.writable = vec![cache.path().to_owned()]) {
@@ -220,5 +242,5 @@ fn all_of_that_holds_for_an_ordinary_user() {
         .output()
         .unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && text.contains("7 passed"), "{text}");
+    assert!(output.status.success() && text.contains("setsid ... ok"), "{text}");
 }

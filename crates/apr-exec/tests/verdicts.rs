@@ -58,6 +58,11 @@ impl Lab {
         self.worker.judge(&self.baseline, &candidate, Question::Both, &mut ()).unwrap().unwrap()
     }
 
+    fn confirms(&mut self, path: &str, text: &str) -> bool {
+        let files = [File { path: path.as_ref(), bytes: text.as_bytes() }];
+        self.worker.confirm(&self.baseline, &files).unwrap().is_none()
+    }
+
     fn targets(&self) -> Vec<String> {
         self.baseline.names(&self.baseline.targets())
     }
@@ -103,6 +108,48 @@ fn a_crash_and_a_hang_are_bugs_and_the_tests_behind_them_count() {
             !lab.judge_script("echo 1..3; echo ok 1 - a; echo ok 2 - b; echo not ok 3 - c")
                 .is_repair()
         );
+    }
+}
+
+#[test]
+fn nothing_that_a_target_hid_or_an_excused_failure_covers_is_accepted() {
+    let crash = "kill -SEGV $$";
+    let cases: [(&str, &[&str], &str); 5] = [
+        ("echo PASS: a; CRASH", &[], "echo PASS: a; echo FAIL: b"),
+        ("echo PASS: a; echo FAIL: b; CRASH", &[], "echo PASS: a; echo PASS: b; CRASH"),
+        (
+            "echo 1..3; echo ok 1; CRASH",
+            &["2"],
+            "echo 1..3; echo ok 1; echo ok 2; echo not ok 3; exit 1",
+        ),
+        (
+            "echo PASS: a; echo FAIL: b; echo FAIL: c; exit 1",
+            &["b"],
+            "echo PASS: a; echo PASS: b; echo FAIL: c; CRASH",
+        ),
+        ("echo PASS: a; echo FAIL: b; exit 1", &[], "echo PASS: a; echo PASS: b; echo FAIL: new"),
+    ];
+    for (before, targets, after) in cases {
+        let (mut lab, after) =
+            (Lab::script(&before.replace("CRASH", crash), targets), after.replace("CRASH", crash));
+        assert!(!lab.judge_script(&after).is_repair(), "{after}");
+        assert!(!lab.confirms("run", &after), "{after}");
+    }
+}
+
+#[test]
+fn a_flaky_crash_does_not_excuse_the_tests_behind_it() {
+    let script = |b, c| {
+        format!(
+            "echo 1..3; echo {b} 1; [ $(od -An -N1 -tu1 /dev/urandom) -lt 200 ] || kill -SEGV $$; echo ok 2; echo {c} 3"
+        )
+    };
+    for _ in 0..5 {
+        let mut lab = Lab::script(&script("not ok", "ok"), &["1"]);
+        if lab.baseline.names(&lab.baseline.passing()).contains(&"3".into()) {
+            assert!(!lab.confirms("run", &script("ok", "not ok")));
+        }
+        assert!(!lab.baseline.names(&lab.baseline.flaky()).contains(&"3".into()));
     }
 }
 
@@ -227,4 +274,22 @@ fn a_seed_set_at_import_holds_in_a_fork() {
     let mut lab = Lab::pytest(WRONG, &tests, &[]);
     let breaks_only_that_test = "def f(x):\n    import random; random.random(); return x\n";
     assert_eq!(lab.judge_module(breaks_only_that_test, Start::Warm).safe, Some(false));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_needs_another_is_not_taken_for_flaky() {
+    let tests = "from m import f\nstate = []\ndef test_target(): assert f(2) == 2\n\
+        def test_fill(): state.append(1)\ndef test_later(): assert f(state[0]) == 1\n";
+    let (mut lab, overfit) = (Lab::pytest(WRONG, tests, &[]), "def f(x):\n    return 2\n");
+    assert_eq!(lab.judge_module(overfit, Start::Warm).safe, Some(false));
+    assert!(lab.baseline.flaky().is_empty() && !lab.confirms("lib/m.py", overfit));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_file_that_fails_to_import_is_fixed_only_when_its_tests_pass() {
+    let files = [("m.py", "1 / 0\n"), ("test_m.py", TESTS)];
+    let mut lab = Lab::try_new("python3 -m pytest", &files, &["test_m.py"]).unwrap();
+    assert!(!lab.confirms("m.py", WRONG) && lab.confirms("m.py", RIGHT));
 }

@@ -24,6 +24,17 @@ pub enum Error {
         /// What the system said.
         source: io::Error,
     },
+    /// The output folder could not be written.
+    #[error("cannot write to {}: {source}", path.display())]
+    Output {
+        /// The folder.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The output folder holds a file that would be overwritten, and is not from an earlier run.
+    #[error("{} is not from an earlier run, and would be overwritten", .0.display())]
+    ForeignOutput(PathBuf),
     /// A source or an exclusion is not part of the project.
     #[error("{} lies outside the project", .0.display())]
     OutsideProject(PathBuf),

@@ -93,10 +93,13 @@ fn search(
         tell(Event::Stage("searching"));
         stop.set_deadline(deadline(Duration::ZERO));
         let exploring = Instant::now();
-        report.end = match search.explore(&mut engines, &|tally| tell(Event::Progress(tally))) {
+        let explored = search.explore(&mut engines, &|tally| tell(Event::Progress(tally)));
+        report.end = match &explored {
+            Ok(end) => *end,
             Err(error) if error.is_stop() => End::TimeLimit,
-            end => end?,
+            Err(_) => End::Interrupted,
         };
+        let has_findings = search.tally().passing > 0;
         report.search_seconds += exploring.elapsed().as_secs_f64();
 
         tell(Event::Stage("confirming"));
@@ -105,9 +108,11 @@ fn search(
             let edits: Vec<_> = patch.edits().iter().map(|edit| program.describe(edit)).collect();
             tell(Event::Note(format!("rejected on a clean copy: {}: {reason}", edits.join("; "))));
         };
-        match search.settle(&mut engines[0], &rejected) {
-            Ok(None) if report.end == End::Found => {}
-            settled => break settled,
+        // A patch that was found before a fault is still worth confirming.
+        match (search.settle(&mut engines[0], &rejected), explored) {
+            (Ok(None), Ok(End::Found | End::Exhausted)) if has_findings => {}
+            (Ok(None), Err(fault)) => break Err(fault),
+            (settled, _) => break settled,
         }
     };
 

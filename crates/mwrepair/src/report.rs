@@ -7,12 +7,15 @@ use std::path::Path;
 use apr_exec::{Confinement, Start};
 use apr_mutate::{Patch, Program, SourceFile};
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 
 use crate::engine::Ground;
 use crate::{End, Error, Settings, Strategy, Tally};
 
 const FORMAT_VERSION: u32 = 1;
+const REPORT_FILE: &str = "report.json";
 const PATCH_FILE: &str = "patch.diff";
+const EARLIER_FILE: &str = "earlier.diff";
 
 /// What a run found. As JSON, it is `report.json`.
 #[derive(Clone, Debug, Serialize)]
@@ -127,30 +130,52 @@ impl Report {
         });
     }
 
+    /// Fails if [`save`](Self::save) could not write to `out`, or would overwrite a file that is not
+    /// from an earlier run. It leaves nothing behind.
+    pub fn check_out(out: &Path) -> Result<(), Error> {
+        let earlier = fs::read(out.join(REPORT_FILE))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+        let is_ours = earlier.is_some_and(|report| {
+            ["format_version", "candidates"].iter().all(|key| report.get(key).is_some())
+        });
+        let mut files =
+            [REPORT_FILE, PATCH_FILE, EARLIER_FILE].map(|name| out.join(name)).into_iter();
+        if let Some(foreign) = files.find(|file| !is_ours && file.exists()) {
+            return Err(Error::ForeignOutput(foreign));
+        }
+        let nearest = out.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
+        tempfile::tempfile_in(nearest)
+            .map(drop)
+            .map_err(|source| Error::Output { path: out.to_owned(), source })
+    }
+
     /// Writes `report.json` and, for a repair, `patch.diff` into `out`, in place of earlier ones.
     /// A folder that is new or empty is made to ignore itself in git.
     pub fn save(&self, out: &Path) -> Result<(), Error> {
+        Self::check_out(out)?;
         let write = |name: &str, bytes: &[u8]| {
             let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
             let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(out)?;
             file.write_all(bytes)?;
-            io::Result::Ok(drop(file.persist(out.join(name))?))
+            file.persist(out.join(name)).map(drop).map_err(io::Error::from)
         };
         let save = || {
             fs::create_dir_all(out)?;
             if fs::read_dir(out)?.next().is_none() {
                 write(".gitignore", b"*\n")?;
             }
+            write(REPORT_FILE, format!("{}\n", serde_json::to_string_pretty(self)?).as_bytes())?;
             match &self.patch {
                 Some(patch) => write(PATCH_FILE, &patch.diff)?,
                 // It is kept, but must not pass for this run's.
                 None if out.join(PATCH_FILE).exists() => {
-                    fs::rename(out.join(PATCH_FILE), out.join("earlier.diff"))?
+                    fs::rename(out.join(PATCH_FILE), out.join(EARLIER_FILE))?
                 }
                 None => {}
             }
-            write("report.json", format!("{}\n", serde_json::to_string_pretty(self)?).as_bytes())
+            Ok(())
         };
-        save().map_err(Error::at(out))
+        save().map_err(|source| Error::Output { path: out.to_owned(), source })
     }
 }

@@ -280,6 +280,8 @@ fn each_fault_names_its_cause_and_the_next_step() {
         );
     };
     faults.into_iter().for_each(|(flags, cause)| assert_refused(flags, cause));
+    fs::write(project.dir.join("patch.diff"), "mine").unwrap();
+    assert_refused(&[BUILD, "--test=./run", "--out=."], "patch.diff is not from an earlier run");
     fs::write(project.dir.join("mwrepair.toml"), "test = './run'\ntime-limt = 5\n").unwrap();
     assert_refused(&[], "unknown field `time-limt`");
     fs::write(project.dir.join("mwrepair.toml"), "no-sandbox = true\n").unwrap();

@@ -205,3 +205,11 @@ fn an_edit_that_was_cut_short_gets_a_second_look() {
     let oracle = Oracle { fixes: vec![vec![fix]], needs_patience: true, ..Oracle::default() };
     assert_eq!(run(&world.search(Strategy::Ae, u64::MAX, 0), &mut [oracle]).1, Some([fix].into()));
 }
+
+#[test]
+fn so_does_a_probe() {
+    let world = World::new();
+    let fix = [2, 7].map(|index| world.best_edit_at(world.suspects[index].0).id());
+    let oracle = Oracle { fixes: vec![fix.into()], needs_patience: true, ..Oracle::default() };
+    assert_eq!(run(&world.search(Strategy::Mwu, 5000, 0), &mut [oracle]).1, Some(fix.into()));
+}

@@ -48,7 +48,7 @@ class Reporter:
         # One failure must not hide the other tests.
         session.config.option.maxfail = 0
         session.config.option.continue_on_collection_errors = True
-        self.channel.send("collected", tests=[], files=[])
+        self.channel.send("collected", tests=[], files=[], test_code=[])
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -58,7 +58,10 @@ class Reporter:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         tests = [readable(item.nodeid) for item in session.items]
-        self.channel.send("collected", tests=tests, files=self._files)
+        # A doctest, unlike a function, sits in the code that it tests.
+        paths = {item.path for item in session.items if isinstance(item, pytest.Function)}
+        test_code = [readable(str(path)) for path in paths]
+        self.channel.send("collected", tests=tests, files=self._files, test_code=test_code)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(

@@ -30,16 +30,21 @@ PR_SET_CHILD_SUBREAPER = 36
 
 
 class Lines:
-    """The reading end of a named pipe on which one line at a time is sent."""
+    """The reading end of a named pipe."""
 
     def __init__(self, path: str) -> None:
-        self.fd = os.open(path, os.O_RDWR)
+        self._fd = os.open(path, os.O_RDWR)
+        self._unread = b""
 
     def receive(self) -> bytes:
-        line = b""
-        while not line.endswith(b"\n"):
-            line += read(self.fd, 1 << 16)
+        while b"\n" not in self._unread:
+            self._unread += read(self._fd, 1 << 16)
+        line, _, self._unread = self._unread.partition(b"\n")
         return line
+
+    def comes_before(self, other_fd: int) -> bool:
+        """Waits until either has something to read."""
+        return bool(self._unread) or self._fd in select([self._fd, other_fd], [], [])[0]
 
 
 def children() -> set[int]:
@@ -123,13 +128,12 @@ class Server(Reporter):
             self.channel.send("idle")
             request = self._requests.receive()
             if not open_files.rewind():
-                self.channel.send("stale")
-                _exit(0)
+                _exit(0)  # apr-exec starts another server
             alive, held_by_fork = os.pipe()
             if os.fork() == 0:
                 break
             os.close(held_by_fork)
-            if self._requests.fd not in select([self._requests.fd, alive], [], [])[0]:
+            if not self._requests.comes_before(alive):
                 self.channel.send("died")
             self._requests.receive()  # the word to end this run
             os.close(alive)

@@ -7,6 +7,7 @@ pub(crate) mod pytest;
 mod tap;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -52,6 +53,11 @@ pub(crate) trait Runner: Sync + std::fmt::Debug {
     /// and say nothing of a test that passes.
     fn recognises(&self, evidence: &Evidence) -> bool {
         self.read(evidence).iter().any(|test| test.outcome == Outcome::Passed)
+    }
+
+    /// The full paths of the files that define tests, where the runner says.
+    fn test_code(&self, _evidence: &Evidence) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// Whether a test that ran once can be run again in a warm process.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -58,6 +58,8 @@ pub(crate) enum Record {
     Collected {
         tests: Vec<String>,
         files: Vec<String>,
+        #[serde(default)]
+        test_code: Vec<PathBuf>,
     },
     Result {
         test: String,
@@ -68,10 +70,13 @@ pub(crate) enum Record {
     Idle,
     /// The request cannot be served faithfully from this process.
     Refused,
-    /// An earlier run changed what this server holds open.
-    Stale,
     /// The fork ended before it was told to.
     Died,
+}
+
+fn records(evidence: &Evidence) -> impl Iterator<Item = Record> {
+    let lines = evidence.records.split(|byte| *byte == b'\n');
+    lines.filter_map(|line| serde_json::from_slice(line).ok())
 }
 
 /// The tests that collection found, none of which has reported yet.
@@ -104,9 +109,9 @@ impl Runner for Plugin {
     fn read(&self, evidence: &Evidence) -> Vec<Reported> {
         let mut listing = Listing::default();
         let mut awaited: HashMap<String, Vec<usize>> = HashMap::new();
-        for line in evidence.records.split(|byte| *byte == b'\n') {
-            match serde_json::from_slice(line) {
-                Ok(Record::Collected { tests, files }) => {
+        for record in records(evidence) {
+            match record {
+                Record::Collected { tests, files, .. } => {
                     for file in files {
                         listing.push(&file, &file, Outcome::Passed).is_container = true;
                     }
@@ -116,7 +121,7 @@ impl Runner for Plugin {
                         awaited.entry(test).or_default().insert(0, index);
                     }
                 }
-                Ok(Record::Result { test, outcome, detail }) => {
+                Record::Result { test, outcome, detail } => {
                     let entry = match awaited.get_mut(&test).and_then(Vec::pop) {
                         Some(index) => &mut listing.tests[index],
                         None => listing.push(&test, stem(&test), outcome),
@@ -131,6 +136,14 @@ impl Runner for Plugin {
 
     fn recognises(&self, evidence: &Evidence) -> bool {
         !evidence.records.is_empty()
+    }
+
+    fn test_code(&self, evidence: &Evidence) -> Vec<PathBuf> {
+        let files = records(evidence).filter_map(|record| match record {
+            Record::Collected { test_code, .. } => Some(test_code),
+            _ => None,
+        });
+        files.flatten().collect()
     }
 
     fn can_be_kept_warm(&self) -> bool {

@@ -88,7 +88,7 @@ impl Sandbox {
                 continue;
             }
             let landlock = landlock.filter(|_| confinement != Confinement::Off);
-            let mut sandbox = Self {
+            let sandbox = Self {
                 confinement,
                 project: project.dir.clone(),
                 user_namespace,
@@ -100,21 +100,27 @@ impl Sandbox {
                 stop: project.stop.clone(),
             };
             match sandbox.try_out(cell) {
-                Ok(()) => return sandbox.with_overlays(cell),
+                Ok(()) => return sandbox.with_overlays(project, cell),
                 Err(error) => refusal = error.to_string(),
             }
         }
         Err(Error::NoConfinement(refusal))
     }
 
-    fn try_out(&mut self, cell: &Cell) -> Result<()> {
+    fn try_out(&self, cell: &Cell) -> Result<()> {
         self.spawn(cell, "", &Environment::new(), &[]).map(drop)
     }
 
-    /// Adds each overlay that the kernel accepts. The other folders stay read-only.
-    fn with_overlays(mut self, cell: &Cell) -> Result<Self> {
+    /// Adds each overlay that the kernel accepts. Other folders stay read-only, or are copied.
+    fn with_overlays(mut self, project: &Project, cell: &Cell) -> Result<Self> {
         if self.confinement != Confinement::Namespaces {
             return Ok(self);
+        }
+        // These come first, while the project is not yet under another overlay.
+        for dir in bulky_folders(project) {
+            let mount_point = cell.copy.join(dir.file_name().unwrap_or_default());
+            std::fs::create_dir(&mount_point).at(&mount_point)?;
+            let _ = self.try_overlay(dir, cell);
         }
         let home = std::env::home_dir();
         let caches = home.iter().flat_map(|home| HOME_CACHES.map(|cache| home.join(cache)));
@@ -127,15 +133,21 @@ impl Sandbox {
             if covers(&self.project) || self.overlays.iter().any(covers) {
                 continue;
             }
-            self.overlays.push(dir.clone());
-            if let Err(error) = self.try_out(cell) {
-                self.overlays.pop();
-                if self.writable.contains(&dir) {
-                    return Err(error);
-                }
-            }
+            let is_asked_for = self.writable.contains(&dir);
+            self.try_overlay(dir, cell)
+                .or_else(|error| if is_asked_for { Err(error) } else { Ok(()) })?;
         }
         Ok(self)
+    }
+
+    fn try_overlay(&mut self, dir: PathBuf, cell: &Cell) -> Result<()> {
+        self.overlays.push(dir);
+        self.try_out(cell).inspect_err(|_| drop(self.overlays.pop()))
+    }
+
+    /// Whether commands see this folder through an overlay, so that it need not be copied.
+    pub fn is_overlaid(&self, dir: &Path) -> bool {
+        self.overlays.iter().any(|overlaid| overlaid == dir)
     }
 
     /// Whether commands may open Unix sockets of their own.
@@ -189,6 +201,21 @@ impl Sandbox {
     pub fn overlay_state(&self, process: &Process) -> OverlayState {
         OverlayState::read(process.id(), &self.overlays)
     }
+}
+
+/// Folders at the top of a project that can be far larger than the rest, and in which nothing has
+/// to last from one command to the next. A build may install into an environment.
+fn bulky_folders(project: &Project) -> Vec<PathBuf> {
+    let is_environment =
+        |dir: &Path| dir.ends_with("node_modules") || dir.join("pyvenv.cfg").exists();
+    let entries = std::fs::read_dir(&project.dir).into_iter().flatten().flatten();
+    let folders = entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .map(|entry| entry.path());
+    folders
+        .filter(|dir| dir.ends_with(".git") || project.build.is_none() && is_environment(dir))
+        .take(mounts::MOST_INNER_OVERLAYS)
+        .collect()
 }
 
 fn c_string(text: impl AsRef<OsStr>) -> Result<CString> {

@@ -21,6 +21,7 @@ use crate::error::{Context, Result};
 pub(super) const DEVICES: [&str; 5] =
     ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 const MOST_BINDS: usize = 16;
+pub(super) const MOST_INNER_OVERLAYS: usize = 4;
 
 pub(super) struct Mounts {
     /// Sources and the paths that they appear at, writable.
@@ -31,6 +32,7 @@ pub(super) struct Mounts {
 
 struct Overlay {
     dir: CString,
+    is_in_project: bool,
     mode: Mode,
     upper: CString,
     work: CString,
@@ -52,7 +54,8 @@ impl Mounts {
         let devices = DEVICES.iter().map(Path::new).filter(|device| device.exists());
         let in_place = shared.iter().copied().chain([&*cell.temp]).chain(devices);
         let binds = [(&*cell.copy, project)].into_iter().chain(in_place.map(|path| (path, path)));
-        let overlays = overlays.iter().enumerate().map(|(index, dir)| Overlay::new(index, dir));
+        let overlays =
+            overlays.iter().enumerate().map(|(index, dir)| Overlay::new(index, dir, project));
         Ok(Self {
             binds: binds
                 .map(|(from, to)| Ok((c_string(from)?, c_string(to)?)))
@@ -67,15 +70,14 @@ impl Mounts {
         let private = MountPropagationFlags::PRIVATE | MountPropagationFlags::REC;
         mount_change(c"/", private).step("make the mounts private")?;
         // Detached now, these keep their flags and stay reachable under the overlays.
-        let mut detached: [Option<OwnedFd>; MOST_BINDS] = Default::default();
-        for (slot, (source, _)) in detached.iter_mut().zip(&self.binds) {
-            let flags = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC;
-            *slot = Some(open_tree(CWD, &**source, flags).step("detach a private folder")?);
+        let mut detached = Detached::default();
+        for (source, target) in &self.binds {
+            detached.add(source, target).step("detach a private folder")?;
         }
         make_read_only().step("make the file system read-only")?;
-        self.mount_overlays().step("mount a throw-away overlay")?;
-        for (tree, (_, target)) in detached.iter().flatten().zip(&self.binds) {
-            move_mount(tree, c"", CWD, &**target, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)
+        self.mount_overlays(&mut detached).step("mount a throw-away overlay")?;
+        for (tree, target) in detached.0.iter().flatten() {
+            move_mount(tree, c"", CWD, *target, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)
                 .step("bind a private folder")?;
         }
         let inert = MountFlags::NOSUID | MountFlags::NOEXEC;
@@ -88,7 +90,7 @@ impl Mounts {
         Ok(())
     }
 
-    fn mount_overlays(&self) -> std::result::Result<(), Errno> {
+    fn mount_overlays<'a>(&'a self, detached: &mut Detached<'a>) -> std::result::Result<(), Errno> {
         let flags = MountFlags::NOSUID | MountFlags::NODEV;
         mount(c"tmpfs", &*self.layers, c"tmpfs", flags, c"size=2g,nr_inodes=200k")?;
         let layers = fs::open(&*self.layers, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
@@ -100,13 +102,29 @@ impl Mounts {
             fs::mkdir(&*overlay.upper, Mode::RWXU)?;
             fs::chmod(&*overlay.upper, overlay.mode)?;
             mount(c"overlay", &*overlay.dir, c"overlay", flags, &*overlay.options)?;
+            if overlay.is_in_project {
+                detached.add(&overlay.dir, &overlay.dir)?; // the copy is about to cover it
+            }
         }
         Ok(())
     }
 }
 
+/// Mounts that wait to be put in place, in order.
+#[derive(Default)]
+struct Detached<'a>([Option<(OwnedFd, &'a CStr)>; MOST_BINDS + MOST_INNER_OVERLAYS]);
+
+impl<'a> Detached<'a> {
+    fn add(&mut self, source: &CStr, target: &'a CStr) -> std::result::Result<(), Errno> {
+        let slot = self.0.iter_mut().find(|slot| slot.is_none()).ok_or(Errno::MFILE)?;
+        let flags = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC;
+        *slot = Some((open_tree(CWD, source, flags)?, target));
+        Ok(())
+    }
+}
+
 impl Overlay {
-    fn new(index: usize, dir: &Path) -> Result<Self> {
+    fn new(index: usize, dir: &Path, project: &Path) -> Result<Self> {
         let (upper, work) = (upper_name(index), format!("work{index}"));
         let mut options =
             format!("userxattr,upperdir={upper},workdir={work},lowerdir=").into_bytes();
@@ -118,6 +136,7 @@ impl Overlay {
         }
         Ok(Self {
             dir: c_string(dir)?,
+            is_in_project: dir.starts_with(project),
             mode: Mode::from_raw_mode(dir.metadata().at(dir)?.permissions().mode()),
             upper: c_string(upper)?,
             work: c_string(work)?,

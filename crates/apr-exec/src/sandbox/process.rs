@@ -33,6 +33,13 @@ pub(crate) enum Ending {
     CutShort,
 }
 
+impl Ending {
+    /// Whether it was killed, by us or by a signal.
+    pub fn is_abrupt(self) -> bool {
+        matches!(self, Self::CutShort | Self::Exited(129..=159))
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Finished {
     pub ending: Ending,

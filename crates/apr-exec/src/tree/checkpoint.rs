@@ -99,10 +99,10 @@ impl Entry {
 pub(crate) struct Checkpoint(pub(super) Arc<BTreeMap<PathBuf, Entry>>);
 
 impl Checkpoint {
-    /// Saves `project`, less the paths in `left_out`, beside an empty temporary folder.
+    /// Saves `project`, less the paths that `is_left_out`, beside an empty temporary folder.
     pub fn of_project(
         project: &Path,
-        left_out: &[PathBuf],
+        is_left_out: &dyn Fn(&Path) -> bool,
         store: &Path,
         stop: &crate::Stop,
     ) -> Result<Self> {
@@ -118,7 +118,7 @@ impl Checkpoint {
                 };
                 for child in children {
                     let child = child.at(&source)?;
-                    if !left_out.contains(&child.path()) {
+                    if !is_left_out(&child.path()) {
                         pending.push((child.path(), path.join(child.file_name())));
                     }
                 }

@@ -48,9 +48,15 @@ impl Tree {
     pub fn restore(&mut self, wanted: &Checkpoint, files: &[File]) -> Result<()> {
         let mut paths = self.changes()?;
         paths.extend(self.held.differences(wanted));
-        for path in paths.iter().filter(|path| has_parent(&wanted.0, path)) {
+        // Python would take the old byte code for an edit of the same size in the same second.
+        let sources = files.iter().map(|file| Path::new(COPY).join(file.path));
+        let replaced =
+            sources.flat_map(|source| byte_code_of(wanted, &source).into_iter().chain([source]));
+        let is_file = |path: &PathBuf| matches!(wanted.0.get(path), Some(Entry::File { .. }));
+        let replaced: BTreeSet<PathBuf> = replaced.filter(is_file).collect();
+        for path in paths.union(&replaced).filter(|path| has_parent(&wanted.0, path)) {
             let on_disk = self.root.join(path);
-            let entry = wanted.0.get(path);
+            let entry = wanted.0.get(path).filter(|_| !replaced.contains(path));
             match entry {
                 // A folder stays where it can: it may be a mount point or a working directory.
                 Some(Entry::Folder { mode }) if is_folder(&on_disk) => set_mode(&on_disk, *mode),
@@ -62,33 +68,17 @@ impl Tree {
                 self.watch.add(&self.root, path);
             }
         }
-        self.settle(wanted.clone(), BTreeSet::new());
+        self.settle(wanted.clone(), replaced);
         files.iter().try_for_each(|file| self.write(file))
     }
 
-    fn write(&mut self, file: &File) -> Result<()> {
+    fn write(&self, file: &File) -> Result<()> {
         let path = Path::new(COPY).join(file.path);
         let Some(Entry::File { mode, .. }) = self.held.0.get(&path) else {
             return Err(Error::NotInProject(file.path.to_owned()));
         };
         let on_disk = self.root.join(&path);
-        // Python would take the old byte code for an edit of the same size in the same second.
-        for cached in self.byte_code_of(&path) {
-            remove(&self.root.join(cached)).at(&on_disk)?;
-        }
-        remove(&on_disk)
-            .and_then(|()| create_file(&on_disk, &mut &*file.bytes, *mode, SystemTime::now()))
-            .at(&on_disk)
-    }
-
-    fn byte_code_of(&self, source: &Path) -> Vec<PathBuf> {
-        let name = source.file_name().unwrap_or_default().as_bytes();
-        let Some(prefix) = name.strip_suffix(b"py") else { return Vec::new() };
-        let cache = source.with_file_name("__pycache__");
-        let of_source = |path: &&PathBuf| {
-            path.file_name().is_some_and(|name| name.as_bytes().starts_with(prefix))
-        };
-        self.held.beneath(&cache).filter(of_source).cloned().collect()
+        create_file(&on_disk, &mut &*file.bytes, *mode, SystemTime::now()).at(&on_disk)
     }
 
     /// Saves the present state, or the part of its changes that `keep` names.
@@ -197,6 +187,15 @@ impl Tree {
 
 /// Deeper than this, a child's path could be too long to name. Such a folder is only removed.
 const LONGEST_FOLDER_PATH: usize = 4096 - 256;
+
+fn byte_code_of(checkpoint: &Checkpoint, source: &Path) -> Vec<PathBuf> {
+    let name = source.file_name().unwrap_or_default().as_bytes();
+    let Some(prefix) = name.strip_suffix(b"py") else { return Vec::new() };
+    let cache = source.with_file_name("__pycache__");
+    let of_source =
+        |path: &&PathBuf| path.file_name().is_some_and(|name| name.as_bytes().starts_with(prefix));
+    checkpoint.beneath(&cache).filter(of_source).cloned().collect()
+}
 
 fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())

@@ -23,7 +23,8 @@ impl Fixture {
             fs::write(at(file), "12345").unwrap();
         }
         let stop = crate::Stop::default();
-        let snapshot = Checkpoint::of_project(&at("source"), &[], &at("store"), &stop).unwrap();
+        let snapshot =
+            Checkpoint::of_project(&at("source"), &|_| false, &at("store"), &stop).unwrap();
         let mut tree = Tree::new(at("tree"), at("store"), watched);
         tree.restore(&snapshot, &[]).unwrap();
         Self { dir, tree, snapshot }

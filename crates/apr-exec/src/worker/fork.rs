@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::Worker;
 use crate::error::Result;
+use crate::lore::Role;
 use crate::runner::pytest;
+use crate::sandbox::Ending;
 use crate::server::{Mishap, Server};
 use crate::suite::{Observation, Run};
 use crate::tree::Keep;
@@ -30,7 +32,7 @@ impl Worker {
         let ready =
             server.await_ready(&self.shared, &baseline.suite, self.image_bounds(baseline))?;
         let Ok(mut server) = ready else { return Ok(false) };
-        self.board.read(Part::Startup, monitor)?;
+        self.board.read(Part::Startup, false, monitor)?;
         server.startup = self.board.bytes().to_vec();
         self.image = Some(self.tree.checkpoint(Keep::Compiled)?);
         server.home = self.tree.checkpoint(Keep::All)?;
@@ -57,44 +59,41 @@ impl Worker {
         if start == Start::Fresh && !self.is_fresh_faithful(baseline)? {
             return Ok(None);
         }
-        for _attempt in 0..2 {
+        for is_last_attempt in [false, true] {
             if self.server(start).is_none() {
                 self.start_server(baseline, start, &mut ())?;
             }
             // Out of its slot, the server is killed if anything below fails.
             let Some(mut server) = self.server(start).take() else { break };
-            let mut run = Run {
-                start,
-                tests: Vec::new(),
-                cut_short: false,
-                succeeded: true,
-                stranger_failed: false,
-            };
+            let mut tests = Vec::new();
             let mut ended = self.begin_fork(&mut server, baseline, candidate, plan, monitor)?;
             let bounds = baseline.test_bounds(candidate.patience);
             for (index, &test) in plan.iter().enumerate() {
                 let mut seen = Observation::missing(test);
                 if ended.is_ok() {
-                    self.board.arm(Part::Test(test), monitor)?;
+                    let is_target = baseline.lore().0[test.0].role == Role::Target;
+                    let part = if is_target { Part::Target(test) } else { Part::Test(test) };
+                    self.board.arm(part, monitor)?;
                     let result = server.run(test, plan.get(index + 1).copied(), bounds(test))?;
                     ended = result.map(|observed| seen = observed);
-                    if !matches!(ended, Err(Mishap::Refused | Mishap::Stale)) {
-                        self.board.read(Part::Test(test), monitor)?;
+                    if !matches!(ended, Err(Mishap::Refused | Mishap::Lost)) {
+                        self.board.read(part, ended == Err(Mishap::CutShort), monitor)?;
                     }
                 }
-                if halt(run.tests.push_mut(seen)) || ended.is_err() {
+                if halt(tests.push_mut(seen)) || ended.is_err() {
                     break;
                 }
             }
             self.shared.check_room()?;
-            if ended != Err(Mishap::Stale) && server.end_fork()? {
+            if ended != Err(Mishap::Lost) && server.end_fork()? {
                 *self.server(start) = Some(server);
             }
-            run.cut_short = ended == Err(Mishap::CutShort);
             match ended {
-                Err(Mishap::Stale) => {}
+                // Only a candidate that loses a new server too is to blame.
+                Err(Mishap::Lost) if !is_last_attempt => {}
                 Err(Mishap::Refused) => break,
-                _ => return Ok(Some(run)),
+                Err(Mishap::CutShort) => return Ok(Some(Run::new(start, tests, Ending::CutShort))),
+                _ => return Ok(Some(Run::new(start, tests, Ending::Exited(0)))),
             }
         }
         Ok(None)
@@ -122,7 +121,7 @@ impl Worker {
         self.board.arm(Part::Startup, monitor)?;
         server.fork(root, &Candidate { reloads: &[], ..*candidate }, &files, bounds)?;
         let collected = server.await_collection(&baseline.suite, bounds)?;
-        self.board.read(Part::Startup, monitor)?;
+        self.board.read(Part::Startup, collected == Err(Mishap::CutShort), monitor)?;
         Ok(collected)
     }
 

@@ -72,7 +72,7 @@ pub(crate) struct Command {
 }
 
 impl Command {
-    fn with_evidence<T>(&self, read: impl FnOnce(&Evidence) -> T) -> T {
+    pub fn with_evidence<T>(&self, read: impl FnOnce(&Evidence) -> T) -> T {
         read(&Evidence {
             output: &runner::plain_text(&self.finished.output),
             records: &self.records,
@@ -179,6 +179,11 @@ impl Worker {
         }
         self.compiling = self.compiling.max(started.elapsed());
         Ok(loaded)
+    }
+
+    /// Where commands see this worker's copy.
+    pub(crate) fn project_dir(&self) -> &Path {
+        self.shared.sandbox.project_dir(&self.cell)
     }
 
     pub(crate) fn limits(&self) -> Limits {
@@ -327,7 +332,7 @@ impl Worker {
         self.board.arm(Part::Whole, monitor)?;
         let command =
             self.test(baseline.command_bounds(Duration::ZERO, candidate.patience), true)?;
-        self.board.read(Part::Whole, monitor)?;
+        self.board.read(Part::Whole, command.finished.ending == Ending::CutShort, monitor)?;
         Ok(Some(baseline.interpret(&command, Start::Command)))
     }
 }

@@ -253,6 +253,6 @@ impl Program {
     /// true in C, false in Python.
     pub fn needs_switch(&self, edit: &Edit) -> bool {
         let mut known = edit.statements().filter(|&id| self.contains(id));
-        known.any(|id| matches!(self.language(id).mechanism(), Mechanism::Switches(_)))
+        known.any(|id| self.language(id).is_compiled())
     }
 }

@@ -34,6 +34,11 @@ pub trait Language: Syntax + Send + Sync {
 
     /// Whether the file's name marks it as a test, by the language's conventions.
     fn is_test_file(&self, path: &Path) -> bool;
+
+    /// Whether its files must be built before they run.
+    fn is_compiled(&self) -> bool {
+        matches!(self.mechanism(), Mechanism::Switches(_))
+    }
 }
 
 /// The half of [`Language`] that the rest of the crate calls.

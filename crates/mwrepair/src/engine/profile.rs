@@ -98,7 +98,7 @@ impl Profile {
     fn iteration_limit(&self, part: Part) -> Option<u64> {
         let usual = match part {
             Part::Startup => self.startup_iterations,
-            Part::Test(test) => self.coverage.iterations(test.0),
+            Part::Test(test) | Part::Target(test) => self.coverage.iterations(test.0),
             Part::Whole => self.total_iterations,
         };
         Some(self.floor?.saturating_add(usual.saturating_mul(ITERATION_FACTOR)))
@@ -111,25 +111,17 @@ pub(super) struct Recorder<'a> {
     /// Those of a whole run are kept apart: they count only if forks turn out to be of no use.
     per_test: Profile,
     whole: Profile,
-    targets: Vec<TestId>,
-    hangs: bool,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(program: &Program, baseline: &Baseline, image: &'a Instrumented) -> Self {
         let per_test = Profile { is_per_test: true, ..Profile::blank(program, baseline) };
-        Self {
-            image,
-            per_test,
-            whole: Profile::blank(program, baseline),
-            targets: baseline.targets(),
-            hangs: baseline.hangs(),
-        }
+        Self { image, per_test, whole: Profile::blank(program, baseline) }
     }
 
     pub fn finish(self, program: &Program) -> Profile {
         let mut profile = if self.whole.usual.is_empty() { self.per_test } else { self.whole };
-        let is_compiled = |at| program.tripwire(at).is_some_and(|edit| program.needs_switch(&edit));
+        let is_compiled = |at| program.language(at).is_compiled();
         let is_all_compiled =
             program.statements().filter(|at| profile.coverage.is_reached(*at)).all(is_compiled);
         profile.floor = Some(if is_all_compiled { COMPILED_FLOOR } else { INTERPRETED_FLOOR });
@@ -142,7 +134,7 @@ impl Monitor for Recorder<'_> {
         Activation::default().arm(board, None);
     }
 
-    fn read(&mut self, part: Part, board: &[u8]) {
+    fn read(&mut self, part: Part, board: &[u8], cut_short: bool) {
         let mut trace = self.image.trace(board);
         let (profile, test, is_target) = match part {
             Part::Startup => {
@@ -150,10 +142,11 @@ impl Monitor for Recorder<'_> {
                 self.per_test.total_iterations += trace.iterations;
                 return self.per_test.coverage.record_startup(&trace);
             }
-            Part::Test(test) => (&mut self.per_test, test, self.targets.contains(&test)),
+            Part::Test(test) => (&mut self.per_test, test, false),
+            Part::Target(test) => (&mut self.per_test, test, true),
             Part::Whole => (&mut self.whole, TestId(0), true),
         };
-        if is_target && self.hangs {
+        if cut_short {
             trace.iterations = 0; // what an endless loop got through is no measure
         }
         profile.total_iterations +=
@@ -198,11 +191,11 @@ impl Monitor for Watch<'_> {
         );
     }
 
-    fn read(&mut self, part: Part, board: &[u8]) {
+    fn read(&mut self, part: Part, board: &[u8], _: bool) {
         let trace = self.image.trace(board);
         self.seen.cut_short |= trace.stopped;
         let usual = match (part, self.profile.is_per_test) {
-            (Part::Test(test), true) => self.profile.usual.get(&test),
+            (Part::Target(test), true) => self.profile.usual.get(&test),
             (Part::Whole, false) => self.profile.usual.get(&TestId(0)),
             _ => None,
         };

@@ -1,7 +1,7 @@
 //! Steps 1 to 3 of a run: the baseline, the proof that edits take effect, and coverage.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use apr_exec::{Baseline, Candidate, Confinement, File, Question, Start, Workspace, in_parallel};
 use apr_mutate::{Program, SourceFile, StatementId};
@@ -34,7 +34,7 @@ impl Ground {
         settings: &Settings,
         tell: &(dyn Fn(Event) + Sync),
     ) -> Result<(Self, Vec<Bench>), Error> {
-        let paths = sources::find(settings)?;
+        let mut paths = sources::find(settings)?;
         let workspace = Workspace::open(settings.project.clone())?;
         tell(Event::Confined {
             confinement: workspace.confinement(),
@@ -44,7 +44,9 @@ impl Ground {
             (0..settings.jobs.get()).map(|_| workspace.worker()).collect::<Result<Vec<_>, _>>()?;
         tell(Event::Stage("running the tests"));
         let baseline = Baseline::measure(&mut workers, &settings.targets)?;
-        let program = parse(&workspace, &baseline, paths, tell)?;
+        // A file that is named itself may hold both code and its tests, which parsing tells apart.
+        paths.retain(|path| !baseline.is_test_code(path) || settings.sources.contains(path));
+        let program = parse(&workspace, paths, tell)?;
 
         tell(Event::Stage("measuring coverage"));
         let into_bench = |worker| Bench { worker, image: None, unswitchable: HashSet::new() };
@@ -169,19 +171,14 @@ impl Ground {
     }
 }
 
-/// Reads the sources from the snapshot, less any file that the runner found tests in.
+/// Reads the sources from the snapshot, so that they are what the tests ran.
 fn parse(
     workspace: &Workspace,
-    baseline: &Baseline,
     paths: Vec<PathBuf>,
     tell: &dyn Fn(Event),
 ) -> Result<Program, Error> {
-    let test_files = baseline.test_files();
-    let is_test =
-        |path: &Path| test_files.iter().any(|file| path.ends_with(file) || file.ends_with(path));
     let read = |path: PathBuf| Ok(SourceFile { bytes: workspace.read(&path)?, path });
-    let files =
-        paths.into_iter().filter(|path| !is_test(path)).map(read).collect::<Result<_, Error>>()?;
+    let files = paths.into_iter().map(read).collect::<Result<_, Error>>()?;
     let program = Program::parse(files)?;
     for skipped in program.skipped() {
         tell(Event::Note(format!("{} is left alone: {}", skipped.path.display(), skipped.reason)));

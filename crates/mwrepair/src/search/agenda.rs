@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use apr_mutate::{Edit, EditQueue, StatementId};
+use apr_mutate::{Edit, EditQueue, Patch, StatementId};
 
 use super::Space;
 use super::pool::{Member, Pool};
@@ -27,22 +27,27 @@ const WORK_BETWEEN_BUILDS: u64 = 20_000;
 pub(super) enum Work {
     Singles,
     /// Edits of start-up code, edits that need a build, and second looks.
-    SlowSingles,
+    Slow,
     Safety,
     Probes,
 }
 
 impl Work {
-    const ALL: [Self; 4] = [Self::Singles, Self::SlowSingles, Self::Safety, Self::Probes];
+    const ALL: [Self; 4] = [Self::Singles, Self::Slow, Self::Safety, Self::Probes];
 
     /// Singles get a half of the work, probes a quarter, and the others an eighth each.
     fn price(self) -> u64 {
         match self {
             Self::Singles => 1,
             Self::Probes => 2,
-            Self::SlowSingles | Self::Safety => 4,
+            Self::Slow | Self::Safety => 4,
         }
     }
+}
+
+pub(super) enum Slow {
+    Single(Edit),
+    SecondLook(Patch),
 }
 
 #[derive(Default)]
@@ -50,7 +55,7 @@ struct Lane {
     singles: VecDeque<Edit>,
     slow: VecDeque<Edit>,
     needing_builds: VecDeque<Edit>,
-    cut_short: VecDeque<Edit>,
+    cut_short: VecDeque<Patch>,
     /// Edits whose safety is to be asked: the promising ones, then the rest.
     unasked: [VecDeque<Member>; 2],
     spent_since_build: u64,
@@ -63,6 +68,7 @@ pub(super) struct Agenda<'a> {
     slow: EditQueue,
     lanes: Vec<Lane>,
     opened: HashSet<StatementId>,
+    unvisited: VecDeque<StatementId>,
     spent: [u64; 4],
     /// Whether edits that were cut short get their second look now.
     pub retries: bool,
@@ -76,6 +82,7 @@ impl<'a> Agenda<'a> {
             slow: EditQueue::new(space.slow_suspects.to_vec()),
             lanes: Vec::new(),
             opened: HashSet::new(),
+            unvisited: VecDeque::new(),
             spent: [0; 4],
             retries: true,
         }
@@ -124,7 +131,11 @@ impl<'a> Agenda<'a> {
         let lane = &mut self.lanes[lane];
         let is_unprepared = |edit: &&Edit| executor.readiness(edit) == Readiness::Unprepared;
         let unasked = lane.unasked.iter().flatten().map(|member| &member.edit);
-        let cut_short = lane.cut_short.iter().take(if self.retries { SLOW_BATCH } else { 0 });
+        let cut_short = lane
+            .cut_short
+            .iter()
+            .take(if self.retries { SLOW_BATCH } else { 0 })
+            .flat_map(Patch::edits);
         let waiting =
             lane.slow.iter().take(SLOW_BATCH).chain(cut_short).chain(unasked).chain(pool.edits());
         let interval =
@@ -159,27 +170,21 @@ impl<'a> Agenda<'a> {
         self.lanes[lane].spent_since_build += cost;
     }
 
-    /// The next single edit, and whether it is a second look.
-    pub fn take_single(
-        &mut self,
-        lane: usize,
-        work: Work,
-        executor: &impl Executor,
-    ) -> Option<(Edit, bool)> {
+    pub fn take_single(&mut self, lane: usize) -> Option<Edit> {
+        self.lanes[lane].singles.pop_front()
+    }
+
+    /// The three kinds of slow work take turns.
+    pub fn take_slow(&mut self, lane: usize, executor: &impl Executor) -> Option<Slow> {
         let lane = &mut self.lanes[lane];
-        if work == Work::Singles {
-            return lane.singles.pop_front().map(|edit| (edit, false));
-        }
-        let mut queues = [
-            (&mut lane.slow, false),
-            (&mut lane.needing_builds, false),
-            (&mut lane.cut_short, true),
-        ];
-        queues.rotate_left(lane.slow_turns % 3);
+        let is_runnable = |edit: &Edit| executor.readiness(edit) != Readiness::Unprepared;
+        let is_due = |patch: &mut Patch| self.retries && patch.edits().iter().all(is_runnable);
         lane.slow_turns += 1;
-        let is_runnable = |edit: &mut Edit| executor.readiness(edit) != Readiness::Unprepared;
-        let mut open = queues.into_iter().filter(|(_, is_retry)| self.retries || !is_retry);
-        open.find_map(|(queue, is_retry)| Some((queue.pop_front_if(is_runnable)?, is_retry)))
+        (lane.slow_turns..lane.slow_turns + 3).find_map(|turn| match turn % 3 {
+            0 => lane.slow.pop_front_if(|edit| is_runnable(edit)).map(Slow::Single),
+            1 => lane.needing_builds.pop_front().map(Slow::Single),
+            _ => lane.cut_short.pop_front_if(is_due).map(Slow::SecondLook),
+        })
     }
 
     pub fn take_unasked(&mut self, lane: usize, executor: &impl Executor) -> Option<Member> {
@@ -192,8 +197,8 @@ impl<'a> Agenda<'a> {
         })
     }
 
-    pub fn retry_later(&mut self, lane: usize, edit: Edit) {
-        self.lanes[lane].cut_short.push_back(edit);
+    pub fn retry_later(&mut self, lane: usize, patch: Patch) {
+        self.lanes[lane].cut_short.push_back(patch);
     }
 
     /// Singles come best first, so a full queue drops the newcomer.
@@ -205,18 +210,26 @@ impl<'a> Agenda<'a> {
     }
 
     pub fn ask_soon(&mut self, lane: usize, member: Member) {
-        let queue = &mut self.lanes[lane].unasked[0];
-        if queue.len() < 2 * MOST_UNASKED {
-            queue.push_back(member);
+        self.lanes[lane].unasked[0].push_back(member);
+    }
+
+    /// Notes a statement that only an edit leads a target to.
+    pub fn open(&mut self, statement: StatementId) {
+        if self.opened.insert(statement) {
+            self.unvisited.push_back(statement);
         }
     }
 
-    /// The likeliest edits of a statement that no target runs, the first time that it is opened.
-    pub fn open(&mut self, statement: StatementId) -> Vec<Edit> {
-        if !self.opened.insert(statement) {
-            return Vec::new();
+    /// The likeliest edits of the next opened statement, if the lane has room to ask about them.
+    pub fn take_opened(&mut self, lane: usize) -> Vec<Edit> {
+        let has_room = self.lanes[lane].unasked[0].len() <= MOST_UNASKED;
+        while let Some(statement) = self.unvisited.pop_front_if(|_| has_room) {
+            let edits = self.best_edits(vec![(statement, 1.0)]);
+            if !edits.is_empty() {
+                return edits;
+            }
         }
-        self.best_edits(vec![(statement, 1.0)])
+        Vec::new()
     }
 
     /// The likeliest edits at and beside the place of `edit`.

@@ -4,6 +4,7 @@ mod agenda;
 mod findings;
 mod pool;
 mod state;
+mod step;
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
@@ -11,8 +12,9 @@ use apr_exec::{Question, in_parallel};
 use apr_mutate::{Operator, Patch, Program, StatementId};
 use serde::Serialize;
 
-use crate::{Error, Executor, SearchSettings};
-use state::{State, Step};
+use crate::{Error, Executor, Readiness, SearchSettings};
+use state::State;
+use step::Step;
 
 /// Where to edit, and how.
 #[derive(Clone, Copy)]
@@ -85,8 +87,8 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// Tries candidates on every executor at once, until there is a reason to stop. After
-    /// [`End::Found`] it can be called again, should [`settle`](Self::settle) confirm nothing.
+    /// Tries candidates on every executor at once, until there is a reason to stop. It can be
+    /// called again, should [`settle`](Self::settle) reject all that it found.
     pub fn explore<E: Executor>(
         &self,
         executors: &mut [E],
@@ -116,7 +118,7 @@ impl<'a> Search<'a> {
                         executor.evaluate(&trial.patch, trial.question(), trial.is_patient())?;
                     let is_repair = self.state().learn(lane, &trial, evaluation, executor)?;
                     if is_repair {
-                        self.minimise(trial.patch, executor)?;
+                        self.minimise(&trial.patch, trial.is_patient(), executor)?;
                     }
                 }
             }
@@ -141,19 +143,24 @@ impl<'a> Search<'a> {
     }
 
     /// Keeps a patch from which no edit can be dropped. If that is cut off, `settle` goes on.
-    fn minimise(&self, patch: Patch, executor: &mut impl Executor) -> Result<(), Error> {
-        let minimal = apr_mutate::minimise(&patch, |part| {
+    fn minimise(
+        &self,
+        patch: &Patch,
+        patient: bool,
+        executor: &mut impl Executor,
+    ) -> Result<(), Error> {
+        let minimal = apr_mutate::minimise(patch, |part| {
             if self.state().findings.is_known_repair(part) {
                 return Ok(true);
             }
             Ok(executor
-                .evaluate(part, Question::Repair, false)?
+                .evaluate(part, Question::Repair, patient)?
                 .is_some_and(|found| found.is_repair()))
         });
         match minimal {
             Ok(minimal) => self.state().keep(minimal),
             Err(error) => {
-                self.state().findings.unminimised.push(patch);
+                self.state().findings.unminimised.push(patch.clone());
                 return Err(error);
             }
         }
@@ -167,14 +174,18 @@ impl<'a> Search<'a> {
         executor: &mut impl Executor,
         rejected: &dyn Fn(&Patch, &str),
     ) -> Result<Option<Patch>, Error> {
-        let unminimised = std::mem::take(&mut self.state().findings.unminimised);
-        unminimised.into_iter().try_for_each(|patch| self.minimise(patch, executor))?;
-        while let Some(best) = self.best() {
-            let Some(reason) = executor.confirm(&best)? else { return Ok(Some(best)) };
-            rejected(&best, &reason);
-            self.state().findings.reject(&best);
+        loop {
+            while let Some(best) = self.best() {
+                let Some(reason) = executor.confirm(&best)? else { return Ok(Some(best)) };
+                rejected(&best, &reason);
+                self.state().findings.reject(&best);
+            }
+            let Some(patch) = self.state().findings.unminimised.pop() else { return Ok(None) };
+            if patch.edits().iter().any(|edit| executor.readiness(edit) == Readiness::Unprepared) {
+                executor.prepare(patch.edits())?;
+            }
+            self.minimise(&patch, true, executor)?;
         }
-        Ok(None)
     }
 
     fn best(&self) -> Option<Patch> {
@@ -183,7 +194,8 @@ impl<'a> Search<'a> {
 
     /// The `most` best patches that passed the search's tests and that nothing has rejected.
     pub fn passing(&self, most: usize) -> Vec<Patch> {
-        self.state().findings.ranked().take(most).cloned().collect()
+        let findings = &self.state().findings;
+        findings.ranked().chain(&findings.unminimised).take(most).cloned().collect()
     }
 
     /// What has been done so far.

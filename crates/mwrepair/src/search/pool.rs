@@ -59,7 +59,8 @@ impl Pool {
     }
 
     /// A full pool gives up the lighter of two members drawn at random.
-    pub fn admit(&mut self, member: Member, rng: &mut impl Rng) {
+    pub fn admit(&mut self, mut member: Member, rng: &mut impl Rng) {
+        member.opened.sort_unstable();
         self.members.push(member);
         if self.len() > CAPACITY {
             let [first, second] = [(); 2].map(|()| rng.random_range(0..self.len()));
@@ -119,8 +120,9 @@ impl Urn<'_> {
         if opener.opened.is_empty() {
             return None;
         }
-        let is_inside =
-            |other: &Member| other.edit.statements().any(|at| opener.opened.contains(&at));
+        let is_inside = |other: &Member| {
+            other.edit.statements().any(|at| opener.opened.binary_search(&at).is_ok())
+        };
         let weight = |other: &&Member| if is_inside(other) { other.weight() } else { 0.0 };
         self.members.choose_weighted(rng, weight).ok().copied()
     }

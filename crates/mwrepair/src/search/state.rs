@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use apr_exec::Question;
 use apr_mutate::{Edit, Patch, PatchId, StatementId};
-use mwu_core::{Density, Draw, Policy, Standard, geometric_sizes};
+use mwu_core::{Density, Policy, Standard, geometric_sizes};
 use rand::RngExt;
 
-use super::agenda::{Agenda, Work};
+use super::agenda::{Agenda, Slow, Work};
 use super::findings::Findings;
 use super::pool::{Member, Pool};
+use super::step::{Purpose, Step, Trial};
 use super::{End, Space, Tally};
 use crate::{Error, Evaluation, Executor, Readiness, SearchSettings, SizePolicy, Strategy};
 
@@ -20,49 +20,8 @@ const PROBE_DRAWS: usize = 200;
 const COUPLES: f64 = 1.0 / 3.0;
 /// The work spent looking for a better patch after the first, as [`Evaluation::cost`] counts it.
 const LINGERING: u64 = 3000;
-/// What an edit that does not build is charged.
-const UNBUILT_COST: u64 = 1000;
-
-pub(super) enum Step {
-    Prepare(Vec<Edit>),
-    Try(Trial),
-}
-
-pub(super) struct Trial {
-    pub patch: Patch,
-    purpose: Purpose,
-}
-
-enum Purpose {
-    Single {
-        work: Work,
-        edit: Edit,
-        is_retry: bool,
-    },
-    Safety(Member),
-    /// With the bandit's draw, unless it is a couple.
-    Probe(Option<Draw>),
-    /// A repair of several edits, with one exchanged for a likelier one.
-    Variant,
-}
-
-impl Trial {
-    pub fn question(&self) -> Question {
-        match self.purpose {
-            Purpose::Single { .. } | Purpose::Variant => Question::Repair,
-            Purpose::Safety(_) => Question::Safety,
-            Purpose::Probe(_) => Question::Both,
-        }
-    }
-
-    pub fn is_patient(&self) -> bool {
-        matches!(self.purpose, Purpose::Single { is_retry: true, .. })
-    }
-
-    fn is_new_candidate(&self) -> bool {
-        !matches!(self.purpose, Purpose::Single { is_retry: true, .. } | Purpose::Safety(_))
-    }
-}
+/// What an edit that does not build is charged: several builds, since its like seldom build either.
+const UNBUILT_COST: u64 = 4000;
 
 pub(super) struct State<'a> {
     pub end: Option<End>,
@@ -157,37 +116,43 @@ impl<'a> State<'a> {
             return Some(Step::Try(Trial {
                 patch: self.variants.remove(position),
                 purpose: Purpose::Variant,
+                work: Work::Probes,
             }));
         }
         self.agenda.retries = self.findings.is_empty();
         self.agenda.deal(lane, executor);
+        for edit in self.agenda.take_opened(lane) {
+            let score = self.score(&edit);
+            self.agenda
+                .ask_soon(lane, Member { edit, score, moved_target: false, opened: Vec::new() });
+        }
         if let Some(edits) = self.agenda.due_preparation(lane, &self.pool, executor, false) {
             return Some(Step::Prepare(edits));
         }
         for work in self.agenda.most_owed_first() {
-            let trial = match work {
-                Work::Singles | Work::SlowSingles => {
-                    self.agenda.take_single(lane, work, executor).map(|(edit, is_retry)| Trial {
-                        patch: edit.clone().into(),
-                        purpose: Purpose::Single { work, edit, is_retry },
-                    })
-                }
-                Work::Safety => self.agenda.take_unasked(lane, executor).map(|member| Trial {
-                    patch: member.edit.clone().into(),
-                    purpose: Purpose::Safety(member),
+            let single = |edit: Edit| (edit.clone().into(), Purpose::Single(edit));
+            let taken = match work {
+                Work::Singles => self.agenda.take_single(lane).map(single),
+                Work::Slow => self.agenda.take_slow(lane, executor).map(|slow| match slow {
+                    Slow::Single(edit) => single(edit),
+                    Slow::SecondLook(patch) => (patch, Purpose::SecondLook),
                 }),
+                Work::Safety => self
+                    .agenda
+                    .take_unasked(lane, executor)
+                    .map(|member| (member.edit.clone().into(), Purpose::Safety(member))),
                 Work::Probes => self.draw_probe(executor),
             };
-            if let Some(trial) = trial {
+            if let Some((patch, purpose)) = taken {
                 self.agenda.begin(work);
-                return Some(Step::Try(trial));
+                return Some(Step::Try(Trial { patch, purpose, work }));
             }
         }
         self.agenda.due_preparation(lane, &self.pool, executor, true).map(Step::Prepare)
     }
 
     /// Lines 3 and 5 of Figure 6: the policy picks a size, and the pool gives that many edits.
-    fn draw_probe(&mut self, executor: &impl Executor) -> Option<Trial> {
+    fn draw_probe(&mut self, executor: &impl Executor) -> Option<(Patch, Purpose)> {
         let urn = self.pool.ready(|edit| executor.readiness(edit) == Readiness::Ready)?;
         for _ in 0..PROBE_DRAWS {
             let couple = self.rng.random_bool(COUPLES).then(|| urn.draw_couple(&mut self.rng));
@@ -197,7 +162,7 @@ impl<'a> State<'a> {
                     (urn.draw(self.sizes[draw.arm()], &mut self.rng), Some(draw))
                 });
             if patch.len() >= 2 && self.probed.insert(patch.id()) {
-                return Some(Trial { patch, purpose: Purpose::Probe(draw) });
+                return Some((patch, Purpose::Probe(draw)));
             }
         }
         None
@@ -215,43 +180,33 @@ impl<'a> State<'a> {
         self.running_candidates -= is_new;
         *if evaluation.is_some() { &mut self.tally.candidates } else { &mut self.tally.unbuilt } +=
             is_new;
-        self.tally.probes += u64::from(evaluation.is_some() && trial.patch.len() > 1);
+        self.tally.probes += u64::from(evaluation.is_some() && trial.patch.len() > 1) * is_new;
         let found = evaluation.unwrap_or(Evaluation {
             safe: Some(false),
             cost: UNBUILT_COST,
             ..Evaluation::default()
         });
-        let work = match &trial.purpose {
-            Purpose::Single { work, edit, is_retry } => {
-                if found.cut_short && !is_retry {
-                    self.agenda.retry_later(lane, edit.clone());
-                } else if !found.fixes
-                    && self.settings.strategy == Strategy::Mwu
-                    && executor.readiness(edit) == Readiness::Ready
-                {
-                    self.consider_for_pool(lane, *work, edit, &found);
+        if found.cut_short && trial.is_new_candidate() {
+            self.agenda.retry_later(lane, trial.patch.clone());
+        }
+        match &trial.purpose {
+            Purpose::Single(edit) => {
+                let is_poolable = self.settings.strategy == Strategy::Mwu
+                    && executor.readiness(edit) == Readiness::Ready;
+                if is_poolable && !found.fixes && !found.cut_short {
+                    self.consider_for_pool(lane, trial.work, edit, &found);
                 }
-                *work
             }
-            Purpose::Safety(member) => {
-                if found.safe == Some(true) {
-                    self.admit(lane, member.clone());
-                }
-                Work::Safety
+            Purpose::Safety(member) if found.safe == Some(true) => self.admit(member.clone()),
+            Purpose::Probe(Some(draw)) => {
+                // Lines 9 to 15. A small pool may have given fewer edits than were asked for.
+                let share = trial.patch.len() as f64 / self.sizes[draw.arm()] as f64;
+                self.policy.tell_one(*draw, if found.safe == Some(true) { share } else { 0.0 })?;
             }
-            Purpose::Probe(draw) => {
-                if let Some(draw) = *draw {
-                    // Lines 9 to 15. A small pool may have given fewer edits than were asked for.
-                    let share = trial.patch.len() as f64 / self.sizes[draw.arm()] as f64;
-                    self.policy
-                        .tell_one(draw, if found.safe == Some(true) { share } else { 0.0 })?;
-                }
-                Work::Probes
-            }
-            Purpose::Variant => Work::Probes,
-        };
+            _ => {}
+        }
         let cost = found.cost.max(1);
-        self.agenda.charge(lane, work, cost);
+        self.agenda.charge(lane, trial.work, cost);
         self.spent_since_finding =
             if self.findings.is_empty() { 0 } else { self.spent_since_finding + cost };
         Ok(found.is_repair())
@@ -259,7 +214,7 @@ impl<'a> State<'a> {
 
     fn consider_for_pool(&mut self, lane: usize, work: Work, edit: &Edit, found: &Evaluation) {
         // One slow edit slows every probe that holds it, so it has to show some promise.
-        if work == Work::SlowSingles && !found.moved_target {
+        if work == Work::Slow && !found.moved_target {
             return;
         }
         let member = Member {
@@ -269,7 +224,7 @@ impl<'a> State<'a> {
             opened: found.opened.clone(),
         };
         match found.safe {
-            Some(true) => self.admit(lane, member),
+            Some(true) => self.admit(member),
             Some(false) => {}
             None if self.pool.wants(&member) => self.agenda.ask_later(lane, member),
             None => {}
@@ -277,17 +232,11 @@ impl<'a> State<'a> {
     }
 
     /// Adds a safe edit to the pool, and puts up for it the edits of the code that it opens.
-    fn admit(&mut self, lane: usize, member: Member) {
+    fn admit(&mut self, member: Member) {
+        let inherited = self.suspicion_of(&member.edit);
         for &statement in &member.opened {
-            let inherited = self.suspicion_of(&member.edit);
             self.suspicion.entry(statement).or_insert(inherited);
-            for edit in self.agenda.open(statement) {
-                let score = self.score(&edit);
-                self.agenda.ask_soon(
-                    lane,
-                    Member { edit, score, moved_target: false, opened: Vec::new() },
-                );
-            }
+            self.agenda.open(statement);
         }
         self.pool.admit(member, &mut self.rng);
     }

@@ -48,6 +48,7 @@ impl From<Error> for Failure {
             Error::OutsideProject(_) => {
                 "give --source and --exclude paths inside DIR, or choose a larger DIR"
             }
+            Error::Output { .. } | Error::ForeignOutput(_) => "choose another folder with --out",
             Error::Changed(_) => {
                 "merge patch.diff from the output folder by hand, or run the repair again"
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use mwrepair::apr_exec::Confinement;
-use mwrepair::{Operators, Settings, SizePolicy, Strategy};
+use mwrepair::{Operators, Report, Settings, SizePolicy, Strategy};
 use serde::Deserialize;
 
 use crate::advice::Failure;
@@ -114,7 +114,7 @@ impl Options {
             ));
         }
         let out = dir.join(self.out.or(file.out).unwrap_or_else(|| DEFAULT_OUT.into()));
-        check_writable(&out)?;
+        Report::check_out(&out)?; // better now than after the search
 
         let mut settings = Settings::new(dir, test);
         settings.sources = either(self.source, file.source);
@@ -178,16 +178,4 @@ fn either<T>(given: Vec<T>, stored: Vec<T>) -> Vec<T> {
 
 fn seconds(count: NonZeroU64) -> Duration {
     Duration::from_secs(count.get())
-}
-
-/// Better now than after the search. The trial file has no name, so nothing is left behind.
-fn check_writable(out: &Path) -> Result<(), Failure> {
-    let nearest = out.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
-    let failure = |error| {
-        Failure::new(
-            format!("cannot write to {}: {error}", out.display()),
-            "choose another folder with --out",
-        )
-    };
-    tempfile::tempfile_in(nearest).map(drop).map_err(failure)
 }

@@ -94,7 +94,11 @@ impl Terminal {
                 }
                 _ => "the time ran out; raise --time-limit, or narrow --source",
             };
-            return self.say(&format!("{tried}\nno repair found: {why}"));
+            self.say(&format!("{tried}\nno repair found: {why}"));
+            if !report.unconfirmed.is_empty() {
+                self.say("the report holds patches that passed the search's tests, but were not confirmed");
+            }
+            return;
         };
         self.say(&format!(
             "{tried}\nthis patch passes the tests on a clean copy:\n  {}",
