@@ -23,7 +23,7 @@ const RULE_PATH_BENEATH: libc::c_int = 1;
 
 /// The kernel's Landlock version.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Abi(libc::c_int);
+pub(super) struct Abi(pub libc::c_int);
 
 impl Abi {
     /// Version 1 is passed over: it forbids every rename between folders.

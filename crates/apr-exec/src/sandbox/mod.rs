@@ -9,6 +9,8 @@ mod overlay;
 mod process;
 mod seccomp;
 mod supervisor;
+#[cfg(test)]
+mod tests;
 mod usage;
 
 use std::collections::BTreeMap;
@@ -69,10 +71,13 @@ pub(crate) struct Sandbox {
 impl Sandbox {
     /// Finds the best confinement by trying each in `cell`. `project.dir` must be canonical.
     pub fn probe(project: &Project, cell: &Cell) -> Result<Self> {
+        Self::probe_with(landlock::Abi::detect(), project, cell)
+    }
+
+    fn probe_with(landlock: Option<landlock::Abi>, project: &Project, cell: &Cell) -> Result<Self> {
         let writable = project.writable.iter().map(|path| project.dir.join(path));
         let writable = writable.map(|path| path.canonicalize().at(&path));
         let writable = writable.collect::<Result<Vec<_>>>()?;
-        let landlock = landlock::Abi::detect();
         let is_root = rustix::process::geteuid().is_root();
         // Root does without a user namespace if it can: inside one, it could not read the files
         // of other users.
