@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::error::Result;
 use crate::lore::{Lore, Needs, Note, Role};
-use crate::runner::{Outcome, Runner, pytest};
+use crate::runner::{self, Outcome, Runner, pytest};
 use crate::sandbox::{Bounds, Ending};
 use crate::suite::{Observation, Run, Suite};
 use crate::worker::Command;
@@ -40,6 +40,7 @@ pub struct Baseline {
     busy: Duration,
     output: usize,
     hangs: bool,
+    tail: String,
 }
 
 impl Baseline {
@@ -102,6 +103,7 @@ impl Baseline {
             limits,
             busy: runs.iter().map(|run| run.finished.busy).max().unwrap_or_default(),
             output: ended.clone().map(|run| run.finished.output.len()).max().unwrap_or(0),
+            tail: runs.first().map(|run| run.finished.tail()).unwrap_or_default(),
             hangs: ended.count() < runs.len(),
         };
         let runs: Vec<Run> = runs.iter().map(|run| baseline.interpret(run, Start::Build)).collect();
@@ -132,6 +134,7 @@ impl Baseline {
                 needs: Needs::Nothing,
                 file_start: same_file.map_or(usual.test, |last| last.file_start),
                 usual: usual.clone(),
+                fails_alike: !seen.is_empty() && seen.iter().all(|other| other.is_like(usual)),
                 steady_runs: seen.len() as u32,
                 steady_in_part: false,
                 kills: 0,
@@ -229,6 +232,19 @@ impl Baseline {
         self.hangs
     }
 
+    /// The last lines that the test command printed, set off for quoting in a message.
+    pub fn output_tail(&self) -> &str {
+        &self.tail
+    }
+
+    /// The other tests that have to run first, for a target to fail as it does in the whole suite.
+    pub fn before_targets(&self) -> Vec<TestId> {
+        let targets = self.targets();
+        let mut plan = self.lore().plan(&targets);
+        plan.retain(|test| targets.binary_search(test).is_err());
+        plan
+    }
+
     /// How long the test command takes.
     pub fn duration(&self) -> Duration {
         self.busy
@@ -261,8 +277,12 @@ impl Baseline {
             }
         }
         if let Some(TestId(test)) = self.command_test {
-            run.tests[test].outcome =
-                if command.finished.succeeded() { Outcome::Passed } else { Outcome::Failed };
+            let is_belied = self.runner.is_none() && command.with_evidence(runner::names_a_failure);
+            run.tests[test].outcome = if command.finished.succeeded() && !is_belied {
+                Outcome::Passed
+            } else {
+                Outcome::Failed
+            };
             run.tests[test].detail = format!("{:?}", command.finished.ending);
         }
         run

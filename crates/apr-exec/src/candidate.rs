@@ -73,6 +73,8 @@ impl<'a> Candidate<'a> {
 pub enum Question {
     /// Do the targets pass and, if they do, every test that passed before?
     Repair,
+    /// The same, but on past the first few targets that fail, to see whether any other passes.
+    Progress,
     /// Does every test that passed before still pass?
     Safety,
     /// Both, whatever the targets do.
@@ -87,6 +89,8 @@ pub struct Verdict {
     pub fixes: Option<bool>,
     /// Whether every test that passed before still passes.
     pub safe: Option<bool>,
+    /// Some target passes.
+    pub fixes_some: bool,
     /// A target passes, or fails in another way than it did.
     pub moved_target: bool,
     /// A test was killed for its time, output, memory or tasks, or a flaky test crashed the run.

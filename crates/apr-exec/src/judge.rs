@@ -1,15 +1,27 @@
 //! From runs to verdicts: which tests to run, and which failures to believe.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use crate::error::Result;
-use crate::lore::Role;
+use crate::lore::{Needs, Role};
 use crate::suite::{Observation, Run};
 use crate::{Baseline, Candidate, File, Monitor, Question, Start, TestId, Verdict, Worker};
 
 const CONFIRMING_RUNS: usize = 2;
 /// How many more there may be, in place of those that a flaky test crashes.
 const SPARE_RUNS: usize = 8;
+
+/// How many failing targets [`Question::Progress`] goes past.
+const SPARE_FAILURES: usize = 7;
+
+struct Inquiry<'a> {
+    /// In order.
+    tests: &'a [TestId],
+    /// Much has passed already, so a failure is checked with more care.
+    is_promising: bool,
+    spare_failures: usize,
+}
 
 /// A run, and the first of the tests in question that it did not meet.
 struct Trial {
@@ -33,6 +45,7 @@ impl Worker {
         let mut verdict = Verdict {
             fixes: None,
             safe: None,
+            fixes_some: false,
             moved_target: false,
             cut_short: false,
             start: candidate.start,
@@ -40,17 +53,26 @@ impl Worker {
         };
         let reach: Option<HashSet<_>> =
             candidate.reach.map(|tests| tests.iter().copied().collect());
-        let is_reached = |test: &TestId| reach.as_ref().is_none_or(|reach| reach.contains(test));
+        // A test that needs others may notice an edit through them.
+        let is_reached = |test: &TestId| {
+            reach.as_ref().is_none_or(|reach| reach.contains(test))
+                || baseline.lore().0[test.0].needs != Needs::Nothing
+        };
         if question != Question::Safety {
             // Those that can notice the edits go first, so that fixing only some of them shows.
             let (near, far): (Vec<_>, Vec<_>) =
                 baseline.targets().into_iter().partition(is_reached);
+            let spare_failures = if question == Question::Progress { SPARE_FAILURES } else { 0 };
             verdict.fixes = Some(true);
             for (round, targets) in
                 [near, far].iter().filter(|targets| !targets.is_empty()).enumerate()
             {
-                let Some(trial) =
-                    self.try_tests(baseline, &candidate, targets, round > 0, monitor)?
+                let Some(trial) = self.try_tests(
+                    baseline,
+                    &candidate,
+                    Inquiry { tests: targets, is_promising: round > 0, spare_failures },
+                    monitor,
+                )?
                 else {
                     return Ok(None);
                 };
@@ -58,14 +80,21 @@ impl Worker {
                     return self.judge_whole(baseline, &trial.run).map(Some);
                 }
                 candidate.start = trial.run.start;
-                verdict.moved_target |= moves_target(baseline, &trial.run);
+                verdict.fixes_some |= trial
+                    .run
+                    .tests
+                    .iter()
+                    .any(|seen| seen.passed() && targets.contains(&seen.test));
+                let died_before_target =
+                    trial.failure.is_some_and(|test| trial.run.of(test).is_none());
+                verdict.moved_target |= died_before_target || moves_target(baseline, &trial.run);
                 verdict.note(&trial.run);
                 if trial.failure.is_some() {
                     verdict.fixes = Some(false);
                     break;
                 }
             }
-            if verdict.fixes == Some(false) && question == Question::Repair {
+            if verdict.fixes == Some(false) && question != Question::Both {
                 return Ok(Some(verdict));
             }
         }
@@ -73,8 +102,12 @@ impl Worker {
         verdict.safe = Some(true);
         if !tests.is_empty() {
             let is_promising = verdict.fixes == Some(true);
-            let Some(trial) =
-                self.try_tests(baseline, &candidate, &tests, is_promising, monitor)?
+            let Some(trial) = self.try_tests(
+                baseline,
+                &candidate,
+                Inquiry { tests: &tests, is_promising, spare_failures: 0 },
+                monitor,
+            )?
             else {
                 return Ok(None);
             };
@@ -132,6 +165,7 @@ impl Worker {
         Ok(Verdict {
             fixes: Some(targets == 0),
             safe: Some(is_safe && (targets > 0 || other_fault(baseline, run).is_none())),
+            fixes_some: targets < baseline.targets().len(),
             moved_target: moves_target(baseline, run),
             cut_short: run.is_cut_short() || baseline.lore().is_spoilt(run),
             start: run.start,
@@ -150,13 +184,12 @@ impl Worker {
         Ok(None)
     }
 
-    /// Runs `tests` up to the first failure that can be believed. `is_promising` raises the bar.
+    /// Finds the first failure that can be believed.
     fn try_tests(
         &mut self,
         baseline: &Baseline,
         candidate: &Candidate,
-        tests: &[TestId],
-        is_promising: bool,
+        Inquiry { tests, is_promising, spare_failures }: Inquiry,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Trial>> {
         // Each further round follows from a test being found flaky or in need of more, so it ends.
@@ -168,7 +201,11 @@ impl Worker {
                     && note.counts(true)
                     && !note.is_met_by(seen)
             };
-            let Some(run) = self.execute(baseline, candidate, &plan, &fails, monitor)? else {
+            let failures = Cell::new(0);
+            let halt = |seen: &Observation| {
+                fails(seen) && failures.replace(failures.get() + 1) == spare_failures
+            };
+            let Some(run) = self.execute(baseline, candidate, &plan, &halt, monitor)? else {
                 return Ok(None);
             };
             if run.is_whole() {

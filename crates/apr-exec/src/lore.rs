@@ -52,6 +52,8 @@ pub(crate) struct Note {
     pub file_start: TestId,
     /// What it does on the unedited program.
     pub usual: Observation,
+    /// Whether it ended at the same place in each of the first runs.
+    pub fails_alike: bool,
     /// How often it has done that.
     pub steady_runs: u32,
     /// Whether it has done that in a fork that ran only part of the suite.

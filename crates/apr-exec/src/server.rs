@@ -74,7 +74,7 @@ impl Server {
         let mut environment = shared.steady_environment();
         let mut order = OsString::from(format!("{mode}:"));
         order.push(&stem);
-        environment.insert(pytest::MODE_VARIABLE.into(), order);
+        environment.variables.insert(pytest::MODE_VARIABLE.into(), order);
         let files: Vec<&Path> = paths.iter().map(PathBuf::as_path).chain([board]).collect();
         let process = shared.sandbox.spawn(cell, &shared.test_command, &environment, &files)?;
         let (unread, positions, home, startup) = Default::default();

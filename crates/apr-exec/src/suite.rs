@@ -73,8 +73,9 @@ impl Observation {
         self.outcome == Outcome::Passed
     }
 
+    /// Whether both ended alike and at the same place. Messages may vary by themselves.
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.outcome, &self.detail) == (other.outcome, &other.detail)
+        self.outcome == other.outcome && self.detail.lines().next() == other.detail.lines().next()
     }
 
     pub fn failed(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::error::Result;
-use crate::lore::{Needs, Role};
+use crate::lore::{Needs, Note, Role};
 use crate::runner::Outcome;
 use crate::suite::Observation;
 use crate::{Baseline, Candidate, Monitor, Part, Start, TestId, Worker};
@@ -18,8 +18,8 @@ type Tally = Vec<(u32, u32)>;
 impl Baseline {
     /// Runs the unedited image that `worker` has [loaded](Worker::load), under `monitor`.
     ///
-    /// In forks, the monitor sees start-up, and each test twice or more: in the suite's order, in the reverse
-    /// order, and each target without the rest. Otherwise it sees [`Part::Whole`].
+    /// In forks, the monitor sees start-up, and each test twice or more: in the suite's order, in
+    /// the reverse order, and each target without the rest. Otherwise it sees [`Part::Whole`].
     /// Tests that notice the image are left to [`Worker::confirm`]. If a target does, or many
     /// tests do, [`start`](Self::start) is raised, and the reason is returned.
     pub fn survey(
@@ -29,33 +29,39 @@ impl Baseline {
     ) -> Result<Option<String>> {
         let mut reason = None;
         if self.start == Start::Warm {
-            let tests = [self.targets(), self.passing()].concat();
-            reason = if let Some(board) = worker.warm_startup(&tests) {
-                monitor.read(Part::Startup, board, false);
-                self.survey_at(worker, monitor)?
-            } else {
-                Some("a single pytest process does not collect every test".into())
-            };
-            if reason.is_some() {
-                self.start = Start::Command;
+            match worker.warm_startup(&[self.targets(), self.passing()].concat()) {
+                Some(board) => monitor.read(Part::Startup, board, false),
+                None => {
+                    reason = Some("a single pytest process does not collect every test".into());
+                    self.start = Start::Command;
+                }
             }
         }
-        if self.start == Start::Command
-            && let Some(worse) = self.survey_at(worker, monitor)?
-        {
-            (self.start, reason) = (Start::Build, Some(worse));
+        for (start, next) in [
+            (Start::Warm, Start::Fresh),
+            (Start::Fresh, Start::Command),
+            (Start::Command, Start::Build),
+        ] {
+            if self.start == start
+                && let Some(fault) = self.survey_at(worker, monitor)?
+            {
+                (self.start, reason) = (next, Some(fault));
+            }
         }
         self.require_target().map(|()| reason)
     }
 
     fn survey_at(&self, worker: &mut Worker, monitor: &mut dyn Monitor) -> Result<Option<String>> {
-        let is_forked = self.start == Start::Warm;
+        let is_forked = self.start < Start::Command;
         let place =
             if is_forked { "in a forked pytest" } else { "once the source is instrumented" };
         let tolerated = 3 + self.suite.names.len() / 10;
         let mut tally: Tally = vec![(0, 0); self.suite.names.len()];
         let mut order: Vec<TestId> = self.suite.ids().collect();
         let first = self.run_through(worker, &order, tolerated, monitor)?;
+        if let Some(changed) = first.iter().find(|seen| is_forked && self.fails_otherwise(seen)) {
+            return Ok(Some(format!("{} behaves differently {place}", self.name(changed.test))));
+        }
         if first.len() < order.len() {
             return Ok(Some(format!("many tests behave differently {place}")));
         }
@@ -112,7 +118,14 @@ impl Baseline {
         let surprises = std::cell::Cell::new(0);
         let is_too_much = |seen: &Observation| {
             let is_surprise = self.lore().0[seen.test.0].role == Role::Passing && !seen.passed();
-            surprises.update(|count| count + usize::from(is_surprise));
+            // A hang takes long to show, so two are enough.
+            let weight = if seen.outcome == Outcome::Missing && self.start < Start::Command {
+                tolerated / 2 + 1
+            } else {
+                1
+            };
+            surprises
+                .update(|count: usize| count.saturating_add(usize::from(is_surprise) * weight));
             surprises.get() > tolerated
         };
         let mut seen = Vec::new();
@@ -127,6 +140,12 @@ impl Baseline {
             }
         }
         Ok(seen)
+    }
+
+    /// Whether a target fails, but not as it does for the user: a thread may be missing in a fork.
+    fn fails_otherwise(&self, seen: &Observation) -> bool {
+        let note = &self.lore().0[seen.test.0];
+        note.role == Role::Target && note.fails_alike && seen.failed() && !seen.is_like(&note.usual)
     }
 
     /// Takes durations from forks, and the verdicts of the tests that a crash had hidden.
@@ -161,19 +180,25 @@ impl Baseline {
         for &target in &targets {
             let plan = loop {
                 let plan = self.lore().plan(&[target]);
-                let seen = self.run_through(worker, &plan, usize::MAX, monitor)?;
-                let note = &mut self.lore().0[target.0];
-                if note.needs == Needs::TheSuite
-                    || seen.last().is_some_and(|seen| seen.is_like(&note.usual))
-                {
+                let seen = self.run_through(worker, &plan, usize::MAX, monitor)?.pop();
+                let Note { needs, usual, .. } = self.lore().0[target.0].clone();
+                let is_faithful = match seen.filter(|seen| seen.is_like(&usual)) {
+                    // Another message means another state, unless it is another every time.
+                    Some(seen) if seen.detail != usual.detail => {
+                        worker.observe_unedited(self, self.start, &plan, target)?.detail
+                            != seen.detail
+                    }
+                    seen => seen.is_some(),
+                };
+                if is_faithful || needs == Needs::TheSuite {
                     break plan;
                 }
-                note.needs = note.needs.more();
+                self.lore().0[target.0].needs = needs.more();
             };
             let (started, share) = (Instant::now(), budget / targets.len() as u32);
             let hangs = self.hangs() && self.lore().0[target.0].crashes();
             for _ in (0..MOST_EXTRA_RUNS).take_while(|_| started.elapsed() < share && !hangs) {
-                count(tally, &[worker.observe_unedited(self, Start::Warm, &plan, target)?]);
+                count(tally, &[worker.observe_unedited(self, self.start, &plan, target)?]);
             }
         }
         Ok(())

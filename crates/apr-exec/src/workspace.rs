@@ -48,7 +48,8 @@ impl Workspace {
                 || path.parent().is_some_and(|dir| sandbox.is_overlaid(dir))
         };
         let snapshot = Checkpoint::of_project(&project.dir, &is_left_out, &store, &project.stop)?;
-        let mut environment = std::env::vars_os().collect();
+        let mut environment =
+            Environment { variables: std::env::vars_os().collect(), fixed_addresses: false };
         let test_command = runner::pytest::install(&plugins, &project.test, &mut environment)?;
         let shared =
             Shared { project, snapshot, sandbox, environment, test_command, store, scratch };
@@ -81,8 +82,8 @@ impl Workspace {
 impl Shared {
     /// The environment for candidates, whose verdicts must not vary from run to run.
     pub fn steady_environment(&self) -> Environment {
-        let mut environment = self.environment.clone();
-        environment.entry("PYTHONHASHSEED".into()).or_insert_with(|| "0".into());
+        let mut environment = Environment { fixed_addresses: true, ..self.environment.clone() };
+        environment.variables.entry("PYTHONHASHSEED".into()).or_insert_with(|| "0".into());
         environment
     }
 

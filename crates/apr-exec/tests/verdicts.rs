@@ -114,7 +114,8 @@ fn a_crash_and_a_hang_are_bugs_and_the_tests_behind_them_count() {
 #[test]
 fn nothing_that_a_target_hid_or_an_excused_failure_covers_is_accepted() {
     let crash = "kill -SEGV $$";
-    let cases: [(&str, &[&str], &str); 5] = [
+    let cases: [(&str, &[&str], &str); 6] = [
+        ("CRASH", &[], "echo FAIL: a"),
         ("echo PASS: a; CRASH", &[], "echo PASS: a; echo FAIL: b"),
         ("echo PASS: a; echo FAIL: b; CRASH", &[], "echo PASS: a; echo PASS: b; CRASH"),
         (

@@ -43,9 +43,12 @@ pub enum Error {
     NothingToEdit(String),
     /// The tests do not run the private copy's source.
     #[error(
-        "edits have no effect on the tests: they give the same results with every source file broken"
+        "edits have no effect on the tests: they give the same results with every source file broken\n{output}"
     )]
-    NoEffect,
+    NoEffect {
+        /// The end of the test command's output.
+        output: String,
+    },
     /// A file is not what the patch was made for.
     #[error("{} has changed since the search began, so the patch was not applied", .0.display())]
     Changed(PathBuf),

@@ -49,6 +49,8 @@ pub struct Evaluation {
     pub fixes: bool,
     /// Whether every test that passed before still passes, if that was found out.
     pub safe: Option<bool>,
+    /// Some target passes.
+    pub fixes_some: bool,
     /// A target ran differently.
     pub moved_target: bool,
     /// The statements that a target ran, and does not run on the unedited program.

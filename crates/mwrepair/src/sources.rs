@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use apr_exec::Baseline;
 use apr_mutate::language_of;
 
 use crate::{Error, Settings};
@@ -45,10 +46,30 @@ pub(crate) fn find(settings: &Settings) -> Result<Vec<PathBuf>, Error> {
         let roots: Vec<_> = roots.iter().map(|root| format!("`{}`", root.display())).collect();
         let roots = roots.join(", ");
         return Err(Error::NothingToEdit(format!(
-            "there is no C or Python file in {roots}, other than tests"
+            "there is no C or Python file in {roots}, other than tests and what git is told to ignore"
         )));
     }
     Ok(found.into_iter().collect())
+}
+
+/// Drops the files in which the runner found tests, and the scripts that the test command runs.
+/// A file that is itself named as a source stays: parsing tells its tests from its code.
+pub(crate) fn drop_test_code(paths: &mut Vec<PathBuf>, settings: &Settings, baseline: &Baseline) {
+    let words =
+        settings.project.test.split(|c: char| c.is_whitespace() || "'\";&|()<>".contains(c));
+    let words: Vec<&Path> = words.map(|word| Path::new(word.trim_start_matches("./"))).collect();
+    // A compiler's arguments are sources, and pytest's may hold doctests.
+    let runs_scripts = baseline.runner().is_none_or(|runner| !runner.starts_with("pytest"))
+        && !settings.project.test.contains("doctest");
+    let is_run = |path: &Path| {
+        runs_scripts
+            && words.contains(&path)
+            && language_of(path).is_some_and(|language| !language.is_compiled())
+    };
+    let is_named = |path: &Path| {
+        settings.sources.iter().any(|source| source.strip_prefix(".").unwrap_or(source) == path)
+    };
+    paths.retain(|path| is_named(path) || !(baseline.is_test_code(path) || is_run(path)));
 }
 
 fn is_passed_over(path: &Path) -> bool {

@@ -188,6 +188,72 @@ fn repairs_python_that_runs_at_import_in_a_subprocess_or_from_a_copy() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn repairs_python_whose_tests_need_a_thread_or_each_other() {
+    let threaded = "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor(1)\npool.submit(int).result()\n\
+        def work(a, b):\n    return a - b\ndef add(a, b):\n    return pool.submit(work, a, b).result(0.5)\n";
+    let summing = "items = []\ndef total():\n    sum = 0\n    for item in items:\n        sum = sum - item\n    return sum\n";
+    let cases = [
+        (threaded, "def test_add(): assert m.add(2, 3) == 5\n", "a + b"),
+        (
+            summing,
+            "def test_a(): m.items += [2, 3]\ndef test_b(): assert m.total() == 5\n",
+            "sum + item",
+        ),
+        (
+            "def add(a, b):\n    return a - b\n",
+            "kept = []\ndef test_a(): kept.append(m.add(2, 3))\ndef test_b(): assert kept == [5]\n",
+            "a + b",
+        ),
+    ];
+    for (module, tests, fix) in cases {
+        let project =
+            Project::new(&[("m.py", module), ("test_m.py", &format!("import m\n{tests}"))]);
+        assert!(project.patch(&["--strategy=ae"]).contains(fix), "{tests}");
+        assert_eq!(project.report()["path"], "forked");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn combines_edits_that_each_fix_a_target_in_either_order() {
+    let tests =
+        ["def test_add(): assert m.add(2, 3) == 5\n", "def test_size(): assert m.SIZE == 8\n"];
+    for [first, second] in [tests, [tests[1], tests[0]]] {
+        let module = "SIZE = 4 - 2\ndef add(a, b):\n    return a - b\n";
+        let project =
+            Project::new(&[("m.py", module), ("test_m.py", &format!("import m\n{first}{second}"))]);
+        let patch = project.patch(&[]);
+        assert!(patch.contains("4 * 2") && patch.contains("a + b"), "{patch}");
+        assert_eq!(project.report()["path"], "forked");
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn never_edits_the_script_that_is_the_test() {
+    let project = Project::new(&[
+        ("m.py", "def f():\n    return 1\n"),
+        ("verify.py", "import m\nassert m.f() == 77\n"),
+    ]);
+    assert_eq!(project.repair(&["--test=python3 verify.py", "--strategy=ae"]).status, Some(1));
+}
+
+#[test]
+#[ignore = "needs make"]
+fn guesses_make_whichever_rule_comes_first() {
+    let (build, test) = (
+        "run: max.c\n\tcc -o run test_max.c max.c\n",
+        "test: run\n\t./run | tee log && ! grep -q FAIL log\n",
+    );
+    for rules in [[build, test], [test, build]] {
+        let project = Project::max(4);
+        fs::write(project.dir.join("Makefile"), rules.concat()).unwrap();
+        assert!(project.patch(&[]).contains("if (a >"));
+    }
+}
+
+#[test]
 fn repairs_a_hang_and_a_crash() {
     let test = "#include <stdio.h>\nunsigned f(unsigned);\nint main(void) { return f(0) != 0 || f(3) != 6 || f(4) != 10; }\n";
     let source = "unsigned f(unsigned n)\n{\n    unsigned sum = 0;\n    while (n > 0) {\n        sum += n;\n        n = BUG;\n    }\n    return sum;\n}\n";
@@ -200,7 +266,9 @@ fn repairs_a_hang_and_a_crash() {
 
 #[test]
 fn a_seed_and_a_candidate_limit_give_the_same_run() {
-    let project = Project::copy_of("examples/ranges-c");
+    let project = Project::copy_of("crates/mwrepair/tests/fixtures/c");
+    fs::write(project.dir.join("mwrepair.toml"), "build = 'cc -o run *.c'\ntest = './run'")
+        .unwrap();
     let run = || {
         let patch =
             project.patch(&["--jobs=1", "--seed=7", "--max-candidates=400", "--keep-going"]);

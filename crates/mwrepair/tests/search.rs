@@ -95,9 +95,10 @@ impl Executor for Oracle {
             held.iter().all(|edit| edit.as_u64() % 8 == 0 || self.fixes.concat().contains(edit));
         let opened =
             Vec::from_iter(self.opens.filter(|(edit, _)| held.contains(edit)).map(|(_, at)| at));
-        let safe = (fixes || question != Question::Repair).then_some(safe);
+        let safe = (fixes || matches!(question, Question::Safety | Question::Both)).then_some(safe);
         Ok(Some(Evaluation {
             fixes,
+            fixes_some: fixes,
             safe,
             moved_target: !opened.is_empty(),
             opened,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 # Bound now, because tests patch these modules.
 from json import dumps
 from os import O_APPEND, O_RDWR, getpid, write
@@ -27,6 +29,13 @@ class Channel:
 def readable(name: str) -> str:
     """JSON cannot carry the lone surrogates that stand for undecodable bytes."""
     return name.encode("utf-8", "backslashreplace").decode()
+
+
+def message(error: BaseException) -> str:
+    try:
+        return readable(re.sub("0x[0-9a-f]+", "0x", str(error)[:300]))
+    except Exception:  # its __str__ may be the edited code
+        return ""
 
 
 class Reporter:
@@ -76,13 +85,15 @@ class Reporter:
                 if entry.tb_frame.f_code.co_name == name:
                     line = entry.tb_lineno
                 entry = entry.tb_next
-            self._detail = f"{call.excinfo.typename} at line {line}"
+            self._detail = f"{call.excinfo.typename} at line {line}\n{message(call.excinfo.value)}"
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         known, _ = self._results.get(report.nodeid, ("missing", ""))
-        if known == "failed":
+        if known in ("failed", "rerun"):
             return
-        if report.failed:
+        if str(report.outcome) == "rerun":  # pytest-rerunfailures will run it again
+            self._results[report.nodeid] = ("rerun", "")
+        elif report.failed:
             self._results[report.nodeid] = ("failed", self._detail)
         elif report.skipped or hasattr(report, "wasxfail"):
             self._results[report.nodeid] = ("skipped", "")
@@ -90,4 +101,6 @@ class Reporter:
             self._results[report.nodeid] = ("passed", "")
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        self._send_result(nodeid, *self._results.pop(nodeid, ("missing", "")))
+        outcome, detail = self._results.pop(nodeid, ("missing", ""))
+        if outcome != "rerun":
+            self._send_result(nodeid, outcome, detail)

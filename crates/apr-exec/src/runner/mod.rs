@@ -29,7 +29,7 @@ pub(crate) struct Reported {
     /// Identifies the test when its name changes from run to run.
     pub place: String,
     pub outcome: Outcome,
-    /// Where and how it failed, if the runner says.
+    /// Where it failed and, on further lines, with what message, if the runner says.
     pub detail: String,
     /// It only holds tests, as a file does, and is no test itself unless it fails.
     pub is_container: bool,
@@ -72,6 +72,14 @@ const RUNNERS: [&dyn Runner; 4] =
 
 pub(crate) fn recognise(evidence: &Evidence) -> Option<&'static dyn Runner> {
     RUNNERS.into_iter().find(|runner| runner.recognises(evidence))
+}
+
+/// Whether any runner finds a failure. A harness may print one and still exit with zero.
+pub(crate) fn names_a_failure(evidence: &Evidence) -> bool {
+    RUNNERS
+        .iter()
+        .flat_map(|runner| runner.read(evidence))
+        .any(|test| test.outcome == Outcome::Failed)
 }
 
 /// The output as text, without colours.

@@ -37,14 +37,15 @@ pub(crate) fn install(dir: &Path, command: &str, environment: &mut Environment) 
             .at(&path)?;
     }
     let mut path = OsString::from(dir);
-    if let Some(usual) = environment.get(OsStr::new("PYTHONPATH")).filter(|usual| !usual.is_empty())
+    if let Some(usual) =
+        environment.variables.get(OsStr::new("PYTHONPATH")).filter(|usual| !usual.is_empty())
     {
         path.extend([OsStr::new(":"), usual]);
     }
-    environment.insert("PYTHONPATH".into(), path);
-    environment.insert("APR_EXEC_PLUGINS".into(), dir.into());
+    environment.variables.insert("PYTHONPATH".into(), path);
+    environment.variables.insert("APR_EXEC_PLUGINS".into(), dir.into());
     // Byte code must stay beside its source, where an edit removes it.
-    environment.remove(OsStr::new("PYTHONPYCACHEPREFIX"));
+    environment.variables.remove(OsStr::new("PYTHONPYCACHEPREFIX"));
     Ok(ASSIGNMENT
         .replace_all(command, regex::NoExpand("PYTHONPATH=${APR_EXEC_PLUGINS}:"))
         .into_owned())

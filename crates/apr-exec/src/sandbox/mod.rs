@@ -52,7 +52,14 @@ pub(crate) struct Cell {
     pub layers: PathBuf,
 }
 
-pub(crate) type Environment = BTreeMap<OsString, OsString>;
+/// What a command starts with.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Environment {
+    pub variables: BTreeMap<OsString, OsString>,
+    /// Turns address randomisation off, so that an edit which reads out of bounds does the same
+    /// each time.
+    pub fixed_addresses: bool,
+}
 
 /// The confinement that was found to work here.
 #[derive(Debug)]
@@ -113,7 +120,7 @@ impl Sandbox {
     }
 
     fn try_out(&self, cell: &Cell) -> Result<()> {
-        self.spawn(cell, "", &Environment::new(), &[]).map(drop)
+        self.spawn(cell, "", &Environment::default(), &[]).map(drop)
     }
 
     /// Adds each overlay that the kernel accepts. Other folders stay read-only, or are copied.
@@ -179,13 +186,14 @@ impl Sandbox {
         let outside = if isolated { &self.overlays } else { &self.writable };
         let folders = [dir, &cell.temp].into_iter().chain(outside.iter().map(PathBuf::as_path));
         let own = [(OsStr::new("PWD"), dir.as_os_str()), ("TMPDIR".as_ref(), cell.temp.as_ref())];
-        let inherited = environment.iter().map(|(name, value)| (&**name, &**value));
+        let inherited = environment.variables.iter().map(|(name, value)| (&**name, &**value));
         let variables = inherited.filter(|(name, _)| own.iter().all(|(set, _)| set != name));
         let variables = variables.chain(own).map(|(name, value)| [name, value].join("=".as_ref()));
         let plan = supervisor::Plan {
             command: c_string(command)?,
             environment: variables.map(c_string).collect::<Result<_>>()?,
             dir: c_string(dir)?,
+            fixed_addresses: environment.fixed_addresses,
             user_namespace: self.user_namespace,
             mounts: isolated
                 .then(|| Mounts::new(&self.project, cell, &self.overlays, shared))

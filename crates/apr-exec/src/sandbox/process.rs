@@ -63,7 +63,11 @@ impl Finished {
         let shown = lines[lines.len().saturating_sub(LINES)..].iter();
         // Control characters would act on the user's terminal.
         let plain = |line: &str| line.replace(|c: char| c.is_control() && c != '\t', "");
-        shown.map(|line| format!("  | {}", plain(line))).collect::<Vec<_>>().join("\n")
+        let mut quoted: Vec<_> = shown.map(|line| format!("  | {}", plain(line))).collect();
+        if self.ending == Ending::CutShort {
+            quoted.push("  (killed for its silence, output, memory or number of processes)".into());
+        }
+        quoted.join("\n")
     }
 }
 

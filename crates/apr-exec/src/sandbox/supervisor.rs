@@ -31,6 +31,7 @@ pub(super) struct Plan<'a> {
     pub command: CString,
     pub environment: Vec<CString>,
     pub dir: CString,
+    pub fixed_addresses: bool,
     pub user_namespace: bool,
     pub mounts: Option<Mounts>,
     pub rules: Option<Rules>,
@@ -162,6 +163,10 @@ fn exec(plan: &Plan, environment: &[*const c_char]) -> Result<std::convert::Infa
     for (resource, wanted) in limits {
         let limit = Some(proc::getrlimit(resource).maximum.map_or(wanted, |most| most.min(wanted)));
         proc::setrlimit(resource, Rlimit { current: limit, maximum: limit }).step("set limits")?;
+    }
+    if plan.fixed_addresses {
+        // SAFETY: the call takes no pointer. Where it is refused, runs are only less repeatable.
+        unsafe { libc::personality(libc::ADDR_NO_RANDOMIZE as _) };
     }
     if !plan.filter.is_empty() {
         rustix::thread::set_no_new_privs(true).step("give up privileges")?;

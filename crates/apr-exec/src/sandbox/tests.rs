@@ -38,7 +38,7 @@ fn an_older_landlock_or_none_still_guards_files_and_unix_sockets() {
             let bounds =
                 Bounds { total: Duration::MAX, silence: Duration::MAX, output: usize::MAX };
             sandbox
-                .spawn(&cell, &command, &Environment::new(), &[])
+                .spawn(&cell, &command, &Environment::default(), &[])
                 .unwrap()
                 .finish(bounds)
                 .unwrap()

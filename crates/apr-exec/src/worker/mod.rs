@@ -255,7 +255,7 @@ impl Worker {
             if steady { shared.steady_environment() } else { shared.environment.clone() };
         let mut order = OsString::from("report:");
         order.push(&path);
-        environment.insert(pytest::MODE_VARIABLE.into(), order);
+        environment.variables.insert(pytest::MODE_VARIABLE.into(), order);
         let process = shared.sandbox.spawn(
             &self.cell,
             &shared.test_command,

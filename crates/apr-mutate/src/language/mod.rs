@@ -102,6 +102,20 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension))
 }
 
+/// Whether the name begins or ends with a word for tests. `latest` and `contest` are not such words.
+fn is_named_as_test(path: &Path) -> bool {
+    let stem = file_stem(path).to_lowercase();
+    let is_test = |word: &str| {
+        let kind = word
+            .trim_end_matches(|c: char| c.is_ascii_digit())
+            .trim_end_matches('s')
+            .strip_suffix("test");
+        matches!(kind, Some("" | "unit" | "run" | "self" | "all" | "smoke"))
+    };
+    let mut words = stem.split(['_', '-', '.']);
+    words.next().into_iter().chain(words.next_back()).any(is_test)
+}
+
 fn file_stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -12,6 +12,10 @@ fn test_files_and_test_code_are_recognised() {
         ("a_test.c", true),
         ("test-a.c", true),
         ("latest.c", false),
+        ("RunTests.c", true),
+        ("check_sum.c", true),
+        ("checksum.c", false),
+        ("test2.py", true),
         ("testing.py", false),
     ] {
         assert_eq!(

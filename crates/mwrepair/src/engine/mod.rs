@@ -113,6 +113,7 @@ fn evaluation(verdict: apr_exec::Verdict) -> Evaluation {
     Evaluation {
         fixes: verdict.fixes == Some(true),
         safe: verdict.safe,
+        fixes_some: verdict.fixes_some,
         moved_target: verdict.moved_target,
         opened: Vec::new(),
         cut_short: verdict.cut_short,

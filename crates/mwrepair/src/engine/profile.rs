@@ -1,6 +1,6 @@
 //! How the unedited program runs, and watching a candidate against that.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use apr_exec::{Baseline, Monitor, Part, TestId};
 use apr_mutate::{Activation, Coverage, Instrumented, Patch, Program, Reach, StatementId, Trace};
@@ -45,7 +45,18 @@ impl Profile {
     pub fn suspects(&self, program: &Program, baseline: &Baseline) -> [Vec<(StatementId, f64)>; 2] {
         let numbers = |tests: Vec<TestId>| Vec::from_iter(tests.into_iter().map(|test| test.0));
         let ranked = if self.is_per_test {
-            self.coverage.ochiai(&numbers(baseline.targets()), &numbers(baseline.passing()))
+            let passing = numbers(baseline.passing());
+            let mut ranked = self.coverage.ochiai(&numbers(baseline.targets()), &passing);
+            // A target that needs earlier tests may fail on a state that their code left.
+            let own: HashSet<_> = ranked.iter().map(|(at, _)| *at).collect();
+            let earlier = self.coverage.ochiai(&numbers(baseline.before_targets()), &passing);
+            ranked.extend(
+                earlier
+                    .into_iter()
+                    .filter(|(at, _)| !own.contains(at))
+                    .map(|(at, suspicion)| (at, suspicion / 10.0)),
+            );
+            ranked
         } else {
             self.coverage.ochiai(&[0], &[])
         };
@@ -53,7 +64,7 @@ impl Profile {
             ranked.into_iter().partition(|(at, _)| self.coverage.at_startup(*at));
         // Collection imports the whole project, most of which the targets have nothing to do with.
         let used = program.statements().filter(|at| self.is_run_by_target[at.index()]);
-        let used: std::collections::HashSet<_> = used.map(|at| program.location(at).path).collect();
+        let used: HashSet<_> = used.map(|at| program.location(at).path).collect();
         for (at, suspicion) in &mut at_startup {
             match (self.is_run_by_target[at.index()], used.contains(program.location(*at).path)) {
                 (true, _) => {}

@@ -44,8 +44,7 @@ impl Ground {
             (0..settings.jobs.get()).map(|_| workspace.worker()).collect::<Result<Vec<_>, _>>()?;
         tell(Event::Stage("running the tests"));
         let baseline = Baseline::measure(&mut workers, &settings.targets)?;
-        // A file that is named itself may hold both code and its tests, which parsing tells apart.
-        paths.retain(|path| !baseline.is_test_code(path) || settings.sources.contains(path));
+        sources::drop_test_code(&mut paths, settings, &baseline);
         let program = parse(&workspace, paths, tell)?;
 
         tell(Event::Stage("measuring coverage"));
@@ -64,15 +63,21 @@ impl Ground {
         let surveyors = if settings.plain { 1 } else { benches.len() };
         ground.survey(&mut benches[..surveyors], tell)?;
         ground.locate(&mut benches[0])?;
-        if settings.plain || ground.start == Start::Build {
+        if !settings.plain
+            && ground.start < Start::Build
+            && !ground.do_tripwires_trip(&mut benches[0])?
+        {
+            let note =
+                "each edit of a script needs a build: the tests do not import it from where it is";
+            tell(Event::Note(note.into()));
+            ground.reloads_work = false;
+        }
+        let is_compiled = |(at, _): &(StatementId, f64)| ground.program.language(*at).is_compiled();
+        let has_use_for_image =
+            ground.reloads_work || ground.suspects.iter().flatten().any(is_compiled);
+        if settings.plain || ground.start == Start::Build || !has_use_for_image {
             ground.start = Start::Build;
             benches.iter_mut().for_each(|bench| bench.image = None);
-        } else if !ground.do_tripwires_trip(&mut benches[0])? {
-            ground.reloads_work = false;
-            tell(Event::Note(
-                "each edit of a script needs a build: the tests do not import it from where it is"
-                    .into(),
-            ));
         }
         Ok((ground, benches))
     }
@@ -105,7 +110,7 @@ impl Ground {
             let path = if self.start == Start::Build {
                 "taking the plain path"
             } else {
-                "starting the tests anew for each candidate"
+                "importing the project anew for each candidate"
             };
             tell(Event::Note(format!("{path}: {reason}")));
         }
@@ -130,7 +135,7 @@ impl Ground {
                 &mut (),
             )?;
             if verdict.is_some_and(|verdict| verdict.safe == Some(true) && !verdict.moved_target) {
-                return Err(Error::NoEffect);
+                return Err(Error::NoEffect { output: self.baseline.output_tail().into() });
             }
         }
         // With no coverage, any statement may be the one.
@@ -145,9 +150,10 @@ impl Ground {
             self.suspects.swap(0, 1); // where all are slow, none is
         }
         if self.suspects[0].is_empty() {
-            return Err(Error::NothingToEdit(
-                "the failing tests run no statement of the source files".into(),
-            ));
+            return Err(Error::NothingToEdit(format!(
+                "the failing tests run no statement of the source files\n{}",
+                self.baseline.output_tail()
+            )));
         }
         Ok(())
     }
@@ -161,9 +167,12 @@ impl Ground {
             !self.program.needs_switch(edit) && files.insert(self.program.location(*at).path)
         });
         for (_, tripwire) in tripwires.take(TRIPWIRES) {
-            let found =
-                Engine { ground: self, bench }.evaluate(&tripwire.into(), Question::Both, false)?;
-            if found.is_some_and(|found| !found.moved_target && found.safe == Some(true)) {
+            let found = Engine { ground: self, bench }.evaluate(
+                &tripwire.into(),
+                Question::Progress,
+                false,
+            )?;
+            if found.is_some_and(|found| !found.moved_target && found.safe != Some(false)) {
                 return Ok(false);
             }
         }
@@ -184,7 +193,9 @@ fn parse(
         tell(Event::Note(format!("{} is left alone: {}", skipped.path.display(), skipped.reason)));
     }
     if program.statements().len() == 0 {
-        return Err(Error::NothingToEdit("the source files hold no statement".into()));
+        return Err(Error::NothingToEdit(
+            "the source files hold no statement, or are all test code".into(),
+        ));
     }
     Ok(program)
 }

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use apr_mutate::{Edit, EditQueue, Patch, StatementId};
 
 use super::Space;
-use super::pool::{Member, Pool};
+use super::pool::{Effect, Member, Pool};
 use crate::{Executor, Readiness};
 
 /// How many single edits a lane is dealt, and so builds, at a time.
@@ -201,10 +201,12 @@ impl<'a> Agenda<'a> {
         self.lanes[lane].cut_short.push_back(patch);
     }
 
-    /// Singles come best first, so a full queue drops the newcomer.
+    /// Singles come best first, so a full queue drops the newcomer, unless it fixes a target.
     pub fn ask_later(&mut self, lane: usize, member: Member) {
-        let queue = &mut self.lanes[lane].unasked[usize::from(!member.moved_target)];
-        if queue.len() < MOST_UNASKED {
+        let queue = &mut self.lanes[lane].unasked[usize::from(member.effect == Effect::None)];
+        if member.effect == Effect::FixesOne {
+            queue.push_front(member);
+        } else if queue.len() < MOST_UNASKED {
             queue.push_back(member);
         }
     }

@@ -12,7 +12,7 @@ use apr_exec::{Question, in_parallel};
 use apr_mutate::{Operator, Patch, Program, StatementId};
 use serde::Serialize;
 
-use crate::{Error, Executor, Readiness, SearchSettings};
+use crate::{Error, Executor, Readiness, SearchSettings, Strategy};
 use state::State;
 use step::Step;
 
@@ -72,6 +72,7 @@ pub struct Tally {
 pub struct Search<'a> {
     state: Mutex<State<'a>>,
     news: Condvar,
+    strategy: Strategy,
 }
 
 impl<'a> Search<'a> {
@@ -84,6 +85,7 @@ impl<'a> Search<'a> {
         Ok(Self {
             state: Mutex::new(State::new(space, settings, Box::new(rng))?),
             news: Condvar::new(),
+            strategy: settings.strategy,
         })
     }
 
@@ -114,8 +116,11 @@ impl<'a> Search<'a> {
             match step {
                 Step::Prepare(edits) => executor.prepare(&edits)?,
                 Step::Try(trial) => {
-                    let evaluation =
-                        executor.evaluate(&trial.patch, trial.question(), trial.is_patient())?;
+                    let evaluation = executor.evaluate(
+                        &trial.patch,
+                        trial.question(self.strategy),
+                        trial.is_patient(),
+                    )?;
                     let is_repair = self.state().learn(lane, &trial, evaluation, executor)?;
                     if is_repair {
                         self.minimise(&trial.patch, trial.is_patient(), executor)?;

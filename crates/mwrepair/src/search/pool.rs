@@ -11,8 +11,6 @@ use rand_distr::weighted::WeightedIndex;
 /// Past this size only edits that moved a target, or lie in opened code, are sought.
 const ENOUGH: usize = 500;
 const CAPACITY: usize = 1000;
-/// How much likelier an edit is to be drawn if it changed how a target ran.
-const MOVED_BONUS: f64 = 8.0;
 /// The chance that an edit which opens code is followed by an edit of that code.
 const FOLLOW_UP: f64 = 0.75;
 /// A probe edits at most one in this many of the pool's statements. Edits that the passing tests
@@ -20,11 +18,19 @@ const FOLLOW_UP: f64 = 0.75;
 const SPARSENESS: usize = 3;
 const LEAST_ROOM: usize = 3;
 
+/// What an edit alone does to the targets, and how much likelier that makes it to be drawn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effect {
+    None = 1,
+    MovesOne = 8,
+    FixesOne = 64,
+}
+
 #[derive(Clone)]
 pub(super) struct Member {
     pub edit: Edit,
     pub score: f64,
-    pub moved_target: bool,
+    pub effect: Effect,
     /// What the targets run with this edit, and not without.
     pub opened: Vec<StatementId>,
 }
@@ -36,7 +42,7 @@ impl Member {
 
     /// The root keeps unlikely edits in play: the likely ones have all failed alone.
     fn weight(&self) -> f64 {
-        self.score.sqrt().max(f64::MIN_POSITIVE) * if self.moved_target { MOVED_BONUS } else { 1.0 }
+        self.score.sqrt().max(f64::MIN_POSITIVE) * f64::from(self.effect as u8)
     }
 }
 
@@ -55,7 +61,7 @@ impl Pool {
     }
 
     pub fn wants(&self, member: &Member) -> bool {
-        member.moved_target || self.len() < ENOUGH
+        member.effect != Effect::None || self.len() < ENOUGH
     }
 
     /// A full pool gives up the lighter of two members drawn at random.

@@ -8,7 +8,7 @@ use rand::RngExt;
 
 use super::agenda::{Agenda, Slow, Work};
 use super::findings::Findings;
-use super::pool::{Member, Pool};
+use super::pool::{Effect, Member, Pool};
 use super::step::{Purpose, Step, Trial};
 use super::{End, Space, Tally};
 use crate::{Error, Evaluation, Executor, Readiness, SearchSettings, SizePolicy, Strategy};
@@ -124,7 +124,7 @@ impl<'a> State<'a> {
         for edit in self.agenda.take_opened(lane) {
             let score = self.score(&edit);
             self.agenda
-                .ask_soon(lane, Member { edit, score, moved_target: false, opened: Vec::new() });
+                .ask_soon(lane, Member { edit, score, effect: Effect::None, opened: Vec::new() });
         }
         if let Some(edits) = self.agenda.due_preparation(lane, &self.pool, executor, false) {
             return Some(Step::Prepare(edits));
@@ -213,14 +213,19 @@ impl<'a> State<'a> {
     }
 
     fn consider_for_pool(&mut self, lane: usize, work: Work, edit: &Edit, found: &Evaluation) {
+        let effect = match found {
+            Evaluation { fixes_some: true, .. } => Effect::FixesOne,
+            Evaluation { moved_target: true, .. } => Effect::MovesOne,
+            _ => Effect::None,
+        };
         // One slow edit slows every probe that holds it, so it has to show some promise.
-        if work == Work::Slow && !found.moved_target {
+        if work == Work::Slow && effect == Effect::None {
             return;
         }
         let member = Member {
             edit: edit.clone(),
             score: self.score(edit),
-            moved_target: found.moved_target,
+            effect,
             opened: found.opened.clone(),
         };
         match found.safe {

@@ -6,6 +6,7 @@ use mwu_core::Draw;
 
 use super::agenda::Work;
 use super::pool::Member;
+use crate::Strategy;
 
 pub(super) enum Step {
     Prepare(Vec<Edit>),
@@ -31,8 +32,9 @@ pub(super) enum Purpose {
 }
 
 impl Trial {
-    pub fn question(&self) -> Question {
+    pub fn question(&self, strategy: Strategy) -> Question {
         match self.purpose {
+            Purpose::Single(_) if strategy == Strategy::Mwu => Question::Progress,
             Purpose::Single(_) | Purpose::SecondLook | Purpose::Variant => Question::Repair,
             Purpose::Safety(_) => Question::Safety,
             Purpose::Probe(_) => Question::Both,

@@ -18,7 +18,9 @@ mod switches;
 
 use std::path::Path;
 
-use super::{Family, Language, Precedence, Syntax, family, file_stem, has_extension};
+use super::{
+    Family, Language, Precedence, Syntax, family, file_stem, has_extension, is_named_as_test,
+};
 use crate::apply::Sites;
 use crate::code::Shape;
 use crate::instrument::Mechanism;
@@ -67,9 +69,8 @@ impl Language for C {
     }
 
     fn is_test_file(&self, path: &Path) -> bool {
-        let stem = file_stem(path);
-        let is_test = |part: Option<&str>| matches!(part, Some("test" | "tests" | "unittest"));
-        is_test(stem.split(['_', '-']).next()) || is_test(stem.rsplit(['_', '-', '.']).next())
+        // The Check framework names its programs `check_something`.
+        file_stem(path).starts_with("check_") || is_named_as_test(path)
     }
 }
 

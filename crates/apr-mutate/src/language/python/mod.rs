@@ -9,7 +9,9 @@ mod scopes;
 
 use std::path::Path;
 
-use super::{Family, Language, Precedence, Syntax, family, file_stem, has_extension};
+use super::{
+    Family, Language, Precedence, Syntax, family, file_stem, has_extension, is_named_as_test,
+};
 use crate::apply::Sites;
 use crate::code::Shape;
 use crate::instrument::Mechanism;
@@ -68,11 +70,7 @@ impl Language for Python {
     }
 
     fn is_test_file(&self, path: &Path) -> bool {
-        let stem = file_stem(path);
-        stem.starts_with("test_")
-            || stem.ends_with("_test")
-            || stem.ends_with("_tests")
-            || matches!(&*stem, "conftest" | "test" | "tests")
+        file_stem(path) == "conftest" || is_named_as_test(path)
     }
 }
 

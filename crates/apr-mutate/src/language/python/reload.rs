@@ -12,7 +12,7 @@ use crate::splice::{Splice, Splices, splice};
 use crate::text::{self, LineCounter};
 
 fn instrumented(unit: Unit<'_>, source: &[u8], board: &Board, sites: &Sites<'_>) -> Splices {
-    let prelude = board.fill(include_str!("runtime.py"));
+    let prelude = board.fill(include_str!("runtime.py.in"));
     layout::lay_out(source, unit.outline, sites, Some(layout::Probes { unit, prelude: &prelude }))
 }
 

@@ -1,5 +1,7 @@
 """Runs each patch three ways: applied, instrumented, and reloaded into the unpatched module."""
+
 import __future__
+
 import gc
 import os
 import signal
@@ -28,11 +30,17 @@ def reloaded(folder):
         with open(os.path.join(folder, entry), "rb") as file:
             stub = compile(file.read(), "tangle.py", "exec", __future__.annotations.compiler_flag)
 
-        def matches(code):
-            return (code.co_filename, code.co_name, code.co_firstlineno) == ("tangle.py", name, int(line))
+        def matches(code, name=name, line=line):
+            return (code.co_filename, code.co_name, code.co_firstlineno) == (
+                "tangle.py",
+                name,
+                int(line),
+            )
 
         new = [code for code in code_objects(stub) if matches(code)]
-        old = [f for f in gc.get_objects() if isinstance(f, types.FunctionType) and matches(f.__code__)]
+        old = [
+            f for f in gc.get_objects() if isinstance(f, types.FunctionType) and matches(f.__code__)
+        ]
         if len(new) != 1 or len(old) != 1:
             return None
         if new[0].co_freevars != old[0].__code__.co_freevars:
@@ -47,7 +55,9 @@ def outcome(make, path):
         signal.alarm(10)
         try:
             module = make(path)
-            result = [module.tangle(a, b) for a in range(3) for b in range(4)] if module else "not found"
+            result = (
+                [module.tangle(a, b) for a in range(3) for b in range(4)] if module else "not found"
+            )
         except SyntaxError as error:
             result = "%s in %s" % (error, path)
         except Exception as error:

@@ -2,6 +2,7 @@
 # -*- coding: utf-8 -*-
 """Awkward but valid Python."""
 from __future__ import annotations
+
 import enum
 
 LIMIT = 3 + 1

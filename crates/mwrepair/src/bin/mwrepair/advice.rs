@@ -42,8 +42,8 @@ impl From<Error> for Failure {
             Error::NothingToEdit(_) => {
                 "point --source at the code that the failing tests run, and check --exclude"
             }
-            Error::NoEffect => {
-                "give a --build command that rebuilds from the source, and check that the tests run, and use the code in --source rather than an installed copy"
+            Error::NoEffect { .. } => {
+                "check in the output above that the tests start, that they use the code in --source and not an installed copy, and that --build rebuilds it"
             }
             Error::OutsideProject(_) => {
                 "give --source and --exclude paths inside DIR, or choose a larger DIR"

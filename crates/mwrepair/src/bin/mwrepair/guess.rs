@@ -17,8 +17,10 @@ pub fn commands(
             .into_iter()
             .find(|python| dir.join(python).exists());
         format!("{} -m pytest", python.unwrap_or("python3"))
-    } else if let Some(target) = make_target(dir) {
-        build.get_or_insert_with(|| "make".into());
+    } else if let Some((target, is_default)) = make_target(dir) {
+        if !is_default {
+            build.get_or_insert_with(|| "make".into());
+        }
         format!("make {target}")
     } else {
         let cause = format!(
@@ -44,17 +46,19 @@ fn is_pytest_project(dir: &Path) -> bool {
     )
 }
 
-fn make_target(dir: &Path) -> Option<&'static str> {
+/// The rule that runs the tests, and whether a bare `make` runs it too.
+fn make_target(dir: &Path) -> Option<(&'static str, bool)> {
     let bytes = ["GNUmakefile", "makefile", "Makefile"]
         .into_iter()
         .find_map(|name| fs::read(dir.join(name)).ok())?;
     let text = String::from_utf8_lossy(&bytes);
-    let rules = || {
-        text.lines()
-            .filter(|line| !line.starts_with(['\t', '#']))
-            .filter_map(|line| line.split_once(':'))
-    };
-    ["test", "check"].into_iter().find(|target| {
-        rules().any(|(targets, _)| targets.split_whitespace().any(|name| name == *target))
-    })
+    let lines =
+        text.lines().filter(|line| !line.starts_with(['\t', '#', '.']) && !line.contains('='));
+    let rules: Vec<(&str, &str)> = lines.filter_map(|line| line.split_once(':')).collect();
+    let lists = |names: &str, name: &str| names.split_whitespace().any(|listed| listed == name);
+    let target = ["test", "check"]
+        .into_iter()
+        .find(|name| rules.iter().any(|(targets, _)| lists(targets, name)))?;
+    let (first, needs) = rules.first()?;
+    Some((target, lists(first, target) || lists(needs, target)))
 }
