@@ -170,7 +170,10 @@ fn a_flaky_test_does_not_sink_a_repair() {
             "echo PASS: a; echo {b}: b; [ $(od -An -N1 -tu1 /dev/urandom) -lt 128 ] && echo PASS: coin || echo FAIL: coin"
         )
     };
-    let mut lab = Lab::script(&script("FAIL"), &["b"]);
+    let has_missed_it = |lab: &Lab| lab.baseline.passing().len() == 2;
+    let mut lab = std::iter::repeat_with(|| Lab::script(&script("FAIL"), &["b"]))
+        .find(has_missed_it)
+        .unwrap();
     assert!((0..40).all(|_| lab.judge_script(&script("PASS")).is_repair()));
     assert_eq!(lab.baseline.names(&lab.baseline.flaky()), ["coin"]);
 }
