@@ -40,6 +40,8 @@ pub enum Readiness {
     Unprepared,
     /// A build of its own, every time. It is tried late, and is kept out of the pool.
     NeedsBuild,
+    /// Likewise, and that build will probably fail. It is tried after all other single edits.
+    Doubtful,
 }
 
 /// What the tests said of a candidate.

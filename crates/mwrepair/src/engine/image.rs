@@ -7,7 +7,7 @@ use apr_mutate::{Activation, Edit, Instrumented, Program};
 
 use super::profile::Profile;
 use super::{Bench, as_files};
-use crate::Error;
+use crate::{Error, Readiness};
 
 impl Bench {
     /// Loads an image with as many of `switches` as will build. A file that does not build even
@@ -24,7 +24,7 @@ impl Bench {
         loop {
             let image = Instrumented::new(program, self.worker.board_path(), &switches, bare)?;
             let refused = switches.extract_if(.., |edit| !image.has_switch(edit.id()));
-            self.unswitchable.extend(refused.map(|edit| edit.id()));
+            self.unswitchable.extend(refused.map(|edit| (edit.id(), Readiness::NeedsBuild)));
             let unedited = Activation::default();
             let mut watch = profile.watch(&image, &unedited, true);
             let loaded = self.worker.load(
@@ -36,13 +36,14 @@ impl Bench {
             let mut blame = image.blame(&loaded.output);
             blame.files.retain(|file| !bare.contains(file));
             if !blame.switches.is_empty() {
-                self.unswitchable.extend(blame.switches);
-                switches.retain(|edit| !self.unswitchable.contains(&edit.id()));
+                self.unswitchable
+                    .extend(blame.switches.iter().map(|id| (*id, Readiness::Doubtful)));
+                switches.retain(|edit| !self.unswitchable.contains_key(&edit.id()));
             } else if loaded.works {
                 self.image = Some(image);
                 return Ok(());
             } else if let [only] = &switches[..] {
-                self.unswitchable.insert(only.id());
+                self.unswitchable.insert(only.id(), Readiness::Doubtful);
                 switches.clear();
             } else if !switches.is_empty() {
                 // The linker names no line, so the culprit is found by halving.

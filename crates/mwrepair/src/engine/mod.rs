@@ -6,7 +6,7 @@ mod setup;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use apr_exec::{Candidate, File, Question, Reload, Start, Worker};
 use apr_mutate::{Edit, EditId, Instrumented, Patch, SourceFile};
@@ -22,8 +22,8 @@ const PATIENCE: u32 = 4;
 pub(crate) struct Bench {
     worker: Worker,
     image: Option<Instrumented>,
-    /// Edits that can have no switch.
-    unswitchable: HashSet<EditId>,
+    /// Edits that can have no switch, and what they need instead.
+    unswitchable: HashMap<EditId, Readiness>,
 }
 
 pub(crate) struct Engine<'a> {
@@ -33,21 +33,20 @@ pub(crate) struct Engine<'a> {
 
 impl Executor for Engine<'_> {
     fn readiness(&self, edit: &Edit) -> Readiness {
-        match &self.bench.image {
-            _ if self.bench.unswitchable.contains(&edit.id()) => Readiness::NeedsBuild,
-            Some(image)
-                if self.ground.program.needs_switch(edit) && !image.has_switch(edit.id()) =>
-            {
-                Readiness::Unprepared
-            }
-            _ => Readiness::Ready,
+        let lacks_switch = |image: &Instrumented| {
+            self.ground.program.needs_switch(edit) && !image.has_switch(edit.id())
+        };
+        match self.bench.unswitchable.get(&edit.id()) {
+            Some(readiness) => *readiness,
+            None if self.bench.image.as_ref().is_some_and(lacks_switch) => Readiness::Unprepared,
+            None => Readiness::Ready,
         }
     }
 
     fn prepare(&mut self, edits: &[Edit]) -> Result<(), Error> {
         let Ground { program, baseline, profile, bare, .. } = self.ground;
         let switches = edits.iter().filter(|edit| {
-            program.needs_switch(edit) && self.readiness(edit) != Readiness::NeedsBuild
+            program.needs_switch(edit) && !self.bench.unswitchable.contains_key(&edit.id())
         });
         self.bench.load(program, baseline, profile, switches.cloned().collect(), &mut bare.clone())
     }

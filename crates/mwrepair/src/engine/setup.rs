@@ -1,6 +1,6 @@
 //! Steps 1 to 3 of a run: the baseline, the proof that edits take effect, and coverage.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use apr_exec::{Baseline, Candidate, Confinement, File, Question, Start, Workspace, in_parallel};
@@ -48,7 +48,7 @@ impl Ground {
         let program = parse(&workspace, paths, tell)?;
 
         tell(Event::Stage("measuring coverage"));
-        let into_bench = |worker| Bench { worker, image: None, unswitchable: HashSet::new() };
+        let into_bench = |worker| Bench { worker, image: None, unswitchable: HashMap::new() };
         let mut benches: Vec<Bench> = workers.into_iter().map(into_bench).collect();
         let mut ground = Self {
             profile: Profile::blank(&program, &baseline),

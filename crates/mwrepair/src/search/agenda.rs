@@ -55,6 +55,7 @@ struct Lane {
     singles: VecDeque<Edit>,
     slow: VecDeque<Edit>,
     needing_builds: VecDeque<Edit>,
+    doubtful: VecDeque<Edit>,
     cut_short: VecDeque<Patch>,
     /// Edits whose safety is to be asked: the promising ones, then the rest.
     unasked: [VecDeque<Member>; 2],
@@ -95,6 +96,7 @@ impl<'a> Agenda<'a> {
             self.lanes[0].singles.append(&mut lane.singles);
             self.lanes[0].slow.append(&mut lane.slow);
             self.lanes[0].needing_builds.append(&mut lane.needing_builds);
+            self.lanes[0].doubtful.append(&mut lane.doubtful);
             self.lanes[0].cut_short.append(&mut lane.cut_short);
         }
     }
@@ -105,10 +107,11 @@ impl<'a> Agenda<'a> {
             deal(self.space, &mut self.singles, &mut self.lanes, lane, BATCH, |lane| {
                 &mut lane.singles
             });
-            let Lane { singles, needing_builds, .. } = &mut self.lanes[lane];
-            match singles.pop_front_if(|edit| executor.readiness(edit) == Readiness::NeedsBuild) {
-                Some(edit) => needing_builds.push_back(edit),
-                None => break,
+            let Lane { singles, needing_builds, doubtful, .. } = &mut self.lanes[lane];
+            match singles.front().map(|edit| executor.readiness(edit)) {
+                Some(Readiness::NeedsBuild) => needing_builds.extend(singles.pop_front()),
+                Some(Readiness::Doubtful) => doubtful.extend(singles.pop_front()),
+                _ => break,
             }
         }
         deal(self.space, &mut self.slow, &mut self.lanes, lane, SLOW_BATCH, |lane| &mut lane.slow);
@@ -182,14 +185,19 @@ impl<'a> Agenda<'a> {
         lane.slow_turns += 1;
         (lane.slow_turns..lane.slow_turns + 3).find_map(|turn| match turn % 3 {
             0 => lane.slow.pop_front_if(|edit| is_runnable(edit)).map(Slow::Single),
-            1 => lane.needing_builds.pop_front().map(Slow::Single),
+            1 => {
+                let doubtful = || lane.doubtful.pop_front_if(|_| lane.singles.is_empty());
+                lane.needing_builds.pop_front().or_else(doubtful).map(Slow::Single)
+            }
             _ => lane.cut_short.pop_front_if(is_due).map(Slow::SecondLook),
         })
     }
 
     pub fn take_unasked(&mut self, lane: usize, executor: &impl Executor) -> Option<Member> {
         self.lanes[lane].unasked.iter_mut().find_map(|queue| {
-            queue.retain(|member| executor.readiness(&member.edit) != Readiness::NeedsBuild);
+            queue.retain(|member| {
+                matches!(executor.readiness(&member.edit), Readiness::Ready | Readiness::Unprepared)
+            });
             let position = queue
                 .iter()
                 .position(|member| executor.readiness(&member.edit) == Readiness::Ready)?;

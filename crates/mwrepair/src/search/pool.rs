@@ -31,6 +31,8 @@ pub(super) struct Member {
     pub edit: Edit,
     pub score: f64,
     pub effect: Effect,
+    /// It runs at start-up, so any probe that holds it is slow and meets every test.
+    pub is_slow: bool,
     /// What the targets run with this edit, and not without.
     pub opened: Vec<StatementId>,
 }
@@ -102,8 +104,10 @@ impl Urn<'_> {
         for _ in 0..4 * size {
             let member =
                 follow_up.take().unwrap_or_else(|| self.members[self.by_weight.sample(rng)]);
+            let is_worth_it =
+                !member.is_slow || member.effect == Effect::FixesOne || size <= LEAST_ROOM;
             // Two edits of one compiled expression cost a build, so only a pair may share a place.
-            let has_place = places.insert(member.place()) || size == 2;
+            let has_place = is_worth_it && (places.insert(member.place()) || size == 2);
             if has_place && patch.push(member.edit.clone()).is_ok() {
                 if patch.len() == size {
                     break;

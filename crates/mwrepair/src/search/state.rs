@@ -20,8 +20,8 @@ const PROBE_DRAWS: usize = 200;
 const COUPLES: f64 = 1.0 / 3.0;
 /// The work spent looking for a better patch after the first, as [`Evaluation::cost`] counts it.
 const LINGERING: u64 = 3000;
-/// What an edit that does not build is charged: several builds, since its like seldom build either.
-const UNBUILT_COST: u64 = 4000;
+/// What an edit that does not build is charged.
+const UNBUILT_COST: u64 = 1000;
 
 pub(super) struct State<'a> {
     pub end: Option<End>,
@@ -123,8 +123,10 @@ impl<'a> State<'a> {
         self.agenda.deal(lane, executor);
         for edit in self.agenda.take_opened(lane) {
             let score = self.score(&edit);
-            self.agenda
-                .ask_soon(lane, Member { edit, score, effect: Effect::None, opened: Vec::new() });
+            self.agenda.ask_soon(
+                lane,
+                Member { edit, score, effect: Effect::None, is_slow: false, opened: Vec::new() },
+            );
         }
         if let Some(edits) = self.agenda.due_preparation(lane, &self.pool, executor, false) {
             return Some(Step::Prepare(edits));
@@ -226,6 +228,7 @@ impl<'a> State<'a> {
             edit: edit.clone(),
             score: self.score(edit),
             effect,
+            is_slow: work == Work::Slow,
             opened: found.opened.clone(),
         };
         match found.safe {
