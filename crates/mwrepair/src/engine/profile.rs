@@ -14,6 +14,9 @@ const COMPILED_FLOOR: u64 = 1_000_000;
 const INTERPRETED_FLOOR: u64 = 10_000;
 /// How many more iterations a second look is given.
 const PATIENCE: u64 = 100;
+/// Loops are charged too, or one long test would take far more than its share of the work.
+const COST_OF_FLOOR: u64 = 10;
+const COST_OF_KILL: u64 = 500;
 
 pub(super) struct Profile {
     coverage: Coverage,
@@ -188,6 +191,7 @@ impl Watch<'_> {
             moved_target: evaluation.moved_target || self.seen.moved_target,
             cut_short: evaluation.cut_short || self.seen.cut_short,
             opened: self.seen.opened,
+            cost: evaluation.cost.saturating_add(self.seen.cost),
             ..evaluation
         }
     }
@@ -202,9 +206,14 @@ impl Monitor for Watch<'_> {
         );
     }
 
-    fn read(&mut self, part: Part, board: &[u8], _: bool) {
+    fn read(&mut self, part: Part, board: &[u8], was_killed: bool) {
         let trace = self.image.trace(board);
         self.seen.cut_short |= trace.stopped;
+        // How far a killed run got depends on the clock. A garbled board may claim anything.
+        let iterations = trace.iterations.min(u64::from(u32::MAX));
+        let floor = self.profile.floor.unwrap_or(COMPILED_FLOOR);
+        self.seen.cost +=
+            if was_killed { COST_OF_KILL } else { iterations * COST_OF_FLOOR / floor };
         let usual = match (part, self.profile.is_per_test) {
             (Part::Target(test), true) => self.profile.usual.get(&test),
             (Part::Whole, false) => self.profile.usual.get(&TestId(0)),
