@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::hash::Digest;
-use crate::outline::{Counter, Outline};
+use crate::outline::{Counter, Kind, Outline, Statement};
 use crate::{Error, Language, text};
 
 /// One or more statements to insert, or to put in another's place. Cloning shares the text.
@@ -27,16 +27,31 @@ struct Inner {
     hash: u64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Shape {
     /// It is one statement with no body.
     pub simple: bool,
     /// It means the same in a block of its own: it has no label, static or outer declaration.
     pub self_contained: bool,
+    /// Control never passes its end.
+    pub leaves: bool,
+    /// It ends in an expression that needs a `;` to be a statement.
+    pub is_open: bool,
+}
+
+impl Shape {
+    pub fn of(statement: &Statement) -> Self {
+        Self {
+            simple: statement.kind != Kind::Compound,
+            self_contained: true,
+            leaves: statement.flow.leaves,
+            is_open: statement.is_open,
+        }
+    }
 }
 
 /// Writes an iteration counter to the end of the output.
-pub(crate) type CounterWriter = fn(&mut Vec<u8>, Counter);
+pub(crate) type CounterWriter<'a> = &'a dyn Fn(&mut Vec<u8>, Counter);
 
 impl Code {
     /// Parses statements written from the left margin. Comments around them are dropped.
@@ -95,6 +110,11 @@ impl Code {
         self.0.shape
     }
 
+    /// What must follow the text, which may stay open only as the value of a block.
+    pub(crate) fn terminator(&self, is_value: bool) -> &'static [u8] {
+        if self.0.shape.is_open && !is_value { b";" } else { b"" }
+    }
+
     pub(crate) fn exits(&self) -> bool {
         self.0.exits
     }
@@ -108,7 +128,7 @@ impl Code {
         &self,
         indent: &[u8],
         line_end: &[u8],
-        count: Option<CounterWriter>,
+        count: Option<CounterWriter<'_>>,
     ) -> Vec<u8> {
         let code = &*self.0;
         let mut out = Vec::with_capacity(code.text.len());

@@ -16,8 +16,10 @@ const DISTANT_FOR_EACH_NEED: usize = 24;
 /// Where, relative to a statement, code would go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
-    /// Before the statement, or in its place.
+    /// Before the statement.
     Before,
+    /// In the statement's place.
+    Instead,
     /// After the statement, where the names that it binds are in scope too.
     After,
 }
@@ -72,15 +74,29 @@ impl DonorIndex {
 }
 
 impl Program {
-    /// Whether a copy of `donor` would be legal at `site`: its names are in scope there, and its
-    /// jumps have somewhere to go.
+    /// Whether a copy of `donor` would be legal at `site`: its names are in scope there, its
+    /// jumps have somewhere to go, and the code after it still gets what it relies on.
     pub fn fits(&self, donor: StatementId, site: StatementId, position: Position) -> bool {
         let (unit, statement) = (self.unit(site), self.statement(site));
-        let Some(needs) = &self.statement(donor).needs else { return false };
+        let copy = self.statement(donor);
+        let Some(needs) = &copy.needs else { return false };
+        let (old, new) = (statement.flow, copy.flow);
+        let owed = old.gives.filter(|_| old.owes && position == Position::Instead);
+        let keeps_flow = match position {
+            Position::After if old.leaves || old.is_value => false,
+            Position::Before => !new.leaves || unit.language.allows_dead_code(),
+            _ if new.leaves => !old.must_continue,
+            Position::Instead => !old.owes || owed.is_some() && owed == new.gives,
+            Position::After => true,
+        };
         // Languages make a statement's own bindings visible from its second byte.
         let offset = statement.span.start + usize::from(position == Position::After);
         let home = self.unit(donor);
-        needs.iter().all(|&need| unit.outline.names.meets(need, statement.scope, offset))
+        let is_met = |&need: &Need| {
+            Some(need) == owed || unit.outline.names.meets(need, statement.scope, offset)
+        };
+        keeps_flow
+            && needs.iter().all(is_met)
             // Two files need not have the same encoding.
             && (home.number == unit.number
                 || home.language.name() == unit.language.name() && self.text(donor).is_ascii())

@@ -78,9 +78,11 @@ impl Change {
             let own = children.all(|child| end <= child.span.start || child.span.end <= start);
             return require(own, "the range reaches into an inner statement");
         }
-        require(!statement.torn, "conditional compilation splits the statement")?;
+        require(!statement.pinned, "the statement can only be rewritten")?;
         if let Some(code) = self.code() {
             require(code.language() == unit.language.name(), "the code is in another language")?;
+            let follows_value = statement.flow.is_value && matches!(self, Self::InsertAfter(..));
+            require(!follows_value, "nothing can follow the value of a block")?;
             require(statement.kind != Kind::Branch, "a branch can only be deleted or rewritten")?;
         }
         Ok(())

@@ -22,7 +22,10 @@
 //! ```
 
 // Each language uses only a part of the shared model.
-#![cfg_attr(not(all(feature = "c", feature = "python")), allow(dead_code))]
+#![cfg_attr(
+    not(all(feature = "c", feature = "java", feature = "python", feature = "rust")),
+    allow(dead_code)
+)]
 
 mod apply;
 mod code;
@@ -48,10 +51,12 @@ pub use coverage::{Coverage, Reach};
 pub use donors::{Donor, Position};
 pub use edit::{Change, Edit, EditId};
 pub use error::{Error, SkipReason, Skipped};
-pub use instrument::{Activation, Blame, Instrumented, Reload, Trace};
+pub use instrument::{Activation, Bare, Blame, Instrumented, Reload, Trace};
 pub use language::{Language, language_of};
 pub use minimise::minimise;
 pub use operators::Operator;
 pub use patch::{Conflict, Patch, PatchId};
-pub use program::{Location, MAX_FILE_BYTES, MAX_NESTING, Program, SourceFile, StatementId};
+pub use program::{
+    Function, Location, MAX_FILE_BYTES, MAX_NESTING, Program, SourceFile, StatementId,
+};
 pub use queue::EditQueue;

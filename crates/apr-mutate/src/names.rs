@@ -26,7 +26,7 @@ impl Need {
         Self { meaning, ..self }
     }
 
-    /// Granting this takes the name away.
+    /// Granting this takes the name away, and needing it requires that the name is not there.
     pub fn hidden(self) -> Self {
         self.meaning(HIDDEN)
     }
@@ -92,6 +92,7 @@ impl Names {
         let meaning = self.meaning(need.key_in(scope), offset);
         match meaning.or_else(|| self.meaning(need.key, offset)) {
             Some(meaning) => meaning == need.meaning,
+            None if need.meaning == HIDDEN => true,
             None => need.meaning == PLAIN && self.imported.iter().any(|set| set.contains(&need)),
         }
     }

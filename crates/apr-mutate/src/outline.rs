@@ -23,8 +23,12 @@ pub(crate) struct Outline {
     pub verbatim: Vec<Range<usize>>,
     /// Runs of simple statements that share a line, where the language cares. In source order.
     pub rows: Vec<Row>,
-    /// The outermost functions, where the language can reload them. In source order.
+    /// In source order. Where the language reloads them, only the outermost.
     pub functions: Vec<Function>,
+    /// Changes to the text that probes and switches depend on, such as lints to relax.
+    pub amendments: Vec<(Range<usize>, Box<[u8]>)>,
+    /// For a statement that is compiled only under some condition, the text that says so.
+    pub conditions: Map<usize, Box<[u8]>>,
     /// Where the run-time support goes, if not at the top.
     pub prelude_at: usize,
     pub names: Names,
@@ -58,10 +62,13 @@ pub(crate) struct Statement {
     pub previous: Option<usize>,
     /// Removing it would break other code: it declares a name, holds a label or the last `yield`.
     pub essential: bool,
-    /// It starts and ends under different compile-time conditions, so nothing can go around it.
-    pub torn: bool,
+    /// It can only be rewritten: a compile-time condition splits or guards it, or it must come first.
+    pub pinned: bool,
     /// What precedes it may be the head of a statement whose body it is.
     pub may_be_body: bool,
+    /// It is an expression that needs a `;` before anything can follow it.
+    pub is_open: bool,
+    pub flow: Flow,
     /// What a place must offer for a copy of it to be legal there. `None` if it is never copied.
     pub needs: Option<Box<[Need]>>,
     pub binaries: Vec<Binary>,
@@ -77,6 +84,21 @@ pub(crate) struct Statement {
     /// One bit for each word of its text, to estimate likeness.
     pub words: u128,
     pub code: OnceLock<Code>,
+}
+
+/// What a statement does for the code after it, where the compiler insists on that.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Flow {
+    /// Control never passes its end.
+    pub leaves: bool,
+    /// Later code would be unreachable, which is an error, if control did not pass its end.
+    pub must_continue: bool,
+    /// It is the value of its block, so nothing can follow it.
+    pub is_value: bool,
+    /// What it supplies: a value of some type, or a variable's value.
+    pub gives: Option<Need>,
+    /// Whatever takes its place must give the same, or leave.
+    pub owes: bool,
 }
 
 /// A sequence of statements, with things that are not edited (imports, definitions) among them.
@@ -99,7 +121,7 @@ pub(crate) struct Scope {
     pub name: u64,
     /// The scope of the class that it is, or is in.
     pub class: Option<usize>,
-    /// The index of the outermost function that it is, or is in.
+    /// The innermost of `Outline::functions` that it is, or is in.
     pub function: Option<usize>,
 }
 
@@ -120,12 +142,19 @@ pub(crate) struct Row {
     pub counted: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Function {
     /// With its decorators.
     pub span: Range<usize>,
     pub name: String,
-    /// One line for each construct around it.
+    /// For a reload, one line for each construct around it.
     pub stub_headers: Vec<u8>,
+    /// It is declared so that constants may call it.
+    pub is_const: bool,
+    /// A constant does call it, so it can have no probes.
+    pub runs_in_compiler: bool,
+    /// `Outline::finish` derives these.
+    pub lines: Range<usize>,
 }
 
 /// A use of a binary operator in a statement's own text.
@@ -166,6 +195,8 @@ pub(crate) enum Role {
     Effect,
     /// It initialises the variable named at this range.
     Initialiser(Range<usize>),
+    /// Its value is used as it is.
+    Value,
 }
 
 impl Outline {
@@ -184,6 +215,17 @@ impl Outline {
         .map(|child| &self.statements[child])
     }
 
+    /// The statements after the one at `index` to the end of its block, with those inside them.
+    pub fn followers(&self, index: usize) -> Range<usize> {
+        let past = |index: usize| index + self.statements[index].descendants + 1;
+        let last = std::iter::successors(Some(index), |&index| self.statements[index].next).last();
+        past(index)..past(last.unwrap_or(index))
+    }
+
+    pub fn function_of(&self, statement: &Statement) -> Option<usize> {
+        self.scopes[statement.scope].function
+    }
+
     /// Derives what does not depend on the language.
     pub fn finish(&mut self, path: &[u8], source: &[u8]) {
         // Backwards, so that a statement reuses its children's hashes and the work stays linear.
@@ -195,7 +237,8 @@ impl Outline {
             for (child, child_hash) in parts.chain([(span.end..span.end, 0)]) {
                 let part = &source[from..child.start.max(from)];
                 own = own.source(part);
-                whole = whole.source(part).number(child_hash);
+                // A tail expression is the twin of the same with a semicolon.
+                whole = whole.source(part.strip_suffix(b";").unwrap_or(part)).number(child_hash);
                 words = text::words(part)
                     .fold(words, |bits, word| bits | 1 << (Digest::of(word).value() % 128));
                 from = child.end;
@@ -219,6 +262,11 @@ impl Outline {
             statement.key = place.number(*ordinal).value();
             *ordinal += 1;
             statement.line = lines.line_at(statement.span.start);
+        }
+        let mut lines = LineCounter::new(source);
+        for function in &mut self.functions {
+            let first = lines.line_at(function.span.start);
+            function.lines = first..first + text::count_lines(&source[function.span.clone()]);
         }
         self.statements.shrink_to_fit();
         self.counters.sort_by_key(|counter| counter.at);

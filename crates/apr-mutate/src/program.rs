@@ -6,8 +6,9 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::code::Shape;
 use crate::donors::DonorIndex;
+use crate::hash::Set;
 use crate::language::LANGUAGES;
-use crate::outline::{Kind, Outline, Statement};
+use crate::outline::{Outline, Statement};
 use crate::{Change, Code, Edit, Error, Language, SkipReason, Skipped, language_of};
 
 /// Larger files are [skipped](Program::skipped).
@@ -68,6 +69,16 @@ impl fmt::Display for Location<'_> {
     }
 }
 
+/// A function, method or initialiser that holds statements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Function<'a> {
+    /// Its own name, without that of its class or module.
+    pub name: &'a str,
+    /// Its lines, counting from one.
+    pub lines: Range<usize>,
+}
+
 /// Parsed source files. It never changes: [`apply`](Self::apply) returns new bytes.
 ///
 /// A method that looks a [`StatementId`] up panics, as indexing does, on an id from a larger program.
@@ -125,9 +136,26 @@ impl Program {
     ///
     /// # Errors
     /// If a path is given twice, or is not a relative path inside the project.
-    pub fn parse(mut files: Vec<SourceFile>) -> Result<Self, Error> {
+    pub fn parse(files: Vec<SourceFile>) -> Result<Self, Error> {
+        Self::with_context(files, &[])
+    }
+
+    /// Like [`parse`](Self::parse), but also reads other files of the project, which are never edited.
+    ///
+    /// They tell it of headers and macros in C, of exceptions in Java, and in Rust of which modules
+    /// are test code and which functions are called by constants. One that is also in `files` is ignored.
+    ///
+    /// # Errors
+    /// As for `parse`.
+    pub fn with_context(mut files: Vec<SourceFile>, context: &[SourceFile]) -> Result<Self, Error> {
         files.sort_by_cached_key(SourceFile::portable_path);
         check_paths(&files)?;
+        let edited: Set<_> = files.iter().map(SourceFile::portable_path).collect();
+        let mut context: Vec<_> = context.iter().collect();
+        context.retain(|file| {
+            !edited.contains(&file.portable_path()) && refusal(&file.bytes).is_none()
+        });
+        context.sort_by_cached_key(|file| file.portable_path());
 
         let mut outlines: Vec<_> = files.iter().map(|_| Err(SkipReason::UnknownLanguage)).collect();
         for &language in LANGUAGES {
@@ -140,8 +168,13 @@ impl Program {
                     None => accepted.push(index),
                 }
             }
+            if accepted.is_empty() {
+                continue;
+            }
+            let others: Vec<_> =
+                context.iter().copied().filter(|file| language.owns(&file.path)).collect();
             let sources: Vec<_> = accepted.iter().map(|&index| &files[index]).collect();
-            for (&index, outline) in accepted.iter().zip(language.outline(&sources)) {
+            for (&index, outline) in accepted.iter().zip(language.outline(&sources, &others)) {
                 outlines[index] = outline;
             }
         }
@@ -185,6 +218,13 @@ impl Program {
         Location { path: &self.unit(id).file.path, line: self.statement(id).line }
     }
 
+    /// The function that a statement is in, if any. In Python, the outermost one.
+    pub fn function(&self, id: StatementId) -> Option<Function<'_>> {
+        let outline = self.unit(id).outline;
+        let function = &outline.functions[outline.function_of(self.statement(id))?];
+        Some(Function { name: &function.name, lines: function.lines.clone() })
+    }
+
     /// The language that a statement is written in.
     pub fn language(&self, id: StatementId) -> &'static dyn Language {
         self.unit(id).language
@@ -206,7 +246,7 @@ impl Program {
         let (unit, statement) = (self.unit(id), self.statement(id));
         statement.needs.as_ref()?;
         let code = statement.code.get_or_init(|| {
-            let shape = Shape { simple: statement.kind != Kind::Compound, self_contained: true };
+            let shape = Shape::of(statement);
             Code::cut(unit.language, &unit.file.bytes, unit.outline, statement.span.clone(), shape)
         });
         Some(code.clone())

@@ -53,6 +53,21 @@ pub(crate) fn count_newlines(text: &[u8]) -> usize {
     text.iter().filter(|&&byte| byte == b'\n').count()
 }
 
+pub(crate) fn count_lines(text: &[u8]) -> usize {
+    count_newlines(text) + 1
+}
+
+/// Whether `name` occurs in `text` other than as a part of a longer word.
+pub(crate) fn mentions(text: &[u8], name: &str) -> bool {
+    let is_word = |byte: Option<&u8>| byte.is_some_and(|&byte| is_word_byte(byte));
+    !name.is_empty()
+        && text.windows(name.len()).enumerate().any(|(at, window)| {
+            window == name.as_bytes()
+                && !is_word(text[..at].last())
+                && !is_word(text.get(at + name.len()))
+        })
+}
+
 pub(crate) fn contains(text: &[u8], part: &[u8]) -> bool {
     text.windows(part.len()).any(|window| window == part)
 }

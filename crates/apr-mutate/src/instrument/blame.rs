@@ -1,116 +1,248 @@
-//! Reading a failed build's output to find which switches or files broke it.
+//! Finding which switches or functions broke a build, from the compiler's complaints.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
-use super::switches::FileSwitches;
+use super::complaint::{Complaint, Fault, Spot};
+use super::switches::{FileSwitches, Switch, Variant};
+use crate::hash::Map;
 use crate::{EditId, text};
 
-/// What broke a build. Both lists are sorted, and both are empty if the cause lies elsewhere.
+/// A language that numbers its variants' lines itself starts here, past any real line.
+pub(crate) const FIRST_VIRTUAL_LINE: usize = 20_000_000;
+
+/// What broke a build. The lists are sorted, and all are empty if the cause lies elsewhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Blame {
-    /// The edits whose switched code has an error. Build again without them.
+    /// The edits whose switches broke it. Build again without them.
     pub switches: Vec<EditId>,
-    /// The instrumented files with an error outside any switch. Leave them bare.
-    pub files: Vec<PathBuf>,
+    /// Those of `switches` whose own code has a wrong name, type or syntax, so that they are not
+    /// worth a build of their own.
+    pub invalid: Vec<EditId>,
+    /// Code with an error that no switch explains. Leave it as it is written.
+    pub bare: Vec<Bare>,
 }
 
-/// A line of the form `path:line:column: severity: message`.
-struct Diagnostic<'a> {
-    path: &'a Path,
-    line: usize,
-    severity: &'a str,
-    message: &'a str,
+/// A function or a whole file that gets no probes and no switches. A path converts to its whole file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Bare {
+    pub(super) path: PathBuf,
+    /// The function's index in its file, and its first line.
+    pub(super) function: Option<(usize, usize)>,
 }
 
-pub(super) fn blame(output: &[u8], files: &[(&Path, &FileSwitches)]) -> Blame {
-    let output = without_colours(&String::from_utf8_lossy(output));
-    let diagnostics: Vec<_> = output.lines().filter_map(parse).collect();
-    let (mut switches, mut broken) = (BTreeSet::new(), BTreeSet::new());
+impl<P: Into<PathBuf>> From<P> for Bare {
+    fn from(path: P) -> Self {
+        Self { path: path.into(), function: None }
+    }
+}
 
-    // An error inside a macro is reported at its definition, with notes that lead to its use.
-    for group in diagnostics.chunk_by(|_, next| next.severity == "note") {
-        if !group[0].severity.ends_with("error") {
-            continue;
-        }
-        let is_trail = |note: &&Diagnostic<'_>| note.message.contains("in expansion of");
-        let trail: Vec<_> = group[..1].iter().chain(group[1..].iter().filter(is_trail)).collect();
-        match trail.iter().find_map(|diagnostic| switch_at(diagnostic, files)) {
-            Some(edit) => switches.extend([edit]),
-            None => broken.extend(
-                trail.iter().rev().find_map(|diagnostic| file_named(diagnostic.path, files)),
-            ),
+impl fmt::Display for Bare {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.function {
+            Some((_, line)) => write!(f, "the function at {}:{line}", self.path.display()),
+            None => self.path.display().fmt(f),
         }
     }
+}
 
-    let missing: BTreeSet<&[u8]> =
-        output.lines().filter_map(undefined_symbol).map(str::as_bytes).collect();
-    if !missing.is_empty() {
-        let variants = files.iter().flat_map(|(_, switches)| switches.variants());
-        let callers = variants
-            .filter(|variant| text::words(&variant.text).any(|word| missing.contains(word)));
-        switches.extend(callers.map(|variant| variant.edit));
+/// A variant, with where it is.
+#[derive(Clone, Copy)]
+struct Suspect<'a> {
+    file: usize,
+    statement: usize,
+    switch: &'a Switch,
+    variant: &'a Variant,
+}
+
+pub(super) struct Inquiry<'a> {
+    files: Vec<(&'a Path, &'a FileSwitches)>,
+    /// In order of line.
+    suspects: Vec<Suspect<'a>>,
+    reported_paths: Map<String, Option<usize>>,
+    switches: BTreeSet<EditId>,
+    invalid: BTreeSet<EditId>,
+    bare: BTreeSet<Bare>,
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn new(files: Vec<(&'a Path, &'a FileSwitches)>) -> Self {
+        let mut suspects = Vec::new();
+        for (file, (_, switches)) in files.iter().enumerate() {
+            for (&(statement, _), switch) in &switches.by_place {
+                let suspect = |variant| Suspect { file, statement, switch, variant };
+                suspects.extend(switch.variants.iter().map(suspect));
+            }
+        }
+        suspects.sort_by_key(|suspect| (suspect.variant.lines.start, suspect.file));
+        Self {
+            files,
+            suspects,
+            reported_paths: Map::default(),
+            switches: BTreeSet::new(),
+            invalid: BTreeSet::new(),
+            bare: BTreeSet::new(),
+        }
     }
-    Blame {
-        switches: switches.into_iter().collect(),
-        files: broken.into_iter().map(Path::to_owned).collect(),
+
+    pub fn conclude(mut self, complaints: &[Complaint]) -> Blame {
+        let mut unexplained = Vec::new();
+        for complaint in complaints {
+            let culprits = self.pointed_at(complaint);
+            if culprits.is_empty() {
+                unexplained.push(complaint);
+            }
+            self.switches.extend(culprits.iter().map(|culprit| culprit.variant.edit));
+        }
+        for complaint in unexplained {
+            self.infer(complaint);
+        }
+        Blame {
+            switches: self.switches.into_iter().collect(),
+            invalid: self.invalid.into_iter().collect(),
+            bare: self.bare.into_iter().collect(),
+        }
+    }
+
+    /// The variants that a complaint names.
+    fn pointed_at(&mut self, complaint: &Complaint) -> Vec<Suspect<'a>> {
+        let subject = complaint.subject.as_deref().unwrap_or_default();
+        if complaint.fault == Fault::Undefined {
+            let callers = self.select(|suspect| text::mentions(&suspect.variant.text, subject));
+            self.invalid.extend(callers.iter().map(|caller| caller.variant.edit));
+            return callers;
+        }
+        let mut culprits: Vec<_> =
+            complaint.causes.iter().filter_map(|spot| self.suspect_at(spot)).collect();
+        let is_victim = !culprits.is_empty() && culprits.len() == complaint.causes.len();
+        let main = complaint.at.as_ref().and_then(|spot| self.suspect_at(spot));
+        if let Some(main) = main.filter(|_| !is_victim) {
+            culprits.push(main);
+            if complaint.fault == Fault::Invalid {
+                self.invalid.insert(main.variant.edit);
+            } else if complaint.fault == Fault::Unusable {
+                culprits.extend(self.select(|other| {
+                    other.file == main.file
+                        && (std::ptr::eq(other.switch, main.switch)
+                            || main.switch.followers.contains(&other.statement))
+                        && text::mentions(&other.variant.text, subject)
+                }));
+            }
+        }
+        if culprits.is_empty() {
+            culprits.extend(complaint.related.iter().filter_map(|spot| self.suspect_at(spot)));
+        }
+        culprits
+    }
+
+    /// Deals with a complaint that names no variant.
+    fn infer(&mut self, complaint: &Complaint) {
+        let subject = complaint.subject.as_deref().unwrap_or_default();
+        if complaint.fault == Fault::NotConst && self.restore_const(subject) {
+            return;
+        }
+        let spots = complaint.at.iter().chain(&complaint.causes).chain(&complaint.related);
+        let places: Vec<_> =
+            spots.filter_map(|spot| Some((self.file_named(&spot.path)?, spot.line))).collect();
+        let in_function = places.iter().find_map(|&(file, line)| {
+            let mut functions = self.files[file].1.functions.iter();
+            Some((file, functions.rposition(|f| !f.is_bare && f.lines.contains(&line))?))
+        });
+        let Some((file, function)) = in_function else {
+            self.bare.extend(places.first().map(|&(file, _)| self.files[file].0.into()));
+            return;
+        };
+        let mut present =
+            self.select(|other| other.file == file && other.switch.function == Some(function));
+        if present.is_empty() {
+            self.bare.insert(self.function(file, function));
+        } else if complaint.fault == Fault::TooLarge {
+            present.drain(..present.len() / 2);
+        } else {
+            let lines = || places.iter().filter(|place| place.0 == file).map(|place| place.1);
+            let (first, last) = (lines().min().unwrap_or(0), lines().max().unwrap_or(0));
+            let is_between =
+                |suspect: &Suspect<'_>| (first..last).contains(&suspect.variant.lines.start);
+            let removes = |suspect: &Suspect<'_>| {
+                text::mentions(&suspect.switch.replaced, subject)
+                    && !text::mentions(&suspect.variant.text, subject)
+            };
+            let is_blamed = |suspect: &Suspect<'_>| self.switches.contains(&suspect.variant.edit);
+            // From the likeliest explanation to the widest. A wrong guess costs one more build.
+            let theories: [&dyn Fn(&Suspect<'_>) -> bool; 5] = [
+                &|suspect| suspect.variant.diverts && is_between(suspect),
+                &is_blamed,
+                &removes,
+                &|suspect| suspect.variant.diverts,
+                &|suspect| text::mentions(&suspect.variant.text, subject),
+            ];
+            if let Some(theory) = theories.iter().find(|theory| present.iter().any(theory)) {
+                present.retain(theory);
+            }
+        }
+        self.switches.extend(present.iter().map(|culprit| culprit.variant.edit));
+    }
+
+    /// Leaves every `const fn` of this name bare, and says whether there is one.
+    fn restore_const(&mut self, name: &str) -> bool {
+        let mut found = Vec::new();
+        for (file, (_, switches)) in self.files.iter().enumerate() {
+            let functions = switches.functions.iter().enumerate();
+            let named = functions.filter(|(_, f)| f.is_const && !f.is_bare && f.name == name);
+            found.extend(named.map(|(function, _)| self.function(file, function)));
+        }
+        self.bare.extend(found.iter().cloned());
+        !found.is_empty()
+    }
+
+    fn function(&self, file: usize, function: usize) -> Bare {
+        let (path, switches) = self.files[file];
+        Bare { path: path.into(), function: Some((function, switches.functions[function].line)) }
+    }
+
+    fn select(&self, wanted: impl Fn(&Suspect<'a>) -> bool) -> Vec<Suspect<'a>> {
+        self.suspects.iter().copied().filter(wanted).collect()
+    }
+
+    fn suspect_at(&mut self, spot: &Spot) -> Option<Suspect<'a>> {
+        let file = self.file_named(&spot.path);
+        let started = self.suspects.partition_point(|other| other.variant.lines.start <= spot.line);
+        let mut earlier = self.suspects[..started].iter().rev().copied();
+        let has_line = |suspect: &Suspect<'_>| suspect.variant.lines.contains(&spot.line);
+        let in_file = earlier.clone().find(|suspect| Some(suspect.file) == file).filter(has_line);
+        // A generated file may rename itself with `#line`, but a virtual line speaks for itself.
+        in_file
+            .or_else(|| earlier.next().filter(|_| spot.line >= FIRST_VIRTUAL_LINE).filter(has_line))
+    }
+
+    /// The compiler may run in any directory, so its paths are matched by how they end.
+    fn file_named(&mut self, reported: &str) -> Option<usize> {
+        if let Some(&known) = self.reported_paths.get(reported) {
+            return known;
+        }
+        let theirs = names(Path::new(reported));
+        let matching = self.files.iter().enumerate().filter_map(|(file, (path, _))| {
+            let ours = names(path);
+            let score = (ours.len().min(theirs.len()), ours.len() == theirs.len());
+            (ours.ends_with(&theirs) || theirs.ends_with(&ours)).then_some((score, file))
+        });
+        let best = matching.max().filter(|_| !theirs.is_empty()).map(|(_, file)| file);
+        self.reported_paths.insert(reported.to_owned(), best);
+        best
     }
 }
 
-fn parse(line: &str) -> Option<Diagnostic<'_>> {
-    let (at, severity) = ["error", "fatal error", "warning", "note"]
-        .into_iter()
-        .filter_map(|severity| Some((line.find(&format!(": {severity}: "))?, severity)))
-        .min()?;
-    let (rest, last) = line[..at].rsplit_once(':')?;
-    let with_column =
-        rest.rsplit_once(':').and_then(|(path, number)| Some((path, number.parse().ok()?)));
-    let (path, number) = with_column.or_else(|| Some((rest, last.parse().ok()?)))?;
-    Some(Diagnostic {
-        path: Path::new(path.trim_start()),
-        line: number,
-        severity,
-        message: &line[at..],
-    })
-}
-
-fn switch_at(diagnostic: &Diagnostic<'_>, files: &[(&Path, &FileSwitches)]) -> Option<EditId> {
-    // A generated file may rename itself with `#line`, so the name only breaks ties.
-    let matches = files.iter().filter_map(|(path, switches)| {
-        let variant = switches.variants().find(|variant| variant.has_line(diagnostic.line))?;
-        Some((shared_suffix(path, diagnostic.path), variant.edit))
-    });
-    matches.max().map(|(_, edit)| edit)
-}
-
-/// The compiler may run in any directory, so its paths are matched by how they end.
-fn file_named<'a>(reported: &Path, files: &[(&'a Path, &FileSwitches)]) -> Option<&'a Path> {
-    let names =
-        |path: &Path| path.components().filter(|part| matches!(part, Component::Normal(_))).count();
-    let scored = files.iter().map(|&(path, _)| (shared_suffix(path, reported), path));
-    scored
-        .filter(|&(shared, path)| shared > 0 && shared == names(path).min(names(reported)))
-        .max()
-        .map(|(_, path)| path)
-}
-
-fn shared_suffix(a: &Path, b: &Path) -> usize {
-    let pairs = a.components().rev().zip(b.components().rev());
-    pairs.take_while(|(a, b)| a == b && matches!(a, Component::Normal(_))).count()
-}
-
-fn undefined_symbol(line: &str) -> Option<&str> {
-    let (_, rest) = line
-        .split_once("undefined reference to")
-        .or_else(|| line.split_once("undefined symbol:"))?;
-    rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').find(|word| !word.is_empty())
-}
-
-fn without_colours(output: &str) -> String {
-    let mut parts = output.split("\x1b[");
-    let first = parts.next();
-    let rest = parts.map(|part| {
-        part.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text)
-    });
-    first.into_iter().chain(rest).collect()
+/// A path's folders and file name, once each `..` has taken its own away.
+fn names(path: &Path) -> Vec<Component<'_>> {
+    let mut names = Vec::new();
+    for part in path.components() {
+        match part {
+            Component::Normal(_) => names.push(part),
+            Component::ParentDir => drop(names.pop()),
+            _ => {}
+        }
+    }
+    names
 }

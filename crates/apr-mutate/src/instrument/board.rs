@@ -54,20 +54,28 @@ impl Board {
         HITS + self.statements.next_multiple_of(8) + 2 * switch
     }
 
-    /// Fills the `@NAME@` blanks of a language's run-time support.
-    pub fn fill(&self, template: &str) -> String {
-        // Octal escapes mean the same in a C string and in Python bytes.
-        let escape = |&byte: &u8| match byte {
+    /// The path's bytes, as they are spelt in a string of C or Java, or in Python's bytes.
+    pub fn path_in_octal(&self) -> String {
+        self.escaped_path(|byte| format!("\\{byte:03o}"))
+    }
+
+    pub fn escaped_path(&self, escape: fn(u8) -> String) -> String {
+        let spell = |&byte: &u8| match byte {
             b'/' | b'.' | b'_' | b'-' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
                 char::from(byte).to_string()
             }
-            _ => format!("\\{byte:03o}"),
+            _ => escape(byte),
         };
+        self.path.iter().map(spell).collect()
+    }
+
+    /// Fills the `@NAME@` blanks of a language's run-time support.
+    pub fn fill(&self, template: &str, path: &str) -> String {
         template
             .replace("@LEN@", &self.len.to_string())
             .replace("@STOPPED@", &STOPPED.to_string())
             .replace("@STATUS@", &STOP_STATUS.to_string())
-            .replace("@PATH@", &self.path.iter().map(escape).collect::<String>())
+            .replace("@PATH@", path)
     }
 
     pub fn read(&self, board: &[u8]) -> Trace {

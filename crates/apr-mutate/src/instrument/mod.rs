@@ -1,20 +1,24 @@
 //! One build that records coverage, stops endless loops and can run many patches.
 
-mod blame;
+pub(crate) mod blame;
 pub(crate) mod board;
+pub(crate) mod complaint;
 pub(crate) mod switches;
+pub(crate) mod weave;
 
 use std::path::{Path, PathBuf};
 
-pub use blame::Blame;
+pub use blame::{Bare, Blame};
 pub use board::Trace;
 
 use crate::apply::Sites;
-use crate::hash::Map;
+use crate::hash::{Map, Set};
+use crate::language::LANGUAGES;
 use crate::program::Unit;
-use crate::{Edit, EditId, Error, Patch, Program, SourceFile};
+use crate::{Edit, EditId, Error, Patch, Program, SourceFile, StatementId};
+use blame::Inquiry;
 use board::Board;
-use switches::{FileSwitches, Switching};
+use switches::{FileSwitches, Refusal, Switching};
 
 /// How a language runs a patch without a rebuild.
 #[derive(Clone, Copy)]
@@ -70,7 +74,8 @@ impl Default for Activation {
 
 impl Activation {
     /// Prepares a whole board for one run: clears the last trace, and sets the switches and the limit.
-    /// A process that begins more than `iteration_limit` iterations ends at once with status 99.
+    /// A process that begins more than `iteration_limit` iterations ends with status 99; in Java,
+    /// each further iteration throws an `Error` instead.
     pub fn arm(&self, board: &mut [u8], iteration_limit: Option<u64>) {
         board::write(board, iteration_limit, &self.choices);
     }
@@ -106,18 +111,21 @@ pub struct Instrumented {
     /// One for each file of the program that has statements.
     units: Vec<(PathBuf, State)>,
     choices: Map<EditId, Vec<(usize, u16)>>,
+    left_over: Vec<EditId>,
+    unprobed: Vec<StatementId>,
 }
 
 #[derive(Debug)]
 enum State {
     Bare,
-    Switched(FileSwitches),
+    /// With the name of its language.
+    Switched(&'static str, FileSwitches),
     /// The line of each outermost function.
     Reloadable(Vec<usize>),
 }
 
 impl Instrumented {
-    /// Instruments every file that has statements, but for those in `bare`.
+    /// Instruments every file that has statements, but for what is `bare`.
     ///
     /// Each of `switches` gets a switch if it [needs one](Program::needs_switch) and would mean the
     /// same behind it. `board_path` is opened as it stands by the running program.
@@ -128,34 +136,56 @@ impl Instrumented {
         program: &Program,
         board_path: &Path,
         switches: &[Edit],
-        bare: &[PathBuf],
+        bare: &[Bare],
     ) -> Result<Self, Error> {
-        let mut units = Vec::new();
+        let bare: Set<_> =
+            bare.iter().map(|bare| (&bare.path, bare.function.map(|f| f.0))).collect();
+        let (mut units, mut unprobed) = (Vec::new(), Vec::new());
         let mut capacity = 0;
         for unit in program.units() {
+            let path = &unit.file.path;
             let state = match unit.language.mechanism() {
+                _ if bare.contains(&(path, None)) => State::Bare,
                 Mechanism::Reloads(_) => State::Reloadable(Vec::new()),
                 Mechanism::Switches(_) => {
-                    let share = FileSwitches::capacity(unit);
-                    capacity += share;
-                    State::Switched(FileSwitches::new(unit, capacity - share, share))
+                    let is_bare = |function| bare.contains(&(path, Some(function)));
+                    State::Switched(
+                        unit.language.name(),
+                        FileSwitches::new(unit, capacity, is_bare),
+                    )
                 }
             };
-            let path = unit.file.path.clone();
-            let state = if bare.contains(&path) { State::Bare } else { state };
-            units.push((path, state));
+            if unit.language.is_compiled() {
+                capacity += FileSwitches::capacity(unit);
+            }
+            let statements = unit.outline.statements.iter().enumerate();
+            let without_probe = statements.filter(|(_, statement)| match &state {
+                State::Bare => true,
+                State::Switched(_, switches) => !switches.may_change(statement.span.start),
+                State::Reloadable(_) => false,
+            });
+            unprobed.extend(without_probe.map(|(index, _)| unit.id(index)));
+            units.push((path.clone(), state));
         }
-        let board = Board::new(board_path, program.statements().len(), capacity)?;
-        let mut instrumented = Self { files: Vec::new(), board, units, choices: Map::default() };
+        let mut instrumented = Self {
+            files: Vec::new(),
+            board: Board::new(board_path, program.statements().len(), capacity)?,
+            units,
+            choices: Map::default(),
+            left_over: Vec::new(),
+            unprobed,
+        };
         for edit in switches {
             let sites = program.sites(std::slice::from_ref(edit))?;
-            if !instrumented.has_switch(edit.id()) {
-                instrumented.add_switch(edit.id(), &sites);
+            if !instrumented.has_switch(edit.id())
+                && instrumented.add_switch(edit.id(), &sites) == Err(Refusal::Full)
+            {
+                instrumented.left_over.push(edit.id());
             }
         }
         for (unit, (path, state)) in program.units().zip(&mut instrumented.units) {
             let bytes = match (unit.language.mechanism(), state) {
-                (Mechanism::Switches(language), State::Switched(switches)) => {
+                (Mechanism::Switches(language), State::Switched(_, switches)) => {
                     language.instrument(unit, &instrumented.board, switches)
                 }
                 (Mechanism::Reloads(language), State::Reloadable(lines)) => {
@@ -171,25 +201,24 @@ impl Instrumented {
     }
 
     /// Gives an edit switches for all its changes, or for none.
-    fn add_switch(&mut self, edit: EditId, files: &[(Unit<'_>, Sites<'_>)]) {
+    fn add_switch(&mut self, edit: EditId, files: &[(Unit<'_>, Sites<'_>)]) -> Result<(), Refusal> {
         let plan = |(unit, sites): &(Unit<'_>, Sites<'_>)| match (
             unit.language.mechanism(),
             &self.units[unit.number].1,
         ) {
-            (Mechanism::Switches(language), State::Switched(switches)) => {
-                switches.plan(language, *unit, sites)
+            (Mechanism::Switches(language), State::Switched(_, switches)) => {
+                switches.plan(language, *unit, edit, sites)
             }
-            _ => None,
+            _ => Err(Refusal::Unswitchable),
         };
-        let Some(plans) = files.iter().map(plan).collect::<Option<Vec<_>>>() else { return };
+        let plans = files.iter().map(plan).collect::<Result<Vec<_>, _>>()?;
         let choices = self.choices.entry(edit).or_default();
         for ((unit, _), plan) in files.iter().zip(plans) {
-            if let State::Switched(switches) = &mut self.units[unit.number].1 {
-                choices.extend(
-                    plan.into_iter().map(|variant| switches.add(&self.board, edit, variant)),
-                );
+            if let State::Switched(_, switches) = &mut self.units[unit.number].1 {
+                choices.extend(plan.into_iter().map(|new| switches.add(*unit, &self.board, new)));
             }
         }
+        Ok(())
     }
 
     /// The files to write over the originals. A file's text depends on no other file's switches.
@@ -207,13 +236,35 @@ impl Instrumented {
         self.choices.contains_key(&edit)
     }
 
-    /// Finds what broke a build, from the errors of gcc, clang or the linker.
+    /// The edits that got no switch only because their function or file was full. Another build
+    /// would have room for them.
+    pub fn left_over(&self) -> &[EditId] {
+        &self.left_over
+    }
+
+    /// The statements that no trace reports, in ascending order: those that are [`Bare`], and those
+    /// of a Rust `const fn` that a constant calls. Any run may reach them.
+    pub fn unprobed(&self) -> &[StatementId] {
+        &self.unprobed
+    }
+
+    /// Finds what broke a build, from all that it printed. It reads the errors of gcc, clang, the
+    /// linker, rustc and javac, also as Cargo, Maven, Gradle and Ant pass them on.
     pub fn blame(&self, build_output: &[u8]) -> Blame {
-        let files = self.units.iter().filter_map(|(path, state)| match state {
-            State::Switched(switches) => Some((path.as_path(), switches)),
-            _ => None,
+        let output = complaint::without_colours(&String::from_utf8_lossy(build_output));
+        let (mut files, mut names) = (Vec::new(), Set::default());
+        for (path, state) in &self.units {
+            if let State::Switched(language, switches) = state {
+                files.push((path.as_path(), switches));
+                names.insert(*language);
+            }
+        }
+        let languages = LANGUAGES.iter().filter(|language| names.contains(language.name()));
+        let complaints = languages.flat_map(|language| match language.mechanism() {
+            Mechanism::Switches(language) => language.complaints(&output),
+            Mechanism::Reloads(_) => Vec::new(),
         });
-        blame::blame(build_output, &files.collect::<Vec<_>>())
+        Inquiry::new(files).conclude(&complaints.collect::<Vec<_>>())
     }
 
     /// How to run a patch on this build of `program`. `None` if that takes a rebuild: an edit needs a
@@ -250,7 +301,7 @@ impl Instrumented {
 
 impl Program {
     /// Whether an edit must be among the switches of an [`Instrumented`] to run without a rebuild:
-    /// true in C, false in Python.
+    /// false only in Python.
     pub fn needs_switch(&self, edit: &Edit) -> bool {
         let mut known = edit.statements().filter(|&id| self.contains(id));
         known.any(|id| self.language(id).is_compiled())

@@ -1,7 +1,9 @@
 //! The languages. Each is one module that implements [`Language`] and is listed in `LANGUAGES`.
 
+mod braces;
 #[cfg(feature = "c")]
 mod c;
+mod infix;
 #[cfg(feature = "python")]
 mod python;
 mod tree;
@@ -32,7 +34,7 @@ pub trait Language: Syntax + Send + Sync {
     /// Its name, such as `"C"` or `"Python"`.
     fn name(&self) -> &'static str;
 
-    /// Whether the file's name marks it as a test, by the language's conventions.
+    /// Whether a path, relative to the project, marks a test by the language's conventions.
     fn is_test_file(&self, path: &Path) -> bool;
 
     /// Whether its files must be built before they run.
@@ -45,8 +47,13 @@ pub trait Language: Syntax + Send + Sync {
 pub(crate) trait Syntax {
     fn owns(&self, path: &Path) -> bool;
 
-    /// One result for each file. They come together because one may declare another's names.
-    fn outline(&self, files: &[&SourceFile]) -> Vec<Result<Outline, SkipReason>>;
+    /// One result for each of `files`. They come together, and with the project's other files,
+    /// because one may declare another's names.
+    fn outline(
+        &self,
+        files: &[&SourceFile],
+        context: &[&SourceFile],
+    ) -> Vec<Result<Outline, SkipReason>>;
 
     fn parse_code(&self, text: &[u8]) -> Option<Code>;
 
@@ -55,6 +62,11 @@ pub(crate) trait Syntax {
 
     /// A statement that ends the process, and is legal anywhere.
     fn tripwire(&self) -> &'static str;
+
+    /// Whether a statement that can never run still compiles.
+    fn allows_dead_code(&self) -> bool {
+        true
+    }
 
     /// Closest families first: an exchange takes the prior of the first that has both operators.
     fn operator_families(&self) -> &'static [Family];

@@ -32,7 +32,8 @@ impl Operator for Delete {
         // Deleting either of two twins gives the same text.
         let has_twin = sibling(program, site, statement.next)
             .is_some_and(|next| next.text_hash == statement.text_hash);
-        if statement.essential || statement.kind == Kind::Placeholder || has_twin {
+        let is_needed = statement.essential || statement.flow.owes;
+        if is_needed || statement.kind == Kind::Placeholder || has_twin {
             return Vec::new();
         }
         let prior = match statement.kind {
@@ -51,7 +52,7 @@ impl Operator for Insert {
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
         let statement = program.statement(site);
-        if statement.torn
+        if statement.pinned
             || matches!(statement.kind, Kind::Branch | Kind::Placeholder)
             || is_else_if(program, site)
         {
@@ -86,7 +87,7 @@ impl Operator for Insert {
         }
         // Any other gap after a statement is the gap before the next.
         let next = sibling(program, site, statement.next);
-        if next.is_none_or(|next| next.torn || next.kind == Kind::Placeholder)
+        if next.is_none_or(|next| next.pinned || next.kind == Kind::Placeholder)
             && statement.kind != Kind::Jump
         {
             for donor in program.donors(site, Position::After) {
@@ -105,7 +106,7 @@ impl Operator for Replace {
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
         let statement = program.statement(site);
-        if statement.essential || statement.torn || statement.kind == Kind::Branch {
+        if statement.essential || statement.pinned || statement.kind == Kind::Branch {
             return Vec::new();
         }
         let propose = |donor: Donor| {
@@ -126,7 +127,7 @@ impl Operator for Replace {
                 * exit_penalty(&donor.code);
             Edit::new(program, "replace", prior, [Change::Replace(site, donor.code)]).ok()
         };
-        program.donors(site, Position::Before).into_iter().filter_map(propose).collect()
+        program.donors(site, Position::Instead).into_iter().filter_map(propose).collect()
     }
 }
 
@@ -142,8 +143,8 @@ impl Operator for Swap {
             let other = unit.id(index);
             let legal = second.scope == first.scope
                 && second.text_hash != first.text_hash
-                && program.fits(site, other, Position::Before)
-                && program.fits(other, site, Position::Before);
+                && program.fits(site, other, Position::Instead)
+                && program.fits(other, site, Position::Instead);
             if !legal {
                 return None;
             }

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use apr_mutate::{Activation, Change, Code, Edit, Instrumented, Patch, Program, SourceFile, Trace};
+use apr_mutate::{
+    Activation, Bare, Change, Code, Edit, Instrumented, Patch, Program, SourceFile, Trace,
+};
 use tempfile::TempDir;
 
 use crate::support::*;
@@ -207,10 +209,11 @@ fn blame_names_the_switch_or_the_file() {
     for bad in ["if (a)\n    a = unknown;", "a = FIELD(a);", "{ int nowhere(void); nowhere(); }"] {
         let found =
             blame(&Build::new(&program, &[insert("a = 1;"), insert(bad), insert("a = 2;")]));
-        assert_eq!((found.switches, found.files), (vec![insert(bad).id()], vec![]), "{bad}");
+        assert_eq!((found.switches, found.bare), (vec![insert(bad).id()], vec![]), "{bad}");
     }
     let found = blame(&Build::new(&parse("src/f.c", source.replace("return a", "return b")), &[]));
-    assert_eq!((found.switches, found.files), (vec![], vec![PathBuf::from("src/f.c")]));
+    assert!(found.switches.is_empty() && found.bare.len() == 1);
+    assert_eq!(found.bare[0].to_string(), "the function at src/f.c:2");
     for changes_meaning in ["int a = 1;", "{ static int n; n++; }", "top: a++;"] {
         let edit = insert(changes_meaning);
         assert!(
@@ -225,7 +228,7 @@ fn a_file_depends_only_on_its_own_switches() {
         Program::parse(vec![SourceFile::new("a.c", C_SAMPLE), SourceFile::new("b.c", C_SAMPLE)])
             .unwrap();
     let edits = edits_at(&program, find(&program, "step += 2u"));
-    let instrument = |switches: &[Edit], bare: &[PathBuf]| {
+    let instrument = |switches: &[Edit], bare: &[Bare]| {
         Instrumented::new(&program, "board".as_ref(), switches, bare).unwrap()
     };
     let (without, with) = (instrument(&[], &[]), instrument(&edits, &[]));

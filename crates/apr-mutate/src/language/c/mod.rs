@@ -4,9 +4,9 @@
 //! groups are settled and its functions found by their tokens, and only their bodies are parsed.
 
 mod declarations;
+mod diagnostics;
 mod disguise;
 mod expressions;
-mod layout;
 mod lex;
 mod macros;
 mod operands;
@@ -18,9 +18,8 @@ mod switches;
 
 use std::path::Path;
 
-use super::{
-    Family, Language, Precedence, Syntax, family, file_stem, has_extension, is_named_as_test,
-};
+use super::infix::{FAMILIES, PRECEDENCE};
+use super::{Family, Language, Syntax, braces, file_stem, has_extension, is_named_as_test};
 use crate::apply::Sites;
 use crate::code::Shape;
 use crate::instrument::Mechanism;
@@ -30,38 +29,6 @@ use crate::{Code, SkipReason, SourceFile, text};
 use lex::TokenKind;
 
 pub(super) struct C;
-
-static PRECEDENCE: Precedence = Precedence(&[
-    &["+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="],
-    &["||"],
-    &["&&"],
-    &["|"],
-    &["^"],
-    &["&"],
-    &["==", "!="],
-    &["<", "<=", ">", ">="],
-    &["<<", ">>"],
-    &["+", "-"],
-    &["*", "/", "%"],
-]);
-
-static FAMILIES: &[Family] = &[
-    family(0.95, &["<", "<="]),
-    family(0.95, &[">", ">="]),
-    family(0.8, &["==", "!="]),
-    family(0.8, &["&&", "||"]),
-    family(0.8, &["+", "-"]),
-    family(0.8, &["+=", "-="]),
-    family(0.7, &["<", ">"]),
-    family(0.7, &["<=", ">="]),
-    family(0.7, &["<<", ">>"]),
-    family(0.7, &["<<=", ">>="]),
-    family(0.7, &["&", "|", "^"]),
-    family(0.7, &["&=", "|=", "^="]),
-    family(0.6, &["<", "<=", ">", ">=", "==", "!="]),
-    family(0.5, &["+", "-", "*", "/", "%"]),
-    family(0.5, &["+=", "-=", "*=", "/=", "%="]),
-];
 
 impl Language for C {
     fn name(&self) -> &'static str {
@@ -79,8 +46,14 @@ impl Syntax for C {
         has_extension(path, &["c", "h"])
     }
 
-    fn outline(&self, files: &[&SourceFile]) -> Vec<Result<Outline, SkipReason>> {
-        let project = project::Project::survey(files);
+    fn outline(
+        &self,
+        files: &[&SourceFile],
+        context: &[&SourceFile],
+    ) -> Vec<Result<Outline, SkipReason>> {
+        let headers = context.iter().filter(|file| project::is_header(file));
+        let project =
+            project::Project::survey(&files.iter().chain(headers).copied().collect::<Vec<_>>());
         let outline = |(index, file): (usize, &&SourceFile)| {
             let mut outline = parse::parse(&file.bytes, &project.macros)?;
             outline.names.imported = project.imports(index);
@@ -116,7 +89,13 @@ impl Syntax for C {
                 && !inner.iter().any(|token| token.is("switch"));
         let self_contained =
             !declares && !has_label && !inner.iter().any(|token| token.is_one_of("static typedef"));
-        Some(Code::cut(self, &source, &outline, span, Shape { simple, self_contained }))
+        Some(Code::cut(
+            self,
+            &source,
+            &outline,
+            span,
+            Shape { simple, self_contained, ..Shape::default() },
+        ))
     }
 
     fn exits(&self, code: &[u8]) -> bool {
@@ -147,7 +126,7 @@ impl Syntax for C {
     }
 
     fn lay_out(&self, source: &[u8], outline: &Outline, sites: &Sites<'_>) -> Splices {
-        layout::lay_out(source, outline, sites)
+        braces::lay_out(source, outline, sites, lex::skip_on_line)
     }
 
     fn mechanism(&self) -> Mechanism {

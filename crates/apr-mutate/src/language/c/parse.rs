@@ -12,7 +12,9 @@ use super::preprocess::{Directive, Preprocessed, preprocess};
 use super::scopes::{self, Event, Scopes};
 use crate::hash::{Digest, Map};
 use crate::language::tree::{self, children, named_children};
-use crate::outline::{BlockForm, Counter, Kind, MAX_DONOR_BYTES, Outline, Role, Scope, Statement};
+use crate::outline::{
+    BlockForm, Counter, Function, Kind, MAX_DONOR_BYTES, Outline, Role, Scope, Statement,
+};
 use crate::{MAX_NESTING, SkipReason};
 
 type Walked<T = ()> = Result<T, SkipReason>;
@@ -72,7 +74,12 @@ pub(super) fn parse<'s>(source: &'s [u8], macros: &Macros<'s>) -> Walked<Outline
         let tree = parser.parse(&disguised.text, None).ok_or(SkipReason::NoParser)?;
         walk.outline.flawed |= tree.root_node().has_error();
         let name = Digest::of(file.tokens[function.name].text).value();
-        walk.outline.scopes.push(Scope { name, class: None, function: None });
+        walk.outline.scopes.push(Scope { name, class: None, function: Some(scope) });
+        walk.outline.functions.push(Function {
+            span: file.tokens[function.name].start..body[body.len() - 1].end(),
+            name: String::from_utf8_lossy(file.tokens[function.name].text).into_owned(),
+            ..Function::default()
+        });
         (walk.body, walk.macro_heads) =
             (body[0].start..body[0].start + disguised.text.len(), disguised.heads);
         walk.scopes.enter_function(scope, function, walk.body.clone());
@@ -223,7 +230,7 @@ impl<'a, 's> Walk<'a, 's> {
                 scope: self.outline.scopes.len() - 1,
                 block: run.block,
                 previous: run.previous.filter(|_| gap.is_empty()),
-                torn: tokens.first().map(|first| first.region)
+                pinned: tokens.first().map(|first| first.region)
                     != tokens.last().map(|last| last.region),
                 may_be_body: is_braceless
                     || !gap.is_empty()

@@ -61,7 +61,7 @@ impl<'s> Project<'s> {
     }
 }
 
-fn is_header(file: &SourceFile) -> bool {
+pub(super) fn is_header(file: &SourceFile) -> bool {
     file.path.extension().is_some_and(|extension| extension == "h")
 }
 

@@ -1,15 +1,17 @@
 //! Instrumented C: probes, iteration counters and switches.
 
-use std::ops::Range;
-
-use super::C;
-use crate::apply::Site;
+use super::{C, diagnostics};
+use crate::instrument::blame::FIRST_VIRTUAL_LINE;
 use crate::instrument::board::Board;
-use crate::instrument::switches::{FileSwitches, Place, Switch, Switching};
+use crate::instrument::complaint::Complaint;
+use crate::instrument::switches::{FileSwitches, MAX_VARIANT_LINES, Place, Switch, Switching};
 use crate::outline::{Counter, Kind, Role};
 use crate::program::Unit;
 use crate::splice::{Order, Splices};
-use crate::{Code, text};
+use crate::text;
+
+/// Each file's variants have a band of line numbers, to tell files with the same name apart.
+const BANDS: usize = 2000;
 
 /// The optimiser reports these after inlining, at places that being a system header does not cover.
 /// The first two keep a compiler quiet about those that it does not know.
@@ -20,58 +22,28 @@ const LATE_WARNINGS: &str = "pragmas unknown-warning-option uninitialized maybe-
     clobbered inline";
 
 impl Switching for C {
-    fn variants(
-        &self,
-        unit: Unit<'_>,
-        index: usize,
-        site: &Site<'_>,
-    ) -> Option<Vec<(Place, Vec<u8>)>> {
-        let statement = &unit.outline.statements[index];
-        let render = |code: &Code| {
-            code.shape().self_contained.then(|| code.render(b"", b"\n", Some(write_counter)))
-        };
-        let mut variants = Vec::new();
-        for (place, code) in [(Place::Before, site.before), (Place::After, site.after)] {
-            if let Some(code) = code {
-                variants.push((place, render(code)?));
-            }
-        }
-        if site.removed {
-            if statement.essential {
-                return None;
-            }
-            variants.push((Place::Instead, site.replacement.map_or(Some(Vec::new()), render)?));
-        }
-
-        let holds = |span: &Range<usize>, part: &Range<usize>| {
-            span.start <= part.start && part.end <= span.end
-        };
-        let mut placed = 0;
-        for (number, expression) in statement.expressions.iter().enumerate() {
-            let count =
-                site.rewrites.iter().filter(|(range, _)| holds(&expression.span, range)).count();
-            if count > 0 {
-                let place = if let Role::Statement = expression.role {
-                    Place::Instead
-                } else {
-                    Place::Expression(number)
-                };
-                variants.push((place, site.rewritten(&unit.file.bytes, &expression.span)));
-                placed += count;
-            }
-        }
-        (placed == site.rewrites.len()).then_some(variants)
+    fn count(&self, _: Unit<'_>, counter: Counter) -> String {
+        if counter.standalone { " apr_count_(); " } else { " if (apr_count_()) {} else " }.into()
     }
 
-    fn instrument(&self, unit: Unit<'_>, board: &Board, switches: &FileSwitches) -> Vec<u8> {
+    fn complaints(&self, output: &str) -> Vec<Complaint> {
+        diagnostics::complaints(output)
+    }
+
+    fn instrument(&self, unit: Unit<'_>, board: &Board, switches: &mut FileSwitches) -> Vec<u8> {
+        let mut line = FIRST_VIRTUAL_LINE + unit.number % BANDS * MAX_VARIANT_LINES;
+        for variant in switches.by_place.values_mut().flat_map(|switch| &mut switch.variants) {
+            variant.lines = line..line + text::count_lines(&variant.text);
+            line = variant.lines.end;
+        }
         let source = &unit.file.bytes;
         let mut splices = Splices::default();
-        for &counter in &unit.outline.counters {
-            let mut count = Vec::new();
-            write_counter(&mut count, counter);
-            splices.insert(counter.at, Order::Between, count);
+        for &counter in
+            unit.outline.counters.iter().filter(|counter| switches.may_change(counter.at))
+        {
+            splices.insert(counter.at, Order::Between, self.count(unit, counter));
         }
-        for index in 0..unit.outline.statements.len() {
+        for (index, _) in switches.probed(unit) {
             statement(unit, index, switches, &mut splices);
         }
         // After a switch, the real line numbers resume.
@@ -88,7 +60,7 @@ impl Switching for C {
         let itself = if is_quotable { [b"\"", name, b"\""].concat() } else { b"__FILE__".to_vec() };
         let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
         let runtime = LATE_WARNINGS.split(' ').map(ignore).collect::<String>()
-            + &board.fill(include_str!("runtime.h"));
+            + &board.fill(include_str!("runtime.h"), &board.path_in_octal());
         let parts: [&[u8]; 7] = [
             b"#if __INCLUDE_LEVEL__ == 0\n#include ",
             &itself,
@@ -142,6 +114,7 @@ fn statement(unit: Unit<'_>, index: usize, switches: &FileSwitches, splices: &mu
                 [b"(__typeof__(", &unit.file.bytes[name.clone()], b"))"].concat()
             }
             Role::Effect | Role::Statement => b"(void)".to_vec(),
+            Role::Value => Vec::new(),
         };
         splices.insert(expression.span.start, Order::Body, choose_expression(switch, &convert));
         splices.insert(expression.span.end, Order::closing(index), "))");
@@ -157,7 +130,9 @@ fn choose_statement(switch: &Switch) -> Vec<u8> {
     }
     out.extend(b" }");
     for (number, variant) in (1..).zip(&switch.variants) {
-        out.extend(format!("\n#line {}\nif (0) {{ apr_{at}_{number}_: {{ ", variant.line).bytes());
+        out.extend(
+            format!("\n#line {}\nif (0) {{ apr_{at}_{number}_: {{ ", variant.lines.start).bytes(),
+        );
         out.extend([&variant.text[..], b" } }"].concat());
     }
     out.extend(b" }");
@@ -172,19 +147,11 @@ fn choose_expression(switch: &Switch, convert: &[u8]) -> Vec<u8> {
         let is_last = number == switch.variants.len();
         let test =
             if is_last { String::new() } else { format!("APR_CHOICE_({at}) == {number} ? ") };
-        out.extend(format!("\n#line {}\n{test}", variant.line).bytes());
+        out.extend(format!("\n#line {}\n{test}", variant.lines.start).bytes());
         out.extend(
             [convert, b"(", &variant.text, if is_last { b")) : " } else { b") : " }].concat(),
         );
     }
     out.extend([convert, b"("].concat());
     out
-}
-
-fn write_counter(out: &mut Vec<u8>, counter: Counter) {
-    out.extend(if counter.standalone {
-        &b" apr_count_(); "[..]
-    } else {
-        b" if (apr_count_()) {} else "
-    });
 }

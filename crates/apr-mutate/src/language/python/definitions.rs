@@ -47,6 +47,7 @@ impl Walk<'_> {
                 span,
                 name,
                 stub_headers: self.stub_headers.clone(),
+                ..Function::default()
             });
         }
         let class = if is_class { Some(scope) } else { parent.class };

@@ -219,7 +219,7 @@ impl Layout<'_> {
     }
 
     fn render(&self, code: &Code, indent: &[u8], line_end: &[u8]) -> Vec<u8> {
-        code.render(indent, line_end, self.probes.map(|_| write_counter as _))
+        code.render(indent, line_end, self.probes.map(|_| &write_counter as _))
     }
 }
 

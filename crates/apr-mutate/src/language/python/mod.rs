@@ -79,14 +79,18 @@ impl Syntax for Python {
         has_extension(path, &["py"])
     }
 
-    fn outline(&self, files: &[&SourceFile]) -> Vec<Result<Outline, SkipReason>> {
+    fn outline(
+        &self,
+        files: &[&SourceFile],
+        _: &[&SourceFile],
+    ) -> Vec<Result<Outline, SkipReason>> {
         files.iter().map(|file| Ok(parse::parse(&file.bytes)?.outline)).collect()
     }
 
     fn parse_code(&self, text: &[u8]) -> Option<Code> {
         let parse::Module { mut outline, span, simple } = parse::parse(text).ok()?;
         outline.finish(b"", text);
-        let shape = Shape { simple, self_contained: true };
+        let shape = Shape { simple, self_contained: true, ..Shape::default() };
         (!outline.flawed && !span.is_empty()).then(|| Code::cut(self, text, &outline, span, shape))
     }
 

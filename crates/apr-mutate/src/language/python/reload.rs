@@ -8,11 +8,11 @@ use crate::instrument::board::Board;
 use crate::instrument::{Reload, Reloading};
 use crate::outline::Function;
 use crate::program::Unit;
-use crate::splice::{Splice, Splices, splice};
-use crate::text::{self, LineCounter};
+use crate::splice::{Order, Splice, Splices, splice};
+use crate::text;
 
 fn instrumented(unit: Unit<'_>, source: &[u8], board: &Board, sites: &Sites<'_>) -> Splices {
-    let prelude = board.fill(include_str!("runtime.py.in"));
+    let prelude = board.fill(include_str!("runtime.py.in"), &board.path_in_octal());
     layout::lay_out(source, unit.outline, sites, Some(layout::Probes { unit, prelude: &prelude }))
 }
 
@@ -20,19 +20,10 @@ impl Reloading for Python {
     fn instrument(&self, unit: Unit<'_>, board: &Board) -> (Vec<u8>, Vec<usize>) {
         let source = text::ended(&unit.file.bytes);
         let mut splices = instrumented(unit, &source, board, &Sites::new());
-        let mut pending = splices.sorted().iter().peekable();
-        let mut original = LineCounter::new(&source);
-        let (mut added, mut removed) = (0, 0);
-        let lines = unit.outline.functions.iter().map(|function| {
-            while let Some(splice) =
-                pending.next_if(|splice| splice.range.start <= function.span.start)
-            {
-                added += text::count_newlines(&splice.text);
-                removed += text::count_newlines(&source[splice.range.clone()]);
-            }
-            original.line_at(function.span.start) + added - removed
-        });
-        let lines = lines.collect();
+        for function in &unit.outline.functions {
+            splices.mark(function.span.start, Order::Body);
+        }
+        let lines = splices.lines(&source);
         (splices.apply(&source), lines)
     }
 

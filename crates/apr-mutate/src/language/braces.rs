@@ -1,35 +1,30 @@
-//! Placing edits in C text.
+//! Placing edits in the text of a language with braces and semicolons.
 
 use std::ops::Range;
 
-use super::lex;
 use crate::apply::{Site, Sites, last_of_emptied_blocks};
-use crate::outline::{BlockForm, Outline};
+use crate::outline::{BlockForm, Outline, Statement};
 use crate::splice::{Order, Splices};
 use crate::{Code, text};
 
-pub(super) fn lay_out(source: &[u8], outline: &Outline, sites: &Sites<'_>) -> Splices {
+/// Skips white space and comments from an offset, up to a token or the end of the line.
+pub(super) type Skip = fn(&[u8], usize) -> usize;
+
+pub(super) fn lay_out(source: &[u8], outline: &Outline, sites: &Sites<'_>, skip: Skip) -> Splices {
     let emptied = last_of_emptied_blocks(outline, sites);
     let mut splices = Splices::default();
     for (&index, site) in sites {
-        let statement = &outline.statements[index];
-        let span = statement.span.clone();
-        let rest = lex::skip_on_line(source, span.end);
-        let mut layout = Layout {
-            source,
-            index,
-            site,
-            indent: text::indent_at(source, span.start).to_vec(),
-            line_end: text::line_end_at(source, span.start),
-            next_line: (source.get(rest) == Some(&b'\n')).then_some(rest + 1),
-            span,
-            splices: &mut splices,
+        let mut layout = Layout::new(source, outline, index, site, skip, &mut splices);
+        let statement = layout.statement;
+        // Code with a body could capture a following `else`, and a rule of a switch takes little else.
+        let needs_braces = |header: &Range<usize>| {
+            let is_rule = source[header.clone()].ends_with(b"->");
+            site.inserts()
+                || site.removed
+                    && (is_rule || site.replacement.is_none_or(|code| !code.shape().simple))
         };
-        // Code with a body could capture a following `else`.
-        let needs_braces = site.inserts()
-            || site.removed && site.replacement.is_none_or(|code| !code.shape().simple);
         match &outline.blocks[statement.block].form {
-            BlockForm::Braceless(header) if needs_braces => {
+            BlockForm::Braceless(header) if needs_braces(header) => {
                 let ends_alone = sites
                     .range(..index)
                     .all(|(&other, _)| outline.statements[other].span.end != statement.span.end);
@@ -41,9 +36,29 @@ pub(super) fn lay_out(source: &[u8], outline: &Outline, sites: &Sites<'_>) -> Sp
     splices
 }
 
-struct Layout<'a> {
+/// A [`Skip`] for a language with no preprocessor. It stops at a comment that may hold another.
+pub(super) fn skip_comments(source: &[u8], mut at: usize) -> usize {
+    loop {
+        at += match &source[at..] {
+            [b' ' | b'\t' | b'\r' | b'\x0c', ..] => 1,
+            rest @ [b'/', b'/', ..] => rest.iter().take_while(|&&byte| byte != b'\n').count(),
+            [b'/', b'*', rest @ ..] => {
+                match rest.windows(2).position(|pair| pair == b"*/" || pair == b"/*") {
+                    Some(end) if rest[end] == b'*' => end + 4,
+                    _ => return at,
+                }
+            }
+            _ => return at,
+        };
+    }
+}
+
+/// Carries out one site.
+pub(super) struct Layout<'a> {
     source: &'a [u8],
+    outline: &'a Outline,
     index: usize,
+    statement: &'a Statement,
     site: &'a Site<'a>,
     span: Range<usize>,
     indent: Vec<u8>,
@@ -53,12 +68,41 @@ struct Layout<'a> {
     splices: &'a mut Splices,
 }
 
-impl Layout<'_> {
-    fn in_block(&mut self, leaves_semicolon: bool) {
+impl<'a> Layout<'a> {
+    pub fn new(
+        source: &'a [u8],
+        outline: &'a Outline,
+        index: usize,
+        site: &'a Site<'a>,
+        skip: Skip,
+        splices: &'a mut Splices,
+    ) -> Self {
+        let statement = &outline.statements[index];
+        let span = statement.span.clone();
+        let rest = skip(source, span.end);
+        Self {
+            source,
+            outline,
+            index,
+            statement,
+            site,
+            indent: text::indent_at(source, span.start).to_vec(),
+            line_end: text::line_end_at(source, span.start),
+            next_line: (source.get(rest) == Some(&b'\n')).then_some(rest + 1),
+            span,
+            splices,
+        }
+    }
+
+    pub fn in_block(&mut self, leaves_semicolon: bool) {
         let starts_line = text::starts_line(self.source, self.span.start);
         match self.site.before {
             Some(code) if starts_line => {
                 let at = text::above_comments(self.source, self.span.start, is_comment);
+                // The last line of a long string can look like a comment.
+                let is_quoted = self.outline.verbatim.iter().any(|text| text.contains(&at));
+                let at =
+                    if is_quoted { text::line_start(self.source, self.span.start) } else { at };
                 self.splices.insert(at, Order::Opening, self.line(code));
             }
             Some(code) => self.splices.insert(
@@ -155,7 +199,9 @@ impl Layout<'_> {
         let (source, span) = (self.source, self.span.clone());
         self.site.add_rewrites(self.splices);
         if let Some(code) = self.site.replacement {
-            self.splices.replace(span, self.render(code));
+            let text = code.render(&self.indent, self.line_end, None);
+            let is_value = self.statement.flow.is_value;
+            self.splices.replace(span, [&text[..], code.terminator(is_value)].concat());
         } else if self.site.removed {
             let range = match self.next_line.filter(|&next| text::is_blank(&source[span.end..next]))
             {
@@ -171,6 +217,9 @@ impl Layout<'_> {
 
     fn after(&mut self) {
         let Some(code) = self.site.after else { return };
+        if self.statement.is_open && !self.site.removed {
+            self.splices.insert(self.span.end, Order::closing(self.index), ";");
+        }
         match self.next_line {
             Some(at) => self.splices.insert(at, Order::closing(self.index), self.line(code)),
             None => self.splices.insert(
@@ -182,7 +231,7 @@ impl Layout<'_> {
     }
 
     fn render(&self, code: &Code) -> Vec<u8> {
-        code.render(&self.indent, self.line_end, None)
+        [&code.render(&self.indent, self.line_end, None)[..], code.terminator(false)].concat()
     }
 
     fn line(&self, code: &Code) -> Vec<u8> {

@@ -1,0 +1,124 @@
+//! Weaving probes and switches into a language that has braces and no preprocessor.
+
+use super::switches::{FileSwitches, Place, Switch, Switching};
+use crate::outline::{BlockForm, Statement};
+use crate::program::Unit;
+use crate::splice::{Mark, Order, Splices};
+use crate::text;
+
+/// How one language spells probes and switches in one file.
+pub(crate) trait Dialect {
+    /// A statement that records that the one with this index was reached.
+    fn probe(&self, index: usize) -> Vec<u8>;
+
+    /// Whether the probe must follow the statement, because nothing may come before it.
+    fn probes_after(&self, _statement: &Statement) -> bool {
+        false
+    }
+
+    /// What goes before the original code, between it and the variants, and after them.
+    fn frame(&self, switch: &Switch, is_expression: bool) -> [String; 3];
+
+    /// What goes before and after the variant with this number, which counts from one.
+    fn arm(&self, switch: &Switch, is_expression: bool, number: usize) -> [String; 2];
+}
+
+struct Weaver<'a> {
+    dialect: &'a dyn Dialect,
+    switches: &'a FileSwitches,
+    splices: Splices,
+    /// The end of the line above each variant.
+    variants: Vec<((usize, Place), usize, Mark)>,
+}
+
+/// The file with its probes, counters and switches, and then `support`.
+pub(crate) fn weave(
+    language: &dyn Switching,
+    dialect: &dyn Dialect,
+    unit: Unit<'_>,
+    switches: &mut FileSwitches,
+    support: &str,
+) -> Vec<u8> {
+    let (source, outline) = (&unit.file.bytes, unit.outline);
+    let mut splices = Splices::default();
+    let ends = |splices: &mut Splices, span: &std::ops::Range<usize>| {
+        (splices.mark(span.start, Order::Between), splices.mark(span.end, Order::Between))
+    };
+    let functions: Vec<_> =
+        outline.functions.iter().map(|function| ends(&mut splices, &function.span)).collect();
+    for (range, text) in &outline.amendments {
+        if switches.may_change(range.start) {
+            splices.replace_as(range.clone(), Order::Between, &text[..]);
+        }
+    }
+    for &counter in outline.counters.iter().filter(|counter| switches.may_change(counter.at)) {
+        splices.insert(counter.at, Order::Between, language.count(unit, counter));
+    }
+    let mut weaver = Weaver { dialect, switches, splices, variants: Vec::new() };
+    for (index, statement) in switches.probed(unit) {
+        let is_braceless = matches!(outline.blocks[statement.block].form, BlockForm::Braceless(_));
+        weaver.statement(index, statement, is_braceless);
+    }
+
+    let Weaver { mut splices, variants, .. } = weaver;
+    let lines = splices.lines(source);
+    for (function, (start, end)) in switches.functions.iter_mut().zip(functions) {
+        function.lines = lines[start]..lines[end] + 1;
+    }
+    for (place, number, above) in variants {
+        if let Some(switch) = switches.by_place.get_mut(&place) {
+            let (variant, first) = (&mut switch.variants[number - 1], lines[above] + 1);
+            variant.lines = first..first + text::count_lines(&variant.text);
+        }
+    }
+    [&splices.apply(source)[..], b"\n", support.as_bytes()].concat()
+}
+
+impl Weaver<'_> {
+    fn statement(&mut self, index: usize, statement: &Statement, is_braceless: bool) {
+        let (start, end) = (statement.span.start, statement.span.end);
+        let (opening, closing) = ((start, Order::Opening), (end, Order::closing(index)));
+        if is_braceless {
+            self.put(opening, "{ ");
+        }
+        let probes_after = self.dialect.probes_after(statement);
+        if !probes_after {
+            self.put(opening, self.dialect.probe(index));
+        }
+        self.switch((index, Place::Before), opening, opening);
+        for (number, expression) in statement.expressions.iter().enumerate() {
+            let (from, to) = (expression.span.start, expression.span.end);
+            self.switch((index, Place::Expression(number)), (from, Order::Body), (to, closing.1));
+        }
+        self.switch((index, Place::Instead), opening, closing);
+        if statement.is_open && self.switches.by_place.contains_key(&(index, Place::After)) {
+            self.put(closing, ";");
+        }
+        if probes_after {
+            self.put(closing, self.dialect.probe(index));
+        }
+        self.switch((index, Place::After), closing, closing);
+        if is_braceless {
+            self.put(closing, " }");
+        }
+    }
+
+    /// The original code lies between `from` and `to`. Each variant gets lines of its own.
+    fn switch(&mut self, place: (usize, Place), from: (usize, Order), to: (usize, Order)) {
+        let Some(switch) = self.switches.by_place.get(&place) else { return };
+        let is_expression = matches!(place.1, Place::Expression(_));
+        let [open, middle, close] = self.dialect.frame(switch, is_expression);
+        self.put(from, open);
+        self.put(to, middle);
+        for (number, variant) in (1..).zip(&switch.variants) {
+            let [before, after] = self.dialect.arm(switch, is_expression, number);
+            self.variants.push((place, number, self.splices.mark(to.0, to.1)));
+            self.put(to, [b"\n", before.as_bytes(), &variant.text, after.as_bytes()].concat());
+        }
+        self.put(to, format!("\n{close}"));
+    }
+
+    fn put(&mut self, (at, order): (usize, Order), text: impl Into<Vec<u8>>) {
+        self.splices.insert(at, order, text);
+    }
+}
