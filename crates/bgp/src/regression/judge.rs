@@ -1,0 +1,140 @@
+//! Evaluates a generation's children, models their traces, and gives them their objectives.
+
+use std::time::Instant;
+
+use ndarray::Array2;
+use rand::Rng;
+
+use super::tree::Tree;
+use super::workers::{Shared, Workers};
+use super::{Data, Guidance, Modelling, Settings};
+use crate::{Entry, Error, Fit, Pool, Standing, Trace, objective};
+
+/// An evaluated tree.
+#[derive(Clone, Debug)]
+pub(super) struct Member {
+    pub tree: Tree,
+    pub fingerprint: u64,
+    pub distance: f64,
+    /// Its own model, if modelling is per-program and did not fail.
+    pub fit: Option<Fit>,
+}
+
+impl Member {
+    fn error_and_size(&self) -> [f64; 2] {
+        [objective::error(self.distance), objective::size(self.tree.size())]
+    }
+}
+
+/// A generation's children, ready to join the population.
+pub(super) struct Brood {
+    pub members: Vec<Member>,
+    pub objectives: Vec<Vec<f64>>,
+    pub standings: Vec<Standing>,
+    /// The candidates for the archive, each as a member's index and a node.
+    pub useful: Vec<Entry<(usize, usize)>>,
+    pub failed_models: usize,
+}
+
+pub(super) struct Judge<'a> {
+    pub data: &'a Data,
+    pub settings: &'a Settings,
+    pub workers: Workers,
+    pub deadline: Option<Instant>,
+}
+
+impl Judge<'_> {
+    pub fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// Past the deadline, the trees not yet begun are dropped, but never the first.
+    pub fn judge(&self, trees: Vec<Tree>, rng: &mut (impl Rng + ?Sized)) -> Result<Brood, Error> {
+        let evaluated =
+            self.workers.map(trees.into_iter().enumerate().collect(), |(index, tree)| {
+                (index == 0 || !self.is_late()).then(|| self.evaluate(tree))
+            });
+        let (members, traces, useful): (Vec<Member>, Vec<_>, Vec<_>) =
+            evaluated.into_iter().flatten().collect::<Result<_, Error>>()?;
+        let owned = useful.into_iter().enumerate().flat_map(|(owner, entries)| {
+            entries.into_iter().map(move |entry| entry.map(|node| (owner, node)))
+        });
+        let mut brood = Brood {
+            objectives: members.iter().map(|member| member.error_and_size().into()).collect(),
+            standings: vec![Standing::default(); members.len()],
+            members,
+            useful: owned.collect(),
+            failed_models: 0,
+        };
+        if let Some(guidance) = &self.settings.guidance {
+            let traces: Vec<_> = traces.into_iter().flatten().collect();
+            match guidance.modelling {
+                Modelling::PerProgram => score_own_models(guidance, &mut brood),
+                Modelling::Full { lambda } | Modelling::Draw { lambda } => {
+                    self.model_together(guidance, &traces, lambda, &mut brood, rng)?;
+                }
+            }
+        }
+        Ok(brood)
+    }
+
+    /// The member, with its trace if that is to be pooled, or else what its own model found useful.
+    fn evaluate(&self, mut tree: Tree) -> Result<Evaluated, Error> {
+        tree.evaluate(&self.settings.operators, self.data);
+        let distance = self.data.target.distance(tree.outputs())?;
+        let mut member = Member { fingerprint: tree.fingerprint(), tree, distance, fit: None };
+        let Some(guidance) = &self.settings.guidance else {
+            return Ok((member, None, Vec::new()));
+        };
+        let trace = Trace::of(&member.tree, member.tree.columns())?;
+        if guidance.modelling != Modelling::PerProgram {
+            return Ok((member, Some(trace), Vec::new()));
+        }
+        let assessment = trace.assess(&*guidance.model, &self.data.target).ok();
+        let (fit, useful) = assessment.map(|found| (found.fit, found.useful)).unzip();
+        member.fit = fit;
+        Ok((member, None, useful.unwrap_or_default()))
+    }
+
+    fn model_together(
+        &self,
+        guidance: &Guidance,
+        traces: &[Trace<usize>],
+        lambda: u32,
+        brood: &mut Brood,
+        rng: &mut (impl Rng + ?Sized),
+    ) -> Result<(), Error> {
+        let scores =
+            Array2::from_shape_fn((traces.len(), 2), |(at, axis)| brood.objectives[at][axis]);
+        self.settings.ranking.rank(scores.view(), &mut brood.standings)?;
+        let pool = Pool::new(traces, &brood.standings, lambda)?;
+
+        let model = Shared { model: &*guidance.model, workers: &self.workers };
+        let findings = (!self.is_late()).then(|| match guidance.modelling {
+            Modelling::Draw { .. } => pool.draw(&model, &self.data.target, rng),
+            _ => pool.full(&model, &self.data.target),
+        });
+        let mut contributions = vec![1.0; traces.len()];
+        match findings {
+            Some(Ok(found)) => (brood.useful, contributions) = (found.useful, found.contributions),
+            Some(Err(_)) => brood.failed_models = 1,
+            None => {}
+        }
+        if guidance.model_objectives {
+            brood.objectives.iter_mut().zip(contributions).for_each(|(all, one)| all.push(one));
+        }
+        Ok(())
+    }
+}
+
+type Evaluated = (Member, Option<Trace<usize>>, Vec<Entry<usize>>);
+
+fn score_own_models(guidance: &Guidance, brood: &mut Brood) {
+    brood.failed_models = brood.members.iter().filter(|member| member.fit.is_none()).count();
+    if guidance.model_objectives {
+        let scores = |fit: &Fit| [objective::error(fit.error), objective::size(fit.complexity)];
+        for (objectives, member) in brood.objectives.iter_mut().zip(&brood.members) {
+            objectives.extend(member.fit.as_ref().map_or([1.0; 2], scores));
+        }
+    }
+}
