@@ -2,14 +2,20 @@
 
 mod curve;
 mod drift;
+#[cfg(feature = "serde")]
+mod saved;
 
 use rand::{Rng, RngExt};
 
-use crate::{Draw, Error, Policy, check_batch};
+use crate::check::Range;
+use crate::tally::best_tried;
+use crate::{Draw, Error, Policy, Tally, check_batch};
 use curve::Curve;
 
 /// The share of draws that is spread evenly over all arms, whatever the estimates say.
 const EXPLORATION: f64 = 0.04;
+
+const SIZES: Range = Range { expected: "at least 1", contains: |size| size >= 1.0 };
 
 /// Chooses a size, when larger tries yield more but succeed less often.
 ///
@@ -48,6 +54,7 @@ pub struct Density {
     curve: Curve,
     probabilities: Vec<f64>,
     leader: usize,
+    tallies: Vec<Tally>,
 }
 
 impl Density {
@@ -57,19 +64,15 @@ impl Density {
     ///
     /// # Errors
     ///
-    /// [`Error::NoArms`] or [`Error::ZeroSize`].
+    /// [`Error::InvalidValue`] for a size of zero, [`Error::NoArms`] or [`Error::TooManyArms`].
     pub fn new(sizes: &[usize]) -> Result<Self, Error> {
-        if sizes.is_empty() {
-            return Err(Error::NoArms);
-        }
-        if let Some(arm) = sizes.iter().position(|&size| size == 0) {
-            return Err(Error::ZeroSize { arm });
-        }
+        SIZES.each_arm("size", sizes.iter().map(|&size| size as f64))?;
         let mut policy = Self {
             sizes: sizes.to_vec(),
             curve: Curve::new(sizes),
             probabilities: vec![0.0; sizes.len()],
             leader: 0,
+            tallies: vec![Tally::default(); sizes.len()],
         };
         policy.reweigh();
         Ok(policy)
@@ -89,6 +92,7 @@ impl Density {
         // One buffer holds densities, then weights, then probabilities, to avoid allocating.
         let values = &mut self.probabilities;
         let mut best = f64::MIN_POSITIVE;
+        self.leader = 0;
         for (arm, density) in values.iter_mut().enumerate() {
             *density = self.sizes[arm] as f64 * self.curve.success_rate(arm);
             if *density > best {
@@ -110,10 +114,6 @@ impl Density {
 }
 
 impl Policy for Density {
-    fn arms(&self) -> usize {
-        self.sizes.len()
-    }
-
     fn ask_one(&mut self, rng: &mut dyn Rng) -> Draw {
         let mut remaining: f64 = rng.random();
         let reached = self.probabilities.iter().position(|probability| {
@@ -129,6 +129,9 @@ impl Policy for Density {
         check_batch(self.arms(), batch)?;
         self.curve.observe(batch.iter().map(|&(draw, reward)| (draw.arm(), reward)));
         self.reweigh();
+        for &(draw, reward) in batch {
+            self.tallies[draw.arm()].record(reward);
+        }
         Ok(())
     }
 
@@ -138,5 +141,19 @@ impl Policy for Density {
 
     fn leader(&self) -> usize {
         self.leader
+    }
+
+    fn consensus(&self) -> f64 {
+        let floor = EXPLORATION / self.arms() as f64;
+        ((self.probabilities[self.leader] - floor) / (1.0 - EXPLORATION)).min(1.0)
+    }
+
+    fn tallies(&self) -> &[Tally] {
+        &self.tallies
+    }
+
+    /// The arm with the best lower confidence bound on its density.
+    fn recommended(&self) -> Option<usize> {
+        best_tried(&self.tallies, |arm| self.sizes[arm] as f64 * self.tallies[arm].lower_bound())
     }
 }

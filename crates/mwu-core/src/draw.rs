@@ -5,8 +5,10 @@
 /// A draw carries all that a late update needs, so a policy keeps no list of the draws in flight
 /// and a lost one costs nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Draw {
     arm: usize,
+    #[cfg_attr(feature = "serde", serde(with = "crate::saved::exact"))]
     probability: f64,
     agent: usize,
 }

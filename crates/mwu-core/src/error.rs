@@ -1,37 +1,80 @@
 //! The ways in which input is refused.
 
-/// Input that was refused. A call that returns one has changed nothing.
+/// The most arms that a policy may have, and the most agents or draws in a round.
+pub const MAX_ARMS: usize = 100_000_000;
+
+/// Input that was refused. A policy that returns one is unchanged.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There is nothing to choose from.
-    #[error("a policy needs at least one arm")]
+    #[error("there must be at least one arm")]
     NoArms,
-    /// The weights could not be allocated.
-    #[error("{arms} arms do not fit in memory")]
+    /// There are more than [`MAX_ARMS`] arms.
+    #[error("{arms} arms are more than the limit of {MAX_ARMS}")]
     TooManyArms {
         /// The number of arms requested.
         arms: usize,
     },
-    /// The learning rate is NaN or outside (0, 0.5].
-    #[error("the learning rate must be in (0, 0.5], but is {rate}")]
-    InvalidRate {
-        /// The rate given.
-        rate: f64,
+    /// A setting is NaN or out of its range.
+    #[error("{name} must be {expected}, but is {value}")]
+    InvalidSetting {
+        /// Which setting.
+        name: &'static str,
+        /// Its range.
+        expected: &'static str,
+        /// The value given.
+        value: f64,
     },
-    /// An arm has size zero, so it could never yield anything.
-    #[error("sizes must be at least 1, but arm {arm} has size 0")]
-    ZeroSize {
+    /// One arm's weight, marginal, size or other value is NaN or out of its range.
+    #[error("each {name} must be {expected}, but arm {arm} has {value}")]
+    InvalidValue {
+        /// What kind of value.
+        name: &'static str,
+        /// Its range.
+        expected: &'static str,
         /// The first such arm.
         arm: usize,
+        /// The value given.
+        value: f64,
     },
-    /// A draw names an arm that the policy does not have.
-    #[error("there is no arm {arm}: the policy has {arms}, numbered from 0")]
+    /// A slate is empty, or larger than the number of arms that can be in it.
+    #[error("a slate must hold from 1 to the {arms} arms that can be drawn, but holds {size}")]
+    InvalidSlateSize {
+        /// The size requested.
+        size: usize,
+        /// How many arms there are, not counting those of weight zero.
+        arms: usize,
+    },
+    /// Marginals do not sum to a slate's size.
+    #[error("marginals must sum to a whole number of arms, at least 1, but sum to {sum}")]
+    InvalidMarginalSum {
+        /// What they sum to.
+        sum: f64,
+    },
+    /// There are so few rounds that Slate would do nothing but explore.
+    #[error("slates of this size need at least {needed} rounds to learn, but there are {rounds}")]
+    TooFewRounds {
+        /// The number of rounds given.
+        rounds: u64,
+        /// The least that would do.
+        needed: u64,
+    },
+    /// An arm does not exist.
+    #[error("there is no arm {arm}: there are {arms}, numbered from 0")]
     UnknownArm {
         /// The arm named.
         arm: usize,
-        /// How many arms the policy has.
+        /// How many arms there are.
         arms: usize,
+    },
+    /// A draw names an agent that the population does not have.
+    #[error("there is no agent {agent}: there are {agents}, numbered from 0")]
+    UnknownAgent {
+        /// The agent named.
+        agent: usize,
+        /// How many agents there are.
+        agents: usize,
     },
     /// A reward is NaN or outside [0, 1].
     #[error("rewards must be in [0, 1], but arm {arm} got {reward}")]

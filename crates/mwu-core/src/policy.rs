@@ -2,7 +2,8 @@
 
 use rand::Rng;
 
-use crate::{Draw, Error};
+use crate::tally::best_tried;
+use crate::{Draw, Error, Tally};
 
 /// A rule for choosing arms that learns from their rewards.
 ///
@@ -25,7 +26,15 @@ use crate::{Draw, Error};
 /// ```
 pub trait Policy: Send {
     /// The number of arms, at least one.
-    fn arms(&self) -> usize;
+    fn arms(&self) -> usize {
+        self.tallies().len()
+    }
+
+    /// How many draws make a round, for a policy that chooses in rounds: the arms of a slate, or
+    /// the agents of a population.
+    fn round_size(&self) -> Option<usize> {
+        None
+    }
 
     /// Chooses one arm.
     ///
@@ -35,9 +44,7 @@ pub trait Policy: Send {
 
     /// Appends `count` draws to `draws`. Reuse the vector to avoid allocating.
     fn ask(&mut self, rng: &mut dyn Rng, count: usize, draws: &mut Vec<Draw>) {
-        for _ in 0..count {
-            draws.push(self.ask_one(rng));
-        }
+        draws.extend((0..count).map(|_| self.ask_one(rng)));
     }
 
     /// Learns from draws and their rewards, each in [0, 1], where more is better.
@@ -46,7 +53,8 @@ pub trait Policy: Send {
     ///
     /// # Errors
     ///
-    /// If any entry fails [`check_batch`], the whole batch is refused and the policy is unchanged.
+    /// If any entry fails [`check_batch`](crate::check_batch), the whole batch is refused and the
+    /// policy is unchanged.
     fn tell(&mut self, batch: &[(Draw, f64)]) -> Result<(), Error>;
 
     /// Learns from one draw.
@@ -61,28 +69,24 @@ pub trait Policy: Send {
     /// Each arm's expected share of the coming draws. The shares sum to 1.
     fn probabilities(&self) -> Vec<f64>;
 
-    /// The most probable arm.
+    /// The most probable arm. To pick a winner, use [`recommended`](Self::recommended): an arm may
+    /// lead by luck, or because it has not been tried.
     fn leader(&self) -> usize;
-}
 
-/// Checks a batch for a policy of `arms` arms. Call it first when implementing [`Policy::tell`].
-///
-/// # Errors
-///
-/// [`Error::UnknownArm`], [`Error::InvalidReward`] or [`Error::InvalidProbability`], for the first
-/// bad entry.
-pub fn check_batch(arms: usize, batch: &[(Draw, f64)]) -> Result<(), Error> {
-    for &(draw, reward) in batch {
-        let (arm, probability) = (draw.arm(), draw.probability());
-        if arm >= arms {
-            return Err(Error::UnknownArm { arm, arms });
-        }
-        if !(0.0..=1.0).contains(&reward) {
-            return Err(Error::InvalidReward { arm, reward });
-        }
-        if !(probability > 0.0 && probability <= 1.0) {
-            return Err(Error::InvalidProbability { arm, probability });
-        }
+    /// How far the policy has settled on its leader, from near 0 to 1: the leader's share of the
+    /// weight, over the greatest share that one arm can have, exploration aside.
+    fn consensus(&self) -> f64;
+
+    /// The rewards told so far, for each arm.
+    fn tallies(&self) -> &[Tally];
+
+    /// The arm with the best [lower confidence bound](Tally::lower_bound), once any reward has been
+    /// told. It takes O(k) for k arms.
+    ///
+    /// Old rewards count as much as new ones. If the arms change over time, follow the
+    /// [`leader`](Self::leader) instead.
+    fn recommended(&self) -> Option<usize> {
+        let tallies = self.tallies();
+        best_tried(tallies, |arm| tallies[arm].lower_bound())
     }
-    Ok(())
 }

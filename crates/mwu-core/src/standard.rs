@@ -1,20 +1,24 @@
 //! The standard multiplicative weights update.
 
-mod tree;
-mod weight;
+#[cfg(feature = "serde")]
+mod saved;
 
-use rand::{Rng, RngExt};
+use rand::Rng;
 
-use crate::{Draw, Error, Policy, check_batch};
-use tree::SumTree;
+use crate::check::{self, Range};
+use crate::weights::Weights;
+use crate::{Draw, Error, Policy, Tally, check_batch};
+
+const RATES: Range = Range { expected: "in (0, 0.5]", contains: |rate| rate > 0.0 && rate <= 0.5 };
 
 /// Draws arms in proportion to their weights, and multiplies a drawn arm's weight by
-/// `1 + rate × reward`.
+/// `1 + rate × reward`. This is Figure 1 of the [paper](crate::paper).
 ///
 /// A draw and an update each take O(log k) for k arms, and no history overflows the weights.
 ///
 /// It has no exploration and no importance weighting, so an early lead feeds itself: it settles
 /// on a good arm, which need not be the best. A lower rate settles later and errs less often.
+/// [`Exp3Ix`](crate::Exp3Ix) does not lock in.
 ///
 /// ```
 /// use mwu_core::{Draw, Policy, Standard};
@@ -26,45 +30,46 @@ use tree::SumTree;
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Standard {
-    weights: SumTree,
     rate: f64,
+    weights: Weights,
     leader: usize,
+    tallies: Vec<Tally>,
 }
 
 impl Standard {
-    /// A usual learning rate: each full reward adds 5% to its arm's weight.
+    /// The paper's learning rate: each full reward adds 5% to its arm's weight.
     pub const DEFAULT_RATE: f64 = 0.05;
 
     /// A policy over `arms` equally likely arms, with the learning rate η = `rate`.
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidRate`] unless `rate` is in (0, 0.5], [`Error::NoArms`] or
+    /// [`Error::InvalidSetting`] unless `rate` is in (0, 0.5], [`Error::NoArms`] or
     /// [`Error::TooManyArms`].
     pub fn new(arms: usize, rate: f64) -> Result<Self, Error> {
-        if !(rate > 0.0 && rate <= 0.5) {
-            return Err(Error::InvalidRate { rate });
-        }
-        Ok(Self { weights: SumTree::uniform(arms)?, rate, leader: 0 })
+        check::arms(arms)?;
+        RATES.setting("the learning rate", rate)?;
+        let tallies = vec![Tally::default(); arms];
+        Ok(Self { rate, weights: Weights::equal(arms), leader: 0, tallies })
     }
 }
 
 impl Policy for Standard {
-    fn arms(&self) -> usize {
-        self.weights.arms()
+    fn ask_one(&mut self, rng: &mut dyn Rng) -> Draw {
+        self.weights.draw::<1>(rng)[0]
     }
 
-    fn ask_one(&mut self, rng: &mut dyn Rng) -> Draw {
-        let arm = self.weights.arm_at(rng.random());
-        Draw::new(arm, self.weights.probability(arm))
+    fn ask(&mut self, rng: &mut dyn Rng, count: usize, draws: &mut Vec<Draw>) {
+        self.weights.draw_many(rng, count, draws);
     }
 
     fn tell(&mut self, batch: &[(Draw, f64)]) -> Result<(), Error> {
         check_batch(self.arms(), batch)?;
         for &(draw, reward) in batch {
+            self.tallies[draw.arm()].record(reward);
             self.weights.multiply(draw.arm(), 1.0 + self.rate * reward);
             // Weights never fall, so only the arm just rewarded can take the lead.
-            if self.weights.weight(draw.arm()) > self.weights.weight(self.leader) {
+            if self.weights.outweighs(draw.arm(), self.leader) {
                 self.leader = draw.arm();
             }
         }
@@ -72,10 +77,18 @@ impl Policy for Standard {
     }
 
     fn probabilities(&self) -> Vec<f64> {
-        (0..self.arms()).map(|arm| self.weights.probability(arm)).collect()
+        self.weights.probabilities()
     }
 
     fn leader(&self) -> usize {
         self.leader
+    }
+
+    fn consensus(&self) -> f64 {
+        self.weights.probability(self.leader)
+    }
+
+    fn tallies(&self) -> &[Tally] {
+        &self.tallies
     }
 }

@@ -5,6 +5,7 @@
 //! the only assumption is that nearby sizes have similar hazards. The neighbours' hazard is a
 //! prior of limited strength, which a size's own record overrules where the curve has a cliff.
 
+use std::mem::take;
 use std::ops::{Add, Mul};
 
 use super::drift::DriftDetector;
@@ -53,12 +54,12 @@ impl Mul<f64> for Evidence {
 
 /// What is known about one size.
 #[derive(Clone, Debug, PartialEq)]
-struct Point {
+pub(super) struct Point {
     size: f64,
-    successes: f64,
-    failures: f64,
+    pub(super) successes: f64,
+    pub(super) failures: f64,
     prior_count: f64,
-    hazard: f64,
+    pub(super) hazard: f64,
     /// Working space for the fit: this size's evidence, and the smaller sizes' as it counts here.
     own: Evidence,
     from_smaller: Evidence,
@@ -88,9 +89,9 @@ fn closeness(size: f64, other: f64) -> f64 {
 /// The estimated success rate of each arm.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Curve {
-    points: Vec<Point>,
+    pub(super) points: Vec<Point>,
     arms_by_size: Vec<usize>,
-    drift: DriftDetector,
+    pub(super) drift: DriftDetector,
 }
 
 impl Curve {
@@ -166,9 +167,9 @@ impl Curve {
         carried = Evidence::default();
         for &arm in self.arms_by_size.iter().rev() {
             let point = &mut self.points[arm];
-            carried = carried * closeness(last_size, point.size) + point.own;
+            carried = carried * closeness(last_size, point.size) + take(&mut point.own);
             last_size = point.size;
-            let pooled = point.from_smaller + carried;
+            let pooled = take(&mut point.from_smaller) + carried;
             point.hazard = pooled.failures / pooled.exposure;
         }
     }

@@ -15,8 +15,8 @@ const MIN_VARIANCE: f64 = 0.5;
 /// outweigh those of every small size until nearly all of them have faded.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct DriftDetector {
-    error: f64,
-    variance: f64,
+    pub(super) error: f64,
+    pub(super) variance: f64,
 }
 
 impl DriftDetector {

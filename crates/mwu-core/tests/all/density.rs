@@ -1,11 +1,14 @@
 //! How well `Density` chooses, in seeded simulations.
 
-#[path = "../examples/simulation/mod.rs"]
+#[path = "../../examples/simulation/mod.rs"]
 mod simulation;
 
-use mwu_core::{Density, Draw, Policy, geometric_sizes};
+use mwu_core::{Density, Draw, Error, Policy, geometric_sizes};
+use proptest::{collection::vec, prelude::*};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use simulation::{Curve, MAX_SIZE, Trial};
+
+use crate::support::{any_reward, cases};
 
 fn assert_reaches(target: f64, curves: &[Curve]) {
     let sizes = geometric_sizes(2, MAX_SIZE);
@@ -87,4 +90,48 @@ fn the_order_of_the_sizes_does_not_matter() {
     let mut rates = shuffled.success_rates();
     rates.rotate_left(1);
     assert_eq!(rates, sorted.success_rates());
+}
+
+#[test]
+fn the_recommended_size_has_the_best_density_not_the_best_success_rate() {
+    let mut policy = Density::new(&[2, 40]).unwrap();
+    policy.tell(&[(Draw::new(0, 0.5), 1.0), (Draw::new(1, 0.5), 0.4)].repeat(100)).unwrap();
+    assert_eq!(policy.recommended(), Some(1));
+}
+
+#[test]
+fn a_size_is_never_zero() {
+    assert!(matches!(Density::new(&[3, 0]), Err(Error::InvalidValue { arm: 1, .. })));
+    assert_eq!(geometric_sizes(0, 3), [1, 2, 3]);
+    assert!(geometric_sizes(0, 0).is_empty());
+}
+
+fn any_size() -> impl Strategy<Value = usize> {
+    prop_oneof![4 => 1..300usize, 1 => 1..usize::MAX, 1 => Just(usize::MAX)]
+}
+
+proptest! {
+    #![proptest_config(cases(128))]
+
+    #[test]
+    fn any_sizes_give_a_distribution(
+        sizes in vec(any_size(), 1..20),
+        history in vec((0..20usize, any_reward(), 0..300usize), 0..40),
+    ) {
+        let mut policy = Density::new(&sizes).unwrap();
+        for (arm, reward, repeats) in history {
+            policy.tell(&vec![(Draw::new(arm % sizes.len(), 1.0), reward); repeats]).unwrap();
+            let shares = policy.probabilities();
+            prop_assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-9);
+            prop_assert!(shares.iter().all(|p| (0.0..=shares[policy.leader()]).contains(p)));
+        }
+    }
+
+    #[test]
+    fn a_ladder_rises_from_min_to_max(one in any_size(), other in any_size()) {
+        let (min, max) = (one.min(other), one.max(other));
+        let sizes = geometric_sizes(min, max);
+        prop_assert_eq!((sizes[0], sizes[sizes.len() - 1]), (min, max));
+        prop_assert!(sizes.windows(2).all(|pair| pair[0] < pair[1] && pair[1] - pair[0] <= pair[0]));
+    }
 }

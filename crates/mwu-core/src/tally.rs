@@ -1,0 +1,66 @@
+//! What has been seen of one arm.
+
+/// The width of the confidence interval, in standard errors. It is wide because the best of many
+/// arms is picked by it, and one of many is bound to be lucky.
+const STANDARD_ERRORS: f64 = 3.0;
+
+/// The rewards that one arm has been told.
+///
+/// ```
+/// use mwu_core::Tally;
+///
+/// let (mut lucky, mut proven) = (Tally::default(), Tally::default());
+/// (0..3).for_each(|_| lucky.record(1.0));
+/// (0..300).for_each(|_| proven.record(0.8));
+/// assert!(lucky.mean() > proven.mean());
+/// assert!(lucky.lower_bound() < proven.lower_bound());
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub(crate) count: u64,
+    pub(crate) sum: f64,
+}
+
+impl Tally {
+    /// Adds a reward that has passed [`check_batch`](crate::check_batch), for implementing a policy.
+    #[inline]
+    pub fn record(&mut self, reward: f64) {
+        self.count = self.count.saturating_add(1);
+        self.sum += reward;
+    }
+
+    /// How many rewards there were.
+    pub fn count(self) -> u64 {
+        self.count
+    }
+
+    /// The mean reward, if there was any.
+    pub fn mean(self) -> Option<f64> {
+        (self.count > 0).then(|| self.sum / self.count as f64)
+    }
+
+    /// A value that the arm's true mean very likely exceeds; 0 for an arm never tried.
+    ///
+    /// It is the lower end of Wilson's score interval, at three standard errors. That interval is
+    /// made for rewards of 0 and 1, and is cautious for those in between.
+    pub fn lower_bound(self) -> f64 {
+        let Some(mean) = self.mean() else { return 0.0 };
+        let slack = STANDARD_ERRORS * STANDARD_ERRORS / (2.0 * self.count as f64);
+        let radius = (slack * (2.0 * mean * (1.0 - mean) + slack)).sqrt();
+        // The usual formula subtracts the radius, which cancels badly for small means.
+        mean * mean / (mean + slack + radius)
+    }
+}
+
+/// The arm with the greatest `merit` among those tried; of equals, the one tried most.
+pub(crate) fn best_tried(tallies: &[Tally], merit: impl Fn(usize) -> f64) -> Option<usize> {
+    let tried = (0..tallies.len()).filter(|&arm| tallies[arm].count > 0);
+    first_greatest(tried.map(|arm| (arm, (merit(arm), tallies[arm].count))))
+}
+
+/// The first arm whose key no other exceeds.
+pub(crate) fn first_greatest<K: PartialOrd>(
+    keyed: impl Iterator<Item = (usize, K)>,
+) -> Option<usize> {
+    keyed.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(arm, _)| arm)
+}
