@@ -31,6 +31,16 @@ impl Need {
         self.meaning(HIDDEN)
     }
 
+    /// The same name and meaning, needed for another purpose.
+    pub fn within(self, purpose: &str) -> Self {
+        Self { key: Digest::of(purpose.as_bytes()).number(self.key).value(), ..self }
+    }
+
+    /// Stands for both.
+    pub fn and(self, other: Self) -> Self {
+        Self { key: Digest::default().number(self.key).number(other.key).value(), ..self }
+    }
+
     fn key_in(self, scope: usize) -> u64 {
         Digest::default().number(self.key).number(scope as u64).value()
     }

@@ -131,8 +131,10 @@ impl<'a> Inquiry<'a> {
                 }));
             }
         }
-        if culprits.is_empty() {
-            culprits.extend(complaint.related.iter().filter_map(|spot| self.suspect_at(spot)));
+        for spots in [&complaint.related, &complaint.notes] {
+            if culprits.is_empty() {
+                culprits.extend(spots.iter().filter_map(|spot| self.suspect_at(spot)));
+            }
         }
         culprits
     }

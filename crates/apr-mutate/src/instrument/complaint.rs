@@ -6,8 +6,10 @@ pub(crate) struct Complaint {
     pub at: Option<Spot>,
     /// Earlier code that makes the code `at` wrong, such as the moves before a use.
     pub causes: Vec<Spot>,
-    /// Other code that the error points to, the likeliest culprit first.
+    /// Other code that the error points to.
     pub related: Vec<Spot>,
+    /// Code that its notes point to.
+    pub notes: Vec<Spot>,
     /// The variable, function or symbol that it is about.
     pub subject: Option<String>,
 }
@@ -49,7 +51,7 @@ impl Spot {
     }
 }
 
-pub(super) fn without_colours(output: &str) -> String {
+pub(crate) fn without_colours(output: &str) -> String {
     let mut parts = output.split("\x1b[");
     let first = parts.next();
     let rest = parts.map(|part| {

@@ -1,10 +1,11 @@
 //! Weaving probes and switches into a language that has braces and no preprocessor.
 
 use super::switches::{FileSwitches, Place, Switch, Switching};
-use crate::outline::{BlockForm, Statement};
+use crate::hash::Digest;
+use crate::outline::{BlockForm, Role, Statement};
 use crate::program::Unit;
 use crate::splice::{Mark, Order, Splices};
-use crate::text;
+use crate::{SourceFile, text};
 
 /// How one language spells probes and switches in one file.
 pub(crate) trait Dialect {
@@ -16,11 +17,17 @@ pub(crate) trait Dialect {
         false
     }
 
-    /// What goes before the original code, between it and the variants, and after them.
-    fn frame(&self, switch: &Switch, is_expression: bool) -> [String; 3];
+    /// For a switch on a statement, or on an expression with a `role`: what goes before the
+    /// original code, between it and the variants, and after them.
+    fn frame(&self, switch: &Switch, role: Option<&Role>) -> [String; 3];
 
     /// What goes before and after the variant with this number, which counts from one.
-    fn arm(&self, switch: &Switch, is_expression: bool, number: usize) -> [String; 2];
+    fn arm(&self, switch: &Switch, role: Option<&Role>, number: usize) -> [String; 2];
+}
+
+/// Tells a file's run-time support from that of any other.
+pub(crate) fn support_suffix(file: &SourceFile) -> String {
+    format!("{:08x}", Digest::of(&file.portable_path()).value() >> 32)
 }
 
 struct Weaver<'a> {
@@ -85,33 +92,44 @@ impl Weaver<'_> {
         if !probes_after {
             self.put(opening, self.dialect.probe(index));
         }
-        self.switch((index, Place::Before), opening, opening);
+        self.switch((index, Place::Before), opening, opening, None);
         for (number, expression) in statement.expressions.iter().enumerate() {
-            let (from, to) = (expression.span.start, expression.span.end);
-            self.switch((index, Place::Expression(number)), (from, Order::Body), (to, closing.1));
+            let place = (index, Place::Expression(number));
+            let (from, to) =
+                ((expression.span.start, Order::Body), (expression.span.end, closing.1));
+            // A switch that opens a statement could be taken for all of it.
+            let parenthesise = from.0 == start && self.switches.by_place.contains_key(&place);
+            self.put(from, if parenthesise { "(" } else { "" });
+            self.switch(place, from, to, Some(&expression.role));
+            self.put(to, if parenthesise { ")" } else { "" });
         }
-        self.switch((index, Place::Instead), opening, closing);
+        self.switch((index, Place::Instead), opening, closing, None);
         if statement.is_open && self.switches.by_place.contains_key(&(index, Place::After)) {
             self.put(closing, ";");
         }
         if probes_after {
             self.put(closing, self.dialect.probe(index));
         }
-        self.switch((index, Place::After), closing, closing);
+        self.switch((index, Place::After), closing, closing, None);
         if is_braceless {
             self.put(closing, " }");
         }
     }
 
     /// The original code lies between `from` and `to`. Each variant gets lines of its own.
-    fn switch(&mut self, place: (usize, Place), from: (usize, Order), to: (usize, Order)) {
+    fn switch(
+        &mut self,
+        place: (usize, Place),
+        from: (usize, Order),
+        to: (usize, Order),
+        role: Option<&Role>,
+    ) {
         let Some(switch) = self.switches.by_place.get(&place) else { return };
-        let is_expression = matches!(place.1, Place::Expression(_));
-        let [open, middle, close] = self.dialect.frame(switch, is_expression);
+        let [open, middle, close] = self.dialect.frame(switch, role);
         self.put(from, open);
         self.put(to, middle);
         for (number, variant) in (1..).zip(&switch.variants) {
-            let [before, after] = self.dialect.arm(switch, is_expression, number);
+            let [before, after] = self.dialect.arm(switch, role, number);
             self.variants.push((place, number, self.splices.mark(to.0, to.1)));
             self.put(to, [b"\n", before.as_bytes(), &variant.text, after.as_bytes()].concat());
         }

@@ -1,11 +1,16 @@
 //! The languages. Each is one module that implements [`Language`] and is listed in `LANGUAGES`.
 
 mod braces;
+mod builder;
 #[cfg(feature = "c")]
 mod c;
 mod infix;
+#[cfg(feature = "java")]
+mod java;
 #[cfg(feature = "python")]
 mod python;
+#[cfg(feature = "rust")]
+mod rust;
 mod tree;
 
 use std::path::Path;
@@ -19,11 +24,15 @@ use crate::{Code, SkipReason, SourceFile};
 pub(crate) static LANGUAGES: &[&dyn Language] = &[
     #[cfg(feature = "c")]
     &c::C,
+    #[cfg(feature = "java")]
+    &java::Java,
     #[cfg(feature = "python")]
     &python::Python,
+    #[cfg(feature = "rust")]
+    &rust::Rust,
 ];
 
-/// The language of a file, by its extension: `.c` and `.h`, or `.py`.
+/// The language of a file, by its extension: `.c` and `.h`, `.java`, `.py` or `.rs`.
 pub fn language_of(path: &Path) -> Option<&'static dyn Language> {
     LANGUAGES.iter().copied().find(|language| language.owns(path))
 }
@@ -69,7 +78,7 @@ pub(crate) trait Syntax {
     }
 
     /// Closest families first: an exchange takes the prior of the first that has both operators.
-    fn operator_families(&self) -> &'static [Family];
+    fn operator_families(&self) -> Vec<Family>;
 
     /// Whether an `inner` expression needs parentheses to be this operand of `outer`.
     fn needs_parentheses(&self, inner: &str, outer: &str, side: Side) -> bool;
@@ -81,6 +90,7 @@ pub(crate) trait Syntax {
 }
 
 /// Operators that a person may confuse with each other.
+#[derive(Clone, Copy)]
 pub(crate) struct Family {
     pub prior: f64,
     pub members: &'static [&'static str],

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 use super::Precedence;
 use crate::SkipReason;
@@ -12,6 +12,34 @@ pub(super) fn parser(grammar: &tree_sitter::Language) -> Result<Parser, SkipReas
     let mut parser = Parser::new();
     parser.set_language(grammar).map_err(|_| SkipReason::NoParser)?;
     Ok(parser)
+}
+
+pub(super) fn parse(grammar: &tree_sitter::Language, text: &[u8]) -> Result<Tree, SkipReason> {
+    parser(grammar)?.parse(text, None).ok_or(SkipReason::NoParser)
+}
+
+/// The text with a letter for each byte that is not UTF-8, which is all that the parser reads.
+pub(super) fn as_utf8(source: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(source.len());
+    for chunk in source.utf8_chunks() {
+        text.extend(chunk.valid().bytes().chain(chunk.invalid().iter().map(|_| b'x')));
+    }
+    text
+}
+
+/// Calls `enter` on `root` and, in source order, on the children of each node that it accepts.
+pub(super) fn visit<'t>(root: Node<'t>, mut enter: impl FnMut(Node<'t>) -> bool) {
+    let mut cursor = root.walk();
+    loop {
+        if enter(cursor.node()) && cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+        }
+    }
 }
 
 /// All children but comments.
@@ -45,7 +73,7 @@ impl BinarySyntax {
         &self,
         root: Node<'t>,
         base: usize,
-        only: impl Fn(&str, Node<'t>, Node<'t>) -> Option<&'static str>,
+        mut only: impl FnMut(&str, Node<'t>, Node<'t>) -> Option<&'static str>,
         found: &mut Vec<Binary>,
     ) {
         let span =

@@ -108,8 +108,8 @@ impl Syntax for C {
         "__builtin_trap();"
     }
 
-    fn operator_families(&self) -> &'static [Family] {
-        FAMILIES
+    fn operator_families(&self) -> Vec<Family> {
+        FAMILIES.to_vec()
     }
 
     fn needs_parentheses(&self, inner: &str, outer: &str, side: Side) -> bool {

@@ -112,8 +112,8 @@ impl Syntax for Python {
         "__import__('posix')._exit(98)"
     }
 
-    fn operator_families(&self) -> &'static [Family] {
-        FAMILIES
+    fn operator_families(&self) -> Vec<Family> {
+        FAMILIES.to_vec()
     }
 
     fn needs_parentheses(&self, inner: &str, outer: &str, side: Side) -> bool {

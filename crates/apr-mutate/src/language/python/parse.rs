@@ -51,8 +51,7 @@ pub(super) fn parse(source: &[u8]) -> Walked<Module> {
         .iter_mut()
         .filter(|byte| !byte.is_ascii())
         .for_each(|byte| *byte = b'_');
-    let mut parser = tree::parser(&tree_sitter_python::LANGUAGE.into())?;
-    let tree = parser.parse(&ascii, None).ok_or(SkipReason::NoParser)?;
+    let tree = tree::parse(&tree_sitter_python::LANGUAGE.into(), &ascii)?;
     let root = tree.root_node();
 
     let mut walk = Walk {

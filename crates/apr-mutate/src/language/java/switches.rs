@@ -1,0 +1,95 @@
+//! Instrumented Java: probes, iteration counters and switches, all within source level 8.
+
+use super::{Java, diagnostics};
+use crate::instrument::board::Board;
+use crate::instrument::complaint::Complaint;
+use crate::instrument::switches::{FileSwitches, Switch, Switching};
+use crate::instrument::weave::{Dialect, support_suffix, weave};
+use crate::outline::{Counter, Role, Statement};
+use crate::program::Unit;
+
+struct Spelling<'a> {
+    unit: Unit<'a>,
+    support: String,
+}
+
+fn support_class(unit: Unit<'_>) -> String {
+    format!("Apr${}", support_suffix(unit.file))
+}
+
+impl Switching for Java {
+    fn count(&self, unit: Unit<'_>, counter: Counter) -> String {
+        let class = support_class(unit);
+        // Neither form changes whether the body can complete.
+        if counter.standalone {
+            format!(" {class}.count(); ")
+        } else {
+            format!(" if ({class}.count()) throw null; else ")
+        }
+    }
+
+    /// A method's bytecode must stay under 64 KB, and a byte of source seldom makes more than one.
+    fn max_function_bytes(&self) -> usize {
+        64_000
+    }
+
+    fn instrument(&self, unit: Unit<'_>, board: &Board, switches: &mut FileSwitches) -> Vec<u8> {
+        let spelling = Spelling { unit, support: support_class(unit) };
+        let support = board.fill(include_str!("runtime.java.in"), &board.path_in_octal());
+        weave(self, &spelling, unit, switches, &support.replace("@NAME@", &spelling.support))
+    }
+
+    fn complaints(&self, output: &str) -> Vec<Complaint> {
+        diagnostics::complaints(output)
+    }
+}
+
+/// A switch is a balanced tree of `if` or `?`, because a `switch` would catch a variant's `break`.
+impl Dialect for Spelling<'_> {
+    fn probe(&self, index: usize) -> Vec<u8> {
+        format!(" {}.hit({}); ", self.support, Board::hit_offset(self.unit.id(index))).into_bytes()
+    }
+
+    /// A call of another constructor must come first.
+    fn probes_after(&self, statement: &Statement) -> bool {
+        statement.pinned
+    }
+
+    fn frame(&self, switch: &Switch, role: Option<&Role>) -> [String; 3] {
+        let choice = self.choice(switch);
+        match role {
+            None => [format!(" if ({choice} == 0) {{ "), " } else".into(), String::new()],
+            Some(Role::Effect) => {
+                [format!("{}.drop({choice} == 0 ? (", self.support), ") :".into(), ")".into()]
+            }
+            Some(_) => [format!("({choice} == 0 ? ("), ") :".into(), ")".into()],
+        }
+    }
+
+    fn arm(&self, switch: &Switch, role: Option<&Role>, number: usize) -> [String; 2] {
+        let (mut tests, choice) = (String::new(), self.choice(switch));
+        let (mut first, mut last) = (1, switch.variants.len());
+        // Each test is written before the first variant that it leads to.
+        while first < last {
+            let middle = first.midpoint(last);
+            if number == first {
+                tests += &match role {
+                    None => format!("if ({choice} <= {middle}) "),
+                    Some(_) => format!("{choice} <= {middle} ? "),
+                };
+            }
+            (first, last) = if number <= middle { (first, middle) } else { (middle + 1, last) };
+        }
+        let is_last = number == switch.variants.len();
+        match role {
+            None => [tests + "{ ", if is_last { " }" } else { " } else" }.into()],
+            Some(_) => [tests + "(", if is_last { ")" } else { ") :" }.into()],
+        }
+    }
+}
+
+impl Spelling<'_> {
+    fn choice(&self, switch: &Switch) -> String {
+        format!("{}.choice({})", self.support, switch.offset)
+    }
+}

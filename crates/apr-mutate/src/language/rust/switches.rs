@@ -1,0 +1,74 @@
+//! Instrumented Rust: probes, iteration counters and switches.
+//!
+//! The text must pass every lint that a project may deny, and use no `unsafe`.
+
+use super::{Rust, diagnostics};
+use crate::SourceFile;
+use crate::instrument::board::Board;
+use crate::instrument::complaint::Complaint;
+use crate::instrument::switches::{FileSwitches, Switch, Switching};
+use crate::instrument::weave::{Dialect, support_suffix, weave};
+use crate::outline::{Counter, Role};
+use crate::program::Unit;
+
+/// What opens a function that is `module_depth` inline modules deep, to reach its file's support.
+pub(super) fn import(file: &SourceFile, module_depth: usize) -> String {
+    let path = if module_depth == 0 { "self::".to_owned() } else { "super::".repeat(module_depth) };
+    format!(" use {path}_apr_{} as _apr; ", support_suffix(file))
+}
+
+struct Spelling<'a> {
+    unit: Unit<'a>,
+    first_choice: usize,
+}
+
+impl Switching for Rust {
+    fn count(&self, _: Unit<'_>, _: Counter) -> String {
+        " _apr::_count(); ".to_owned()
+    }
+
+    fn instrument(&self, unit: Unit<'_>, board: &Board, switches: &mut FileSwitches) -> Vec<u8> {
+        let first_choice = board.switch_offset(switches.first_switch);
+        let support = board
+            .fill(
+                include_str!("runtime.rs.in"),
+                &board.escaped_path(|byte| format!("\\x{byte:02x}")),
+            )
+            .replace("@NAME@", &support_suffix(unit.file))
+            .replace("@STATEMENTS@", &unit.outline.statements.len().to_string())
+            .replace("@FIRST_HIT@", &Board::hit_offset(unit.id(0)).to_string())
+            .replace("@SWITCHES@", &switches.by_place.len().max(1).to_string())
+            .replace("@FIRST_CHOICE@", &first_choice.to_string());
+        weave(self, &Spelling { unit, first_choice }, unit, switches, &support)
+    }
+
+    fn complaints(&self, output: &str) -> Vec<Complaint> {
+        diagnostics::complaints(output)
+    }
+}
+
+/// A switch is a `match`, through which `break`, `return` and `?` pass. The original comes first, so
+/// that it settles the types and a variant gets the error.
+impl Dialect for Spelling<'_> {
+    fn probe(&self, index: usize) -> Vec<u8> {
+        let condition = self.unit.outline.conditions.get(&index).map_or(&[][..], |text| text);
+        [condition, format!("_apr::_hit({index}); ").as_bytes()].concat()
+    }
+
+    fn frame(&self, switch: &Switch, role: Option<&Role>) -> [String; 3] {
+        let head =
+            format!(" match _apr::_choice({}) {{ 0 => ", (switch.offset - self.first_choice) / 2);
+        match role {
+            Some(_) => [head, ",".into(), "}".into()],
+            None => [head + "{ ", " }".into(), "} ".into()],
+        }
+    }
+
+    fn arm(&self, switch: &Switch, role: Option<&Role>, number: usize) -> [String; 2] {
+        let pattern = if number == switch.variants.len() { "_".into() } else { number.to_string() };
+        match role {
+            Some(_) => [format!("{pattern} => "), ",".into()],
+            None => [format!("{pattern} => {{ "), " }".into()],
+        }
+    }
+}
