@@ -63,8 +63,10 @@ fn time_tree(group: &mut Group, arms: usize, batch: usize, factor: impl Fn(f64, 
             for arm in asked.drain(..) {
                 let old = tree.get(arm);
                 let new = old * factor(old / total_when_asked, reward(arm, &mut rng));
-                tree.update(arm, new).unwrap();
-                total += new - old;
+                if new != old {
+                    tree.update(arm, new).unwrap();
+                    total += new - old;
+                }
             }
         }
     };

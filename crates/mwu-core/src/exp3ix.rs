@@ -8,6 +8,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use rand::Rng;
 
 use crate::check::{self, POSITIVE_UNIT};
+use crate::tally::record_all;
 use crate::weights::Weights;
 use crate::{Draw, Error, Policy, Tally, check_batch};
 
@@ -84,9 +85,9 @@ impl Exp3Ix {
         self.rate
     }
 
-    fn advance_schedule(&mut self) {
+    fn advance_schedule(&mut self, told: usize) {
         let Some(schedule) = &mut self.schedule else { return };
-        schedule.told += 1;
+        schedule.told += told as u64;
         if schedule.told == schedule.horizon {
             schedule.horizon *= 2;
             self.rate *= FRAC_1_SQRT_2;
@@ -97,21 +98,27 @@ impl Exp3Ix {
 
 impl Policy for Exp3Ix {
     fn ask_one(&mut self, rng: &mut dyn Rng) -> Draw {
-        self.weights.draw::<1>(rng)[0]
+        self.weights.draw(rng)
     }
 
     fn ask(&mut self, rng: &mut dyn Rng, count: usize, draws: &mut Vec<Draw>) {
         self.weights.draw_many(rng, count, draws);
     }
 
+    #[inline(always)]
     fn tell(&mut self, batch: &[(Draw, f64)]) -> Result<(), Error> {
         check_batch(self.arms(), batch)?;
-        for &(draw, reward) in batch {
-            self.tallies[draw.arm()].record(reward);
-            // In this form it is at most 2 even when the rate is too small to be halved.
-            let step = 2.0 * self.rate / (2.0 * draw.probability() + self.rate);
-            self.weights.multiply(draw.arm(), (step * (reward - 1.0)).exp());
-            self.advance_schedule();
+        let mut rest = batch;
+        while !rest.is_empty() {
+            let due = self.schedule.map_or(u64::MAX, |schedule| schedule.horizon - schedule.told);
+            let (now, later) = rest.split_at(due.min(rest.len() as u64) as usize);
+            record_all(&mut self.tallies, now, 1.0, |draw, reward| {
+                // In this form it is at most 2 even when the rate is too small to be halved.
+                let step = 2.0 * self.rate / (2.0 * draw.probability() + self.rate);
+                self.weights.multiply(draw.arm(), (step * (reward - 1.0)).exp());
+            });
+            self.advance_schedule(now.len());
+            rest = later;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ mod saved;
 use rand::Rng;
 
 use crate::check::{self, Range};
+use crate::tally::record_all;
 use crate::weights::Weights;
 use crate::{Draw, Error, Policy, Tally, check_batch};
 
@@ -56,23 +57,23 @@ impl Standard {
 
 impl Policy for Standard {
     fn ask_one(&mut self, rng: &mut dyn Rng) -> Draw {
-        self.weights.draw::<1>(rng)[0]
+        self.weights.draw(rng)
     }
 
     fn ask(&mut self, rng: &mut dyn Rng, count: usize, draws: &mut Vec<Draw>) {
         self.weights.draw_many(rng, count, draws);
     }
 
+    #[inline(always)]
     fn tell(&mut self, batch: &[(Draw, f64)]) -> Result<(), Error> {
         check_batch(self.arms(), batch)?;
-        for &(draw, reward) in batch {
-            self.tallies[draw.arm()].record(reward);
+        record_all(&mut self.tallies, batch, 0.0, |draw, reward| {
             self.weights.multiply(draw.arm(), 1.0 + self.rate * reward);
             // Weights never fall, so only the arm just rewarded can take the lead.
             if self.weights.outweighs(draw.arm(), self.leader) {
                 self.leader = draw.arm();
             }
-        }
+        });
         Ok(())
     }
 

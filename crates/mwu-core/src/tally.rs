@@ -1,5 +1,7 @@
 //! What has been seen of one arm.
 
+use crate::Draw;
+
 /// The width of the confidence interval, in standard errors. It is wide because the best of many
 /// arms is picked by it, and one of many is bound to be lucky.
 const STANDARD_ERRORS: f64 = 3.0;
@@ -49,6 +51,30 @@ impl Tally {
         let radius = (slack * (2.0 * mean * (1.0 - mean) + slack)).sqrt();
         // The usual formula subtracts the radius, which cancels badly for small means.
         mean * mean / (mean + slack + radius)
+    }
+}
+
+/// Tallies a checked batch, and passes on the entries whose reward is not the `neutral` one, which
+/// changes no weight.
+#[inline(always)]
+pub(crate) fn record_all(
+    tallies: &mut [Tally],
+    batch: &[(Draw, f64)],
+    neutral: f64,
+    mut update: impl FnMut(Draw, f64),
+) {
+    // Rewards are unpredictable, so a mask finds them sooner than a branch for each would.
+    for chunk in batch.chunks(u64::BITS as usize) {
+        let mut wanted = 0;
+        for (index, &(draw, reward)) in chunk.iter().enumerate() {
+            tallies[draw.arm()].record(reward);
+            wanted |= u64::from(reward != neutral) << index;
+        }
+        while wanted != 0 {
+            let (draw, reward) = chunk[wanted.trailing_zeros() as usize];
+            update(draw, reward);
+            wanted &= wanted - 1;
+        }
     }
 }
 

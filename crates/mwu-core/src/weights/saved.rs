@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{TOTALS, Tree, Weight, Weights};
+use super::{TOTALS, Weight, Weights};
 use crate::check;
 use crate::saved::{Exact, Refusal, require, save_as};
 
@@ -12,7 +12,8 @@ const MAX_EXPONENT: u64 = 1 << 60;
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Saved {
-    scale: i64,
+    /// The logarithm of the unit.
+    unit: i64,
     /// Each arm's mantissa and binary exponent.
     arms: Vec<(Exact, i64)>,
 }
@@ -21,31 +22,27 @@ save_as!(Weights, Saved);
 
 impl Saved {
     fn save(live: &Weights) -> Self {
-        let arms = live.weights.iter().map(|weight| (Exact(weight.mantissa()), weight.exponent()));
-        Self { scale: live.scale, arms: arms.collect() }
+        let weights = (0..live.arms()).map(|arm| live.weight(arm));
+        let arms = weights.map(|weight| (Exact(weight.mantissa), weight.exponent)).collect();
+        Self { unit: live.unit, arms }
     }
 
     fn load(self) -> Result<Weights, Refusal> {
-        let Self { scale, arms } = self;
+        let Self { unit, arms } = self;
         check::arms(arms.len())?;
-        let in_range = |exponent: i64| exponent.unsigned_abs() < MAX_EXPONENT && exponent <= scale;
-        require(in_range(scale), "the scale is out of range")?;
+        let in_range = |exponent: i64| exponent.unsigned_abs() < MAX_EXPONENT;
+        require(in_range(unit), "the unit is out of range")?;
         let load = |(Exact(mantissa), exponent)| {
             let is_valid = (1.0..2.0).contains(&mantissa) && in_range(exponent);
-            require(is_valid, "a weight is out of range").map(|()| Weight::new(mantissa, exponent))
+            require(is_valid, "a weight is out of range").map(|()| Weight { mantissa, exponent })
         };
         let weights = arms.into_iter().map(load).collect::<Result<Vec<_>, _>>()?;
-        let total = weights.iter().map(|weight| weight.units(scale)).fold(0, u64::saturating_add);
-        require(TOTALS.contains(&total), "the weights do not fit their scale")?;
+        let units = weights.iter().map(|weight| weight.units(unit) as i64);
+        let total = units.fold(0, i64::saturating_add);
+        require(TOTALS.contains(&total), "the weights do not fit their unit")?;
 
-        let mut live = Weights { tree: Tree::new(weights.len()), weights, scale };
-        live.count_units(true);
+        let mut live = Weights::all_sunk(weights);
+        live.change_unit(unit, true);
         Ok(live)
-    }
-}
-
-impl Weights {
-    pub(crate) fn arms(&self) -> usize {
-        self.weights.len()
     }
 }
