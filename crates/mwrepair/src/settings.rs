@@ -77,16 +77,27 @@ pub enum Strategy {
 }
 
 /// What chooses how many edits a probe holds.
+///
+/// Each seeks the size with the most edits in probes that stay safe. Only `Density` shares what it
+/// learns between neighbouring sizes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum SizePolicy {
-    /// Seeks the size with the most edits in probes that stay safe.
+    /// Exponential weights on size times the estimated chance of staying safe.
     #[default]
     Density,
-    /// The paper's Figure 6 as printed: rewards a probe for being safe, so it favours small ones.
+    /// Exp3-IX.
+    #[cfg_attr(feature = "cli", value(name = "exp3-ix", alias = "exp3ix"))]
+    #[serde(rename = "exp3-ix", alias = "exp3ix")]
+    Exp3Ix,
+    /// The paper's Standard.
     Standard,
+    /// The paper's Slate: a few distinct sizes in each round.
+    Slate,
+    /// The paper's Distributed: a population of agents that copy each other.
+    Distributed,
 }
 
 /// Which edits to try.

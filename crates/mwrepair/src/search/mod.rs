@@ -3,6 +3,7 @@
 mod agenda;
 mod findings;
 mod pool;
+mod sizer;
 mod state;
 mod step;
 

@@ -3,17 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use apr_mutate::{Edit, Patch, PatchId, StatementId};
-use mwu_core::{Density, Policy, Standard, geometric_sizes};
 use rand::RngExt;
 
 use super::agenda::{Agenda, Slow, Work};
 use super::findings::Findings;
 use super::pool::{Effect, Member, Pool};
+use super::sizer::Sizer;
 use super::step::{Purpose, Step, Trial};
 use super::{End, Space, Tally};
-use crate::{Error, Evaluation, Executor, Readiness, SearchSettings, SizePolicy, Strategy};
+use crate::{Error, Evaluation, Executor, Readiness, SearchSettings, Strategy};
 
-const LARGEST_PROBE: usize = 256;
 /// After this many draws in a row that give only probes already tried, the pool is used up.
 const PROBE_DRAWS: usize = 200;
 /// The share of probes that hold just an edit which opens code and an edit of that code.
@@ -29,8 +28,7 @@ pub(super) struct State<'a> {
     settings: SearchSettings,
     agenda: Agenda<'a>,
     pool: Pool,
-    sizes: Vec<usize>,
-    policy: Box<dyn Policy>,
+    sizer: Sizer,
     rng: Box<dyn rand::Rng + Send + 'a>,
     suspicion: HashMap<StatementId, f64>,
     probed: HashSet<PatchId>,
@@ -48,21 +46,15 @@ impl<'a> State<'a> {
     pub fn new(
         space: Space<'a>,
         settings: SearchSettings,
-        rng: Box<dyn rand::Rng + Send + 'a>,
+        mut rng: Box<dyn rand::Rng + Send + 'a>,
     ) -> Result<Self, Error> {
-        let sizes = geometric_sizes(2, LARGEST_PROBE);
-        let policy: Box<dyn Policy> = match settings.policy {
-            SizePolicy::Density => Box::new(Density::new(&sizes)?),
-            SizePolicy::Standard => Box::new(Standard::new(sizes.len(), Standard::DEFAULT_RATE)?),
-        };
         Ok(Self {
             end: None,
             findings: Findings::default(),
             settings,
             agenda: Agenda::new(space),
             pool: Pool::default(),
-            sizes,
-            policy,
+            sizer: Sizer::new(settings.policy, &mut rng)?,
             rng,
             suspicion: space.suspects.iter().chain(space.slow_suspects).copied().collect(),
             probed: HashSet::new(),
@@ -160,8 +152,8 @@ impl<'a> State<'a> {
             let couple = self.rng.random_bool(COUPLES).then(|| urn.draw_couple(&mut self.rng));
             let (patch, draw) =
                 couple.flatten().map(|couple| (couple, None)).unwrap_or_else(|| {
-                    let draw = self.policy.ask_one(&mut self.rng);
-                    (urn.draw(self.sizes[draw.arm()], &mut self.rng), Some(draw))
+                    let (draw, size) = self.sizer.ask(&mut self.rng);
+                    (urn.draw(size, &mut self.rng), Some(draw))
                 });
             if patch.len() >= 2 && self.probed.insert(patch.id()) {
                 return Some((patch, Purpose::Probe(draw)));
@@ -201,9 +193,9 @@ impl<'a> State<'a> {
             }
             Purpose::Safety(member) if found.safe == Some(true) => self.admit(member.clone()),
             Purpose::Probe(Some(draw)) => {
-                // Lines 9 to 15. A small pool may have given fewer edits than were asked for.
-                let share = trial.patch.len() as f64 / self.sizes[draw.arm()] as f64;
-                self.policy.tell_one(*draw, if found.safe == Some(true) { share } else { 0.0 })?;
+                // Lines 9 to 15.
+                let safe_edits = if found.safe == Some(true) { trial.patch.len() } else { 0 };
+                self.sizer.tell(*draw, safe_edits)?;
             }
             _ => {}
         }
@@ -284,7 +276,7 @@ impl<'a> State<'a> {
     }
 
     pub fn tally(&self) -> Tally {
-        let probe_size = (self.tally.probes > 0).then(|| self.sizes[self.policy.leader()]);
+        let probe_size = (self.tally.probes > 0).then(|| self.sizer.favourite());
         Tally { pool: self.pool.len(), passing: self.findings.len(), probe_size, ..self.tally }
     }
 }

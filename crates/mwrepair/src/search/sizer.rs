@@ -1,0 +1,80 @@
+//! Choosing how many edits a probe holds.
+
+use mwu_core::paper::Algorithm;
+use mwu_core::{Density, Draw, Error, Exp3Ix, Policy, geometric_sizes};
+use rand::Rng;
+
+use crate::SizePolicy;
+
+const LARGEST_PROBE: usize = 256;
+
+/// A bandit whose arms are probe sizes.
+pub(super) struct Sizer {
+    kind: SizePolicy,
+    sizes: Vec<usize>,
+    policy: Box<dyn Policy>,
+    most_safe_edits: usize,
+}
+
+impl Sizer {
+    pub fn new(kind: SizePolicy, rng: &mut dyn Rng) -> Result<Self, Error> {
+        let sizes = geometric_sizes(2, LARGEST_PROBE);
+        let policy: Box<dyn Policy> = match kind {
+            SizePolicy::Density => Box::new(Density::new(&sizes)?),
+            SizePolicy::Exp3Ix => Box::new(Exp3Ix::new(sizes.len())?),
+            SizePolicy::Standard => Algorithm::Standard.policy(sizes.len(), rng)?,
+            SizePolicy::Slate => Algorithm::Slate.policy(sizes.len(), rng)?,
+            SizePolicy::Distributed => Algorithm::Distributed.policy(sizes.len(), rng)?,
+        };
+        Ok(Self { kind, sizes, policy, most_safe_edits: 1 })
+    }
+
+    /// A draw, and the size that it stands for.
+    pub fn ask(&mut self, rng: &mut dyn Rng) -> (Draw, usize) {
+        let draw = self.policy.ask_one(rng);
+        (draw, self.sizes[draw.arm()])
+    }
+
+    /// `safe_edits` is 0 for an unsafe probe. A small pool may give fewer edits than were asked for.
+    pub fn tell(&mut self, draw: Draw, safe_edits: usize) -> Result<(), Error> {
+        self.most_safe_edits = self.most_safe_edits.max(safe_edits);
+        // The other policies know nothing of sizes, so the reward has to carry them. Rewarding
+        // safety alone, as Figure 6 does, would favour the smallest probe.
+        let full_reward = match self.kind {
+            SizePolicy::Density => self.sizes[draw.arm()],
+            _ => self.most_safe_edits,
+        };
+        self.policy.tell_one(draw, safe_edits as f64 / full_reward as f64)
+    }
+
+    pub fn favourite(&self) -> usize {
+        self.sizes[self.policy.leader()]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+    use super::SizePolicy::*;
+    use super::*;
+
+    #[test]
+    fn every_policy_learns_to_try_more_safe_edits_than_chance_would() {
+        let safety = |size: usize| (-(size as f64) / 11.0).exp();
+        let density = |size: usize| size as f64 * safety(size);
+        for kind in [Density, Exp3Ix, Standard, Slate, Distributed] {
+            let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+            let mut sizer = Sizer::new(kind, &mut rng).unwrap();
+            for _ in 0..50_000 {
+                let (draw, size) = sizer.ask(&mut rng);
+                sizer.tell(draw, size * usize::from(rng.random_bool(safety(size)))).unwrap();
+            }
+            let learnt: f64 = (0..1000).map(|_| density(sizer.ask(&mut rng).1) / 1000.0).sum();
+            let sizes = sizer.sizes.iter();
+            let by_chance =
+                sizes.map(|&size| density(size)).sum::<f64>() / sizer.sizes.len() as f64;
+            assert!(learnt > 1.25 * by_chance, "{kind:?}: {learnt} against {by_chance}");
+        }
+    }
+}
