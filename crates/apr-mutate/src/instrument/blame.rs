@@ -18,8 +18,7 @@ pub(crate) const FIRST_VIRTUAL_LINE: usize = 20_000_000;
 pub struct Blame {
     /// The edits whose switches broke it. Build again without them.
     pub switches: Vec<EditId>,
-    /// Those of `switches` whose own code has a wrong name, type or syntax, so that they are not
-    /// worth a build of their own.
+    /// Those of `switches` that, judging by the error, would not compile alone either.
     pub invalid: Vec<EditId>,
     /// Code with an error that no switch explains. Leave it as it is written.
     pub bare: Vec<Bare>,
@@ -114,29 +113,40 @@ impl<'a> Inquiry<'a> {
             self.invalid.extend(callers.iter().map(|caller| caller.variant.edit));
             return callers;
         }
-        let mut culprits: Vec<_> =
-            complaint.causes.iter().filter_map(|spot| self.suspect_at(spot)).collect();
-        let is_victim = !culprits.is_empty() && culprits.len() == complaint.causes.len();
-        let main = complaint.at.as_ref().and_then(|spot| self.suspect_at(spot));
-        if let Some(main) = main.filter(|_| !is_victim) {
-            culprits.push(main);
-            if complaint.fault == Fault::Invalid {
+        let [at, causes, related, notes] =
+            [complaint.at.as_slice(), &complaint.causes, &complaint.related, &complaint.notes].map(
+                |spots| spots.iter().filter_map(|spot| self.suspect_at(spot)).collect::<Vec<_>>(),
+            );
+        // Where all that made it wrong is in other variants, the code at the error is innocent.
+        let is_victim = !causes.is_empty() && causes.len() == complaint.causes.len();
+        let main = at.first().copied().filter(|_| !is_victim);
+
+        // What clashes with the original code would do so alone, unless the rest of its edit helps.
+        let opposed = match (main, complaint.fault) {
+            (Some(main), Fault::Invalid) => {
                 self.invalid.insert(main.variant.edit);
-            } else if complaint.fault == Fault::Unusable {
-                culprits.extend(self.select(|other| {
-                    other.file == main.file
-                        && (std::ptr::eq(other.switch, main.switch)
-                            || main.switch.followers.contains(&other.statement))
-                        && text::mentions(&other.variant.text, subject)
-                }));
+                Vec::new()
             }
-        }
-        for spots in [&complaint.related, &complaint.notes] {
-            if culprits.is_empty() {
-                culprits.extend(spots.iter().filter_map(|spot| self.suspect_at(spot)));
+            (_, Fault::Conflict | Fault::Unusable) if at.is_empty() => causes.clone(),
+            (Some(main), Fault::Conflict | Fault::Unusable) => {
+                let is_own = |other: &Suspect<'_>| other.variant.edit == main.variant.edit;
+                related.iter().all(is_own).then_some(main).into_iter().collect()
             }
+            _ => Vec::new(),
+        };
+        let opposed = opposed.into_iter().map(|suspect| suspect.variant);
+        self.invalid.extend(opposed.filter(|variant| variant.is_alone).map(|variant| variant.edit));
+
+        let mut culprits: Vec<_> = causes.into_iter().chain(main).collect();
+        if let Some(main) = main.filter(|_| complaint.fault == Fault::Unusable) {
+            culprits.extend(self.select(|other| {
+                other.file == main.file
+                    && (std::ptr::eq(other.switch, main.switch)
+                        || main.switch.followers.contains(&other.statement))
+                    && text::mentions(&other.variant.text, subject)
+            }));
         }
-        culprits
+        [culprits, related, notes].into_iter().find(|found| !found.is_empty()).unwrap_or_default()
     }
 
     /// Deals with a complaint that names no variant.

@@ -21,7 +21,9 @@ pub(crate) enum Fault {
     /// Pieces of code clash, perhaps only because they are compiled together.
     #[default]
     Clash,
-    /// The subject cannot be used here, and the compiler names only one use of many.
+    /// Pieces of code clash as they would with no switch around them.
+    Conflict,
+    /// Likewise, but over the subject, and the compiler names only one use of many.
     Unusable,
     /// The linker cannot find the subject.
     Undefined,

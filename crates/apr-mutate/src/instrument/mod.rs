@@ -178,7 +178,7 @@ impl Instrumented {
         for edit in switches {
             let sites = program.sites(std::slice::from_ref(edit))?;
             if !instrumented.has_switch(edit.id())
-                && instrumented.add_switch(edit.id(), &sites) == Err(Refusal::Full)
+                && instrumented.add_switch(edit, &sites) == Err(Refusal::Full)
             {
                 instrumented.left_over.push(edit.id());
             }
@@ -201,7 +201,7 @@ impl Instrumented {
     }
 
     /// Gives an edit switches for all its changes, or for none.
-    fn add_switch(&mut self, edit: EditId, files: &[(Unit<'_>, Sites<'_>)]) -> Result<(), Refusal> {
+    fn add_switch(&mut self, edit: &Edit, files: &[(Unit<'_>, Sites<'_>)]) -> Result<(), Refusal> {
         let plan = |(unit, sites): &(Unit<'_>, Sites<'_>)| match (
             unit.language.mechanism(),
             &self.units[unit.number].1,
@@ -212,7 +212,7 @@ impl Instrumented {
             _ => Err(Refusal::Unswitchable),
         };
         let plans = files.iter().map(plan).collect::<Result<Vec<_>, _>>()?;
-        let choices = self.choices.entry(edit).or_default();
+        let choices = self.choices.entry(edit.id()).or_default();
         for ((unit, _), plan) in files.iter().zip(plans) {
             if let State::Switched(_, switches) = &mut self.units[unit.number].1 {
                 choices.extend(plan.into_iter().map(|new| switches.add(*unit, &self.board, new)));

@@ -9,13 +9,13 @@ use crate::apply::{Site, Sites};
 use crate::hash::Map;
 use crate::outline::{Counter, Role, Statement};
 use crate::program::Unit;
-use crate::{Code, EditId, text};
+use crate::{Code, Edit, EditId, text};
 
 const MAX_SWITCHES_IN_FILE: usize = 4096;
 /// The variants of one file take fewer lines than this.
 pub(crate) const MAX_VARIANT_LINES: usize = 1_000_000;
 /// What choosing a variant adds to its size, in bytes of source.
-const VARIANT_OVERHEAD: usize = 16;
+const VARIANT_OVERHEAD: usize = 28;
 
 /// A language that compiles edits in and chooses among them at run time.
 pub(crate) trait Switching: Sync {
@@ -62,6 +62,8 @@ pub(crate) struct Variant {
     pub text: Vec<u8>,
     /// It lets control reach code, or pass it by, in a way that the original does not.
     pub diverts: bool,
+    /// Its edit has no other.
+    pub is_alone: bool,
     pub lines: Range<usize>,
 }
 
@@ -158,10 +160,10 @@ impl FileSwitches {
         &self,
         language: &dyn Switching,
         unit: Unit<'_>,
-        edit: EditId,
+        edit: &Edit,
         sites: &Sites<'_>,
     ) -> Result<Vec<Planned>, Refusal> {
-        let mut planned = Vec::new();
+        let (mut planned, is_alone) = (Vec::new(), edit.changes().count() == 1);
         let mut bytes: Map<Option<usize>, usize> = Map::default();
         for (&index, site) in sites {
             let statement = &unit.outline.statements[index];
@@ -169,7 +171,7 @@ impl FileSwitches {
                 .filter(|_| self.may_change(statement.span.start));
             for (place, text, diverts) in found.ok_or(Refusal::Unswitchable)? {
                 *bytes.entry(unit.outline.function_of(statement)).or_default() += size(&text);
-                let variant = Variant { edit, text, diverts, lines: 0..0 };
+                let variant = Variant { edit: edit.id(), text, diverts, is_alone, lines: 0..0 };
                 planned.push(Planned { at: (index, place), variant });
             }
         }

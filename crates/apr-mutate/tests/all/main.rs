@@ -1,11 +1,14 @@
-//! Tests of the public API. Those that need more than a C compiler are ignored, with the reason.
-#![cfg(all(feature = "c", feature = "python"))]
+//! Tests of the public API. Those that need more than Rust and a C compiler are ignored, with the reason.
+#![cfg(all(feature = "c", feature = "java", feature = "python", feature = "rust"))]
 
+mod builds;
 mod c_runs;
+mod java_runs;
 mod layout;
 mod operators;
 mod parsing;
 mod properties;
 mod python_runs;
+mod rust_runs;
 mod search;
 mod support;

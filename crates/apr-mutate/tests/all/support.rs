@@ -4,15 +4,32 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use apr_mutate::{Edit, Patch, Program, SourceFile, StatementId, operators};
+use apr_mutate::{Edit, EditId, Operator, Patch, Program, SourceFile, StatementId, operators};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 pub const C_SAMPLE: &str = include_str!("samples/tangle.c");
+pub const JAVA_SAMPLE: &str = include_str!("samples/Tangle.java");
+pub const RUST_SAMPLE: &str = include_str!("samples/tangle.rs.in");
 pub const PYTHON_SAMPLE: &str = include_str!("samples/tangle.py");
 
 pub fn parse(path: &str, source: impl Into<Vec<u8>>) -> Program {
     Program::parse(vec![SourceFile::new(path, source)]).unwrap()
+}
+
+pub fn files(list: &[(&str, &str)]) -> Vec<SourceFile> {
+    list.iter().map(|&(path, text)| SourceFile::new(path, text)).collect()
+}
+
+/// In ascending order.
+pub fn ids(edits: &[Edit]) -> Vec<EditId> {
+    let mut ids: Vec<_> = edits.iter().map(Edit::id).collect();
+    ids.sort();
+    ids
+}
+
+pub fn exchanges(program: &Program) -> Vec<Edit> {
+    program.statements().flat_map(|site| operators::Exchange.propose(program, site)).collect()
 }
 
 pub fn texts(program: &Program) -> Vec<String> {

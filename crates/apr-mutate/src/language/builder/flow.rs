@@ -116,21 +116,30 @@ impl<'s> Builder<'s> {
     /// Ends the innermost target, which began as `entry`. But for `break`, it ends as one of `ends`.
     pub fn leave_target(&mut self, entry: &End, mut ends: Vec<End>) -> End {
         let Some(target) = self.targets.pop() else { return self.join(ends) };
+        let first =
+            self.outline.statements.partition_point(|other| other.span.start <= target.span.start);
         if let ([(only, _)], []) = (&target.breaks[..], &ends[..]) {
             // Without its only way out, the code after a loop could never run.
-            let inner = self.outline.statements.iter_mut().rev();
-            let inner = inner.take_while(|statement| statement.span.start > target.span.start);
-            inner.for_each(|statement| statement.essential |= statement.span.contains(only));
+            for statement in &mut self.outline.statements[first..] {
+                statement.essential |= statement.span.contains(only);
+            }
         }
         ends.extend(target.breaks.iter().map(|&(_, unset)| End { unset, ..End::default() }));
         let end = self.join(ends);
 
-        // A new `break` could pass by a `return`, or a variable's first value.
-        let is_safe = !end.leaves && entry.unset & !end.unset == 0;
+        // A new `break` must not pass by the only `return`, or a variable's first value.
+        let assigned = entry.unset & !end.unset;
+        let mut too_early = Vec::new();
+        for index in (first..self.outline.statements.len()).filter(|_| assigned != 0) {
+            let offsets =
+                (self.outline.statements[index].span.start..).zip(self.unset_around[index]);
+            too_early.extend(offsets.filter(|(_, unset)| unset & assigned != 0).map(|(at, _)| at));
+        }
         let inside = target.span.start + 1..target.span.end;
         for label in target.label.into_iter().chain(target.is_breakable.then_some(&b""[..])) {
             let leave = Need::new("break", label);
-            self.offer_here(if is_safe { leave } else { leave.hidden() }, inside.clone());
+            self.offer_here(if end.leaves { leave.hidden() } else { leave }, inside.clone());
+            too_early.iter().for_each(|&at| self.offer_here(leave.hidden(), at..at + 1));
             if target.is_loop {
                 self.offer_here(Need::new("continue", label), inside.clone());
             }

@@ -41,7 +41,9 @@ pub(super) struct Builder<'s> {
     /// The variables in scope that were declared with no value, at most one for each bit of `unset`.
     blanks: Vec<usize>,
     /// Which of `blanks` may still have no value.
-    pub unset: u64,
+    unset: u64,
+    /// That, before and after each statement.
+    unset_around: Vec<[u64; 2]>,
     targets: Vec<Target<'s>>,
 }
 
@@ -170,6 +172,7 @@ impl<'s> Builder<'s> {
             let statement =
                 Statement { span, kind, scope, block, previous, essential, ..Statement::default() };
             self.outline.statements.push(statement);
+            self.unset_around.push([self.unset; 2]);
             self.outline.statements.len() - 1
         });
         if index.is_none() {
@@ -183,6 +186,7 @@ impl<'s> Builder<'s> {
     pub fn close(&mut self, run: &mut Run, open: &Open, mut end: End) {
         if let Some(index) = open.index {
             end.keys.push(index);
+            self.unset_around[index][1] = self.unset;
             if !end.leaves {
                 self.note_assignments(index, open.unset & !self.unset, run.scope_end);
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Builder;
+use super::{Builder, End};
 use crate::hash::Digest;
 use crate::language::infix::Class;
 use crate::names::Need;
@@ -161,6 +161,13 @@ impl<'s> Builder<'s> {
         let origin = variable.origin;
         let needs = [need].into_iter().chain(variable.requires);
         self.uses.extend(needs.map(|need| Some((need, origin))));
+    }
+
+    /// Whether a variable that can be assigned only once has been, since `entry`.
+    pub fn assigned_final_since(&self, entry: &End) -> bool {
+        let is_assigned = |bit: usize| entry.unset & !self.unset & 1 << bit != 0;
+        let mut blanks = self.blanks.iter().enumerate();
+        blanks.any(|(bit, &blank)| is_assigned(bit) && !self.variables[blank].is_writable)
     }
 
     /// The statement at `index` gave their first values to the blanks in `assigned`.

@@ -25,6 +25,8 @@ pub(super) struct Walk<'a, 's> {
     pub exceptions: &'a Exceptions<'s>,
     /// The innermost class: its name and its body.
     pub class: (&'s [u8], Range<usize>),
+    /// How many classes are around the walk.
+    depth: usize,
     /// The exceptions that are caught or declared around the walk, and where each starts to be.
     pub handlers: Vec<(&'s [u8], usize)>,
     /// The latest variable of a pattern.
@@ -44,11 +46,6 @@ pub(super) struct Place {
     pub scope_end: usize,
 }
 
-/// What code needs to use an instance's members.
-pub(super) fn instance() -> Need {
-    Need::new("context", b"instance")
-}
-
 pub(super) fn handler(class: &[u8]) -> Need {
     Need::new("handler", class)
 }
@@ -56,8 +53,14 @@ pub(super) fn handler(class: &[u8]) -> Need {
 pub(super) fn parse<'s>(source: &'s [u8], exceptions: &Exceptions<'s>) -> Walked<Outline> {
     let tree = tree::parse(&tree_sitter_java::LANGUAGE.into(), &tree::as_utf8(source))?;
     let builder = Builder::new(source);
-    let mut walk =
-        Walk { builder, exceptions, class: (b"", 0..0), handlers: Vec::new(), last_binding: 0 };
+    let mut walk = Walk {
+        builder,
+        exceptions,
+        class: (b"", 0..0),
+        depth: 0,
+        handlers: Vec::new(),
+        last_binding: 0,
+    };
     for node in named_children(tree.root_node()) {
         if node.kind() == "import_declaration" {
             let name = text::words(walk.builder.text(node)).last().unwrap_or_default();
@@ -82,7 +85,8 @@ pub(super) fn is_class(node: Node<'_>) -> bool {
 }
 
 fn modifiers(node: Node<'_>) -> Vec<Node<'_>> {
-    node.child(0).filter(|first| first.kind() == "modifiers").map(children).unwrap_or_default()
+    let list = children(node).into_iter().find(|part| part.kind() == "modifiers");
+    list.map(children).unwrap_or_default()
 }
 
 pub(super) fn has_modifier(node: Node<'_>, keyword: &str) -> bool {
@@ -98,6 +102,11 @@ fn members(body: Node<'_>) -> Vec<Node<'_>> {
 }
 
 impl<'s> Walk<'_, 's> {
+    /// What code needs to use the members of an instance of the innermost class.
+    pub(super) fn instance(&self) -> Need {
+        Need::new("instance", &self.depth.to_le_bytes())
+    }
+
     fn annotation_name(&self, annotation: Node<'_>) -> &'s [u8] {
         let name = annotation.child_by_field_name("name").map(|name| self.builder.text(name));
         name.and_then(|name| text::words(name).last()).unwrap_or_default()
@@ -144,9 +153,15 @@ impl<'s> Walk<'_, 's> {
         self.builder.offer(Need::new("type", name), 0..usize::MAX);
         let names = self.builder.open_names();
         self.type_parameters(node);
+        // A record's components are fields of the class that is about to be entered.
+        self.depth += 1;
         for component in field("parameters").map(named_children).unwrap_or_default() {
             let variables = self.variables(component, body.byte_range());
             variables.into_iter().for_each(|variable| self.declare_field(variable, false, true));
+        }
+        self.depth -= 1;
+        if node.kind() == "class_declaration" && !has_modifier(node, "static") && self.depth == 1 {
+            self.builder.grants.grant(self.instance(), body.byte_range());
         }
         self.class_body(name, body)?;
         self.builder.close_names(names);
@@ -158,6 +173,7 @@ impl<'s> Walk<'_, 's> {
         self.builder.forbid_copies();
         self.builder.barrier(body.start_byte());
         self.builder.enter_class(name, body.start_byte());
+        self.depth += 1;
         let outer = (
             std::mem::replace(&mut self.class, (name, body.byte_range())),
             std::mem::take(&mut self.handlers),
@@ -174,7 +190,7 @@ impl<'s> Walk<'_, 's> {
                 let name = member
                     .child_by_field_name("name")
                     .map_or(&[][..], |name| self.builder.text(name));
-                let requires = (!is_static).then(instance);
+                let requires = (!is_static).then(|| self.instance());
                 let method = Variable::new(name, b"", body.start_byte(), body.byte_range());
                 self.builder.declare(Variable {
                     namespace: METHOD,
@@ -207,6 +223,7 @@ impl<'s> Walk<'_, 's> {
         }
         self.builder.close_names(names);
         (self.class, self.handlers) = outer;
+        self.depth -= 1;
         self.builder.leave();
         self.builder.ascend();
         Ok(())
@@ -219,7 +236,7 @@ impl<'s> Walk<'_, 's> {
             is_member: true,
             is_writable: !is_final,
             has_value: true,
-            requires: (!is_static).then(instance),
+            requires: (!is_static).then(|| self.instance()),
             ..variable
         });
     }
@@ -295,9 +312,10 @@ impl<'s> Walk<'_, 's> {
         is_static: bool,
     ) -> Place {
         self.builder.enter_function(name, node.byte_range());
-        self.builder
-            .grants
-            .grant(if is_static { instance().hidden() } else { instance() }, node.byte_range());
+        self.builder.grants.grant(
+            if is_static { self.instance().hidden() } else { self.instance() },
+            node.byte_range(),
+        );
         let returns = Need::new("return", b"").meaning(Digest::of(result).value());
         Place {
             origin: node.start_byte(),

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::classes::{FIELD, METHOD, Place, Walk, handler, instance};
+use super::classes::{FIELD, METHOD, Place, Walk, handler};
 use super::statements::yielding;
 use crate::hash::Digest;
 use crate::language::builder::{LOCAL, Walked};
@@ -150,7 +150,7 @@ impl<'s> Walk<'_, 's> {
                 "field_access" | "method_reference" | "scoped_type_identifier" => parts.truncate(1),
                 "type_identifier" => self.type_name(self.builder.text(node)),
                 "this" | "super" => {
-                    self.builder.need(instance(), self.class.1.start);
+                    self.builder.need(self.instance(), self.class.1.start);
                     let own = Need::new("class", b"").meaning(Digest::of(self.class.0).value());
                     self.builder.mention(own, self.class.1.clone());
                 }
@@ -227,7 +227,7 @@ impl<'s> Walk<'_, 's> {
             return None;
         }
         if !is_bare {
-            self.builder.need(instance(), self.class.1.start);
+            self.builder.need(self.instance(), self.class.1.start);
         } else if !is_local {
             self.builder.need(Need::new(LOCAL, name).hidden(), 0);
         }
@@ -243,7 +243,7 @@ impl<'s> Walk<'_, 's> {
         if !self.builder.read(namespace, name) {
             self.builder.mention(Need::new(namespace, name), self.class.1.clone());
             if !place.is_static && name.iter().any(u8::is_ascii_lowercase) {
-                self.builder.need(instance(), self.class.1.start);
+                self.builder.need(self.instance(), self.class.1.start);
             }
         }
     }

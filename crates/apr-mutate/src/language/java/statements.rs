@@ -286,6 +286,8 @@ impl<'s> Walk<'_, 's> {
             // Any other group goes on into the next.
             if group.kind() == "switch_rule" || number + 1 == groups.len() {
                 ends.push(end);
+            } else if self.builder.assigned_final_since(&entry) {
+                self.builder.require_leaving(&end);
             }
         }
         self.builder.close_names(names);

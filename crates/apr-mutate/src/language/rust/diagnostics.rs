@@ -5,7 +5,7 @@ use crate::instrument::complaint::{Complaint, Fault, Spot, without_colours};
 /// Errors of name resolution, types and privacy that no switch can cause.
 const INVALID: &str = "E0004 E0023 E0026 E0027 E0061 E0063 E0067 E0069 E0070 E0106 E0107 E0133 \
     E0261 E0267 E0268 E0271 E0277 E0308 E0317 E0368 E0369 E0401 E0404 E0405 E0411 E0412 E0422 E0423 \
-    E0424 E0425 E0426 E0432 E0433 E0434 E0435 E0531 E0532 E0559 E0560 E0571 E0594 E0596 E0599 E0600 \
+    E0424 E0425 E0426 E0432 E0433 E0434 E0435 E0507 E0508 E0509 E0515 E0531 E0532 E0559 E0560 E0571 E0594 E0596 E0599 E0600 \
     E0603 E0604 E0605 E0606 E0608 E0609 E0610 E0614 E0615 E0616 E0618 E0624 E0728";
 
 pub(super) fn complaints(output: &str) -> Vec<Complaint> {
@@ -62,6 +62,7 @@ fn complaint(lines: &[&str]) -> Option<Complaint> {
     let (fault, subject) = match code.unwrap_or_default() {
         "E0015" => (Fault::NotConst, function_name(quoted)),
         "E0381" | "E0382" | "E0596" => (Fault::Unusable, quoted.trim_start_matches('*')),
+        "E0384" | "E0499" | "E0502" | "E0503" | "E0505" | "E0506" => (Fault::Conflict, quoted),
         "" if title.contains("cannot find macro") => (Fault::Invalid, quoted),
         "" => (Fault::Clash, quoted),
         _ if title.contains("`match` arms") => (Fault::Clash, quoted),

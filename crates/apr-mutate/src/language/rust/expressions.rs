@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::items::{Place, Walk, Wanted, context};
+use super::items::{Place, RECEIVER, Walk, Wanted, context};
 use super::statements::is_block_like;
 use super::{COMPARISONS, PRECEDENCE, disguise};
 use crate::language::builder::{End, LOCAL, Variable, Walked};
@@ -130,6 +130,10 @@ impl<'s> Walk<'s> {
                 }
                 "identifier" | "type_identifier" | "self" | "super" => {
                     self.name(self.builder.text(node), is_changed);
+                    if matches!(self.builder.source.get(node.end_byte()), Some(b',' | b')' | b';'))
+                    {
+                        self.builder.read(RECEIVER, self.builder.text(node));
+                    }
                 }
                 "scoped_identifier" | "scoped_type_identifier" => {
                     parts = field("path").into_iter().collect()

@@ -17,6 +17,17 @@ use crate::names::Need;
 use crate::outline::Outline;
 use crate::{SourceFile, text};
 
+/// The namespace of `self` as a whole, where it matters how it was passed.
+pub(super) const RECEIVER: &str = "receiver";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// Only modules and constants are wanted.
+    Survey,
+    /// With the attribute that relaxes lints, if the project permits one.
+    Edit(&'static str),
+}
+
 pub(super) struct Parsed<'s> {
     pub outline: Outline,
     pub links: Vec<Link>,
@@ -26,8 +37,7 @@ pub(super) struct Parsed<'s> {
 pub(super) struct Walk<'s> {
     pub builder: Builder<'s>,
     file: &'s SourceFile,
-    /// Functions are walked. Otherwise only modules are.
-    is_edited: bool,
+    purpose: Purpose,
     links: Vec<Link>,
     /// The folder of the current module's own modules, and how many inline modules deep it is.
     folder: PathBuf,
@@ -68,12 +78,12 @@ pub(super) fn context(what: &str) -> Need {
     Need::new("context", what.as_bytes())
 }
 
-pub(super) fn parse(file: &SourceFile, is_edited: bool) -> Walked<Parsed<'_>> {
+pub(super) fn parse(file: &SourceFile, purpose: Purpose) -> Walked<Parsed<'_>> {
     let tree = tree::parse(&tree_sitter_rust::LANGUAGE.into(), &disguise(&file.bytes))?;
     let mut walk = Walk {
         builder: Builder::new(&file.bytes),
         file,
-        is_edited,
+        purpose,
         links: Vec::new(),
         folder: modules::folder_of(&file.path),
         module_depth: 0,
@@ -86,6 +96,8 @@ pub(super) fn parse(file: &SourceFile, is_edited: bool) -> Walked<Parsed<'_>> {
         walk.link(modules::module_of(&file.path), true);
     }
     walk.items(root)?;
+    // For the run-time support, which comes last.
+    walk.relax_lints(file.bytes.len(), "\n");
     let outline = Outline { flawed: root.has_error(), ..walk.builder.finish() };
     Ok(Parsed { outline, links: walk.links, constants: constants::survey(&file.bytes, root) })
 }
@@ -118,7 +130,7 @@ impl<'s> Walk<'s> {
                 self.inclusion(node, is_test);
                 Ok(())
             }
-            _ if is_test || !self.is_edited => Ok(()),
+            _ if is_test || self.purpose == Purpose::Survey => Ok(()),
             "function_item" => self.function(node),
             "impl_item" | "trait_item" => self.implementation(node),
             "const_item" | "static_item" => self.constant(node),
@@ -229,9 +241,11 @@ impl<'s> Walk<'s> {
         self.block(body, place)?;
         self.builder.outline.functions[index].is_const = place.is_const;
         if self.builder.outline.statements.len() > first {
-            let amendments = &mut self.builder.outline.amendments;
-            amendments.push((start..start, b"#[allow(warnings)] "[..].into()));
-            amendments.extend(keyword.map(|keyword| (keyword, Box::default())));
+            self.relax_lints(start, "");
+            self.builder
+                .outline
+                .amendments
+                .extend(keyword.map(|keyword| (keyword, Box::default())));
             self.import_support(body);
         }
         self.builder.close_names(names);
@@ -249,6 +263,15 @@ impl<'s> Walk<'s> {
         }
     }
 
+    fn relax_lints(&mut self, at: usize, lead: &str) {
+        if let Purpose::Edit(attribute) = self.purpose {
+            self.builder
+                .outline
+                .amendments
+                .push((at..at, [lead, attribute].concat().into_bytes().into()));
+        }
+    }
+
     fn import_support(&mut self, body: Node<'_>) {
         let at = attributes::past_inner_attributes(body);
         let import = switches::import(self.file, self.module_depth);
@@ -263,7 +286,10 @@ impl<'s> Walk<'s> {
         {
             let is_writable = text::mentions(self.builder.text(node), "mut");
             let own = Variable::new(b"self", self.owner.0, node.start_byte(), visible.clone());
+            let receiver =
+                Variable::new(b"self", self.builder.text(node), own.origin, visible.clone());
             self.builder.declare(Variable { is_writable, ..own });
+            self.builder.declare(Variable { namespace: RECEIVER, ..receiver });
         } else {
             self.bind(pattern.unwrap_or(node), kind, visible.clone(), true);
         }

@@ -21,6 +21,7 @@ use crate::instrument::Mechanism;
 use crate::outline::{Outline, Side};
 use crate::splice::Splices;
 use crate::{Code, SkipReason, SourceFile, text};
+use items::Purpose;
 
 pub(super) struct Rust;
 
@@ -62,12 +63,14 @@ impl Syntax for Rust {
         context: &[&SourceFile],
     ) -> Vec<Result<Outline, SkipReason>> {
         let (mut outlines, mut links, mut surveys) = (Vec::new(), Vec::new(), Vec::new());
+        let edit = Purpose::Edit(switches::relaxation(files.iter().chain(context).copied()));
         for file in files.iter().chain(context) {
             let is_edited = outlines.len() < files.len();
-            let parsed = items::parse(file, is_edited).map(|parsed| {
-                links.extend(parsed.links);
-                (parsed.outline, parsed.constants)
-            });
+            let parsed =
+                items::parse(file, if is_edited { edit } else { Purpose::Survey }).map(|parsed| {
+                    links.extend(parsed.links);
+                    (parsed.outline, parsed.constants)
+                });
             let (outline, survey) = match parsed {
                 Ok((outline, survey)) => (Ok(outline), survey),
                 Err(reason) => (Err(reason), constants::Survey::default()),
@@ -87,7 +90,7 @@ impl Syntax for Rust {
 
     fn parse_code(&self, code: &[u8]) -> Option<Code> {
         let file = SourceFile::new("code.rs", [b"fn f() {\n", code, b"\n}\n"].concat());
-        body_as_code(self, &file.bytes, items::parse(&file, true).ok()?.outline)
+        body_as_code(self, &file.bytes, items::parse(&file, Purpose::Edit("")).ok()?.outline)
     }
 
     fn exits(&self, code: &[u8]) -> bool {

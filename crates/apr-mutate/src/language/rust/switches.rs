@@ -3,18 +3,33 @@
 //! The text must pass every lint that a project may deny, and use no `unsafe`.
 
 use super::{Rust, diagnostics};
-use crate::SourceFile;
 use crate::instrument::board::Board;
 use crate::instrument::complaint::Complaint;
 use crate::instrument::switches::{FileSwitches, Switch, Switching};
 use crate::instrument::weave::{Dialect, support_suffix, weave};
 use crate::outline::{Counter, Role};
 use crate::program::Unit;
+use crate::{SourceFile, text};
 
 /// What opens a function that is `module_depth` inline modules deep, to reach its file's support.
 pub(super) fn import(file: &SourceFile, module_depth: usize) -> String {
     let path = if module_depth == 0 { "self::".to_owned() } else { "super::".repeat(module_depth) };
     format!(" use {path}_apr_{} as _apr; ", support_suffix(file))
+}
+
+/// The attribute that keeps a variant's warnings from failing the build. It names no lint that a
+/// project is likely to forbid, since to allow such a one is an error.
+pub(super) fn relaxation<'a>(mut project: impl Iterator<Item = &'a SourceFile>) -> &'static str {
+    let forbids_warnings = |line: &[u8]| {
+        line.starts_with(b"#![")
+            && text::mentions(line, "forbid")
+            && text::mentions(line, "warnings")
+    };
+    if project.any(|file| file.bytes.split(|&byte| byte == b'\n').any(forbids_warnings)) {
+        ""
+    } else {
+        "#[allow(warnings, arithmetic_overflow, unconditional_panic)] "
+    }
 }
 
 struct Spelling<'a> {
