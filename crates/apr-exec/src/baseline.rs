@@ -6,10 +6,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::error::Result;
+use crate::harness::Harness;
 use crate::lore::{Lore, Needs, Note, Role};
-use crate::runner::{self, Outcome, Runner, pytest};
+use crate::missing::not_installed;
+use crate::runner::{self, Outcome, Runner, group_of};
 use crate::sandbox::{Bounds, Ending};
-use crate::suite::{Observation, Run, Suite};
+use crate::server::Rig;
+use crate::suite::{Observation, Run, Suite, in_running_order, is_named_by};
 use crate::worker::Command;
 use crate::{Error, Limits, Start, TestId, Worker, in_parallel};
 
@@ -17,10 +20,6 @@ use crate::{Error, Limits, Start, TestId, Worker, in_parallel};
 const COMMAND_TEST: &str = "(the test command)";
 /// The shell's statuses for a program that cannot be run or found.
 const NOT_RUNNABLE: [Ending; 2] = [Ending::Exited(126), Ending::Exited(127)];
-/// A candidate gets this much time, and [`SLOWDOWN`] times what the unedited program takes.
-const LEAST_TIME: Duration = Duration::from_secs(1);
-const SLOWDOWN: u32 = 10;
-const LEAST_OUTPUT: usize = 1 << 20;
 
 /// The tests of a project, and what each does before any edit.
 ///
@@ -30,7 +29,13 @@ const LEAST_OUTPUT: usize = 1 << 20;
 pub struct Baseline {
     pub(crate) suite: Suite,
     pub(crate) runner: Option<&'static dyn Runner>,
+    pub(crate) rig: Option<Rig>,
+    /// Why the tests cannot be run one at a time, if their runner usually can.
+    pub(crate) obstacle: Option<String>,
     pub(crate) start: Start,
+    /// See [`Evidence::listed`](runner::Evidence::listed).
+    listed: Vec<String>,
+    pub(crate) is_for_repair: bool,
     /// If there are any, tests that they do not name may fail.
     pub(crate) named_targets: Vec<String>,
     pub(crate) command_test: Option<TestId>,
@@ -46,69 +51,124 @@ pub struct Baseline {
 impl Baseline {
     /// Builds the project on every worker, and runs its tests at least twice.
     ///
-    /// `targets` name the failing tests that a repair must fix: in full or, for pytest, by file,
-    /// class or function. With none, every failing test is a target.
+    /// `targets` name the failing tests that a repair must fix: in full, or by the file, class,
+    /// module or function that holds them. With none, every failing test is a target.
     pub fn measure(workers: &mut [Worker], targets: &[String]) -> Result<Self> {
+        let mut baseline = Self::observe(workers, targets.is_empty())?;
+        baseline.choose_targets(targets)?;
+        Ok(baseline)
+    }
+
+    /// Likewise, for a tool that asks only whether an edit is [safe](crate::Question::Safety).
+    /// No test has to fail, and those that do are left out.
+    pub fn without_targets(workers: &mut [Worker]) -> Result<Self> {
+        let baseline = Self { is_for_repair: false, ..Self::observe(workers, false)? };
+        for note in &mut baseline.lore().0 {
+            if matches!(note.role, Role::Target | Role::Hidden) {
+                note.role = Role::Ignored;
+            }
+        }
+        Ok(baseline)
+    }
+
+    fn observe(workers: &mut [Worker], fixes_all: bool) -> Result<Self> {
         let first_runs = in_parallel(workers, |_, worker| worker.run_unedited());
         let mut runs = first_runs.into_iter().collect::<Result<Vec<_>>>()?;
         let (Some(worker), Some(first)) = (workers.first_mut(), runs.first()) else {
             return Err(Error::NoTests { output: "no worker was given".into() });
         };
         let runner = first.runner();
-        let tests = first.read(runner);
-        let is_empty = runner.is_some() && tests.iter().all(|test| test.is_container);
-        let hangs = first.finished.ending == Ending::CutShort;
-        if is_empty && first.ended_in_order()
+        let mut baseline = Self::blank(runner, first, worker.limits());
+        match runner.map(|runner| worker.scout(runner, first)).transpose()? {
+            Some(Ok(harness)) => {
+                baseline.rig = Some(Rig { harness: harness.into(), mark: worker.mark() })
+            }
+            Some(Err(obstacle)) => baseline.obstacle = obstacle,
+            None => {}
+        }
+        baseline.listed = match baseline.harness().map(Harness::listed) {
+            Some(listed @ [_, ..]) => listed.to_vec(),
+            _ => first.read(runner, &[]).into_iter().map(|test| test.name).collect(),
+        };
+        let tests = first.read(runner, &baseline.listed);
+        let has_tests = tests.iter().any(|test| !test.is_container);
+        if let Some(missing) = not_installed(&first.finished).filter(|_| !has_tests) {
+            return Err(missing);
+        }
+        if runner.is_some() && !has_tests && first.ended_in_order()
             || tests.is_empty() && NOT_RUNNABLE.contains(&first.finished.ending)
         {
             return Err(Error::NoTests { output: first.finished.tail() });
         }
-        // A test that fails by chance must not become a target beside a real one.
-        let failures = tests.iter().filter(|test| test.outcome == Outcome::Failed).count();
-        let wanted = if hangs { 1 } else { 2 + usize::from(targets.is_empty() && failures > 1) };
-        while runs.len() < wanted {
-            runs.push(worker.run_unedited()?);
-        }
-        let mut baseline = Self::from_runs(&runs, runner, worker.limits());
         let files =
-            runner.map(|runner| runs[0].with_evidence(|evidence| runner.test_code(evidence)));
+            runner.map(|runner| first.with_evidence(&[], |evidence| runner.test_code(evidence)));
         let in_project =
             |file: &PathBuf| file.strip_prefix(worker.project_dir()).ok().map(PathBuf::from);
         baseline.test_code = files.iter().flatten().filter_map(in_project).collect();
-        baseline.choose_targets(targets)?;
+
+        // A test that fails by chance must not become a target beside a real one.
+        let failures = tests.iter().filter(|test| test.outcome == Outcome::Failed).count();
+        let wanted =
+            if baseline.is_hang(first) { 1 } else { 2 + usize::from(fixes_all && failures > 1) };
+        while runs.len() < wanted {
+            runs.push(worker.run_unedited()?);
+        }
+        baseline.learn(&runs);
         Ok(baseline)
     }
 
-    fn from_runs(runs: &[Command], runner: Option<&'static dyn Runner>, limits: Limits) -> Self {
-        let reports: Vec<_> = runs.iter().map(|run| run.read(runner)).collect();
-        let mut suite = Suite::default();
-        reports.iter().for_each(|report| suite.learn(report));
-        let is_unexplained = runs.iter().zip(&reports).any(|(run, report)| {
-            let has = |outcome| report.iter().any(|test| test.outcome == outcome);
-            let is_ordinary_failure = has(Outcome::Failed) && !run.finished.ending.is_abrupt();
-            !(run.finished.succeeded() || has(Outcome::Missing) || is_ordinary_failure)
-        });
-        let command_test =
-            (runner.is_none() || is_unexplained).then(|| suite.add(COMMAND_TEST, COMMAND_TEST));
-        let ended = runs.iter().filter(|run| run.finished.ending != Ending::CutShort);
-        let can_fork = runner.is_some_and(Runner::can_be_kept_warm) && command_test.is_none();
-        let baseline = Self {
-            suite,
+    fn blank(runner: Option<&'static dyn Runner>, first: &Command, limits: Limits) -> Self {
+        Self {
+            suite: Suite::default(),
             runner,
-            start: if can_fork { Start::Warm } else { Start::Command },
+            rig: None,
+            obstacle: None,
+            start: Start::Command,
+            listed: Vec::new(),
+            is_for_repair: true,
             named_targets: Vec::new(),
-            command_test,
+            command_test: None,
             test_code: BTreeSet::new(),
             lore: Mutex::default(),
             limits,
-            busy: runs.iter().map(|run| run.finished.busy).max().unwrap_or_default(),
-            output: ended.clone().map(|run| run.finished.output.len()).max().unwrap_or(0),
-            tail: runs.first().map(|run| run.finished.tail()).unwrap_or_default(),
-            hangs: ended.count() < runs.len(),
-        };
-        let runs: Vec<Run> = runs.iter().map(|run| baseline.interpret(run, Start::Build)).collect();
-        *baseline.lore() = baseline.first_notes(&runs);
-        baseline
+            busy: Duration::ZERO,
+            output: 0,
+            hangs: false,
+            tail: first.finished.tail(),
+        }
+    }
+
+    fn is_hang(&self, run: &Command) -> bool {
+        let saw_one =
+            |runner: &dyn Runner| run.with_evidence(&[], |evidence| runner.saw_a_hang(evidence));
+        run.finished.ending == Ending::CutShort || self.runner.is_some_and(saw_one)
+    }
+
+    fn learn(&mut self, runs: &[Command]) {
+        let mut is_unexplained = false;
+        for run in runs {
+            let report = run.read(self.runner, &self.listed);
+            let has = |outcome| report.iter().any(|test| test.outcome == outcome);
+            let is_ordinary_failure = has(Outcome::Failed) && !run.finished.ending.is_abrupt();
+            is_unexplained |=
+                !(run.finished.succeeded() || has(Outcome::Missing) || is_ordinary_failure);
+            self.suite.learn(&in_running_order(report, &self.listed));
+            self.busy = self.busy.max(run.finished.busy);
+            self.hangs |= self.is_hang(run);
+            if run.finished.ending != Ending::CutShort {
+                self.output = self.output.max(run.finished.output.len());
+            }
+        }
+        if self.runner.is_none() || is_unexplained {
+            self.command_test = Some(self.suite.add(COMMAND_TEST, COMMAND_TEST));
+            if self.rig.take().is_some() {
+                self.obstacle = Some("it fails in a way that no test accounts for".into());
+            }
+        } else if self.rig.is_some() {
+            self.start = Start::Warm;
+        }
+        let runs: Vec<Run> = runs.iter().map(|run| self.interpret(run, Start::Build)).collect();
+        *self.lore() = self.first_notes(&runs);
     }
 
     fn first_notes(&self, runs: &[Run]) -> Lore {
@@ -127,7 +187,7 @@ impl Baseline {
                 Outcome::Skipped => Role::Ignored,
                 Outcome::Missing | Outcome::Failed => Role::Target,
             };
-            let file = |test: TestId| pytest::file_of(self.name(test));
+            let file = |test: TestId| group_of(self.name(test));
             let same_file = notes.last().filter(|last| file(last.file_start) == file(usual.test));
             notes.push(Note {
                 role,
@@ -180,7 +240,7 @@ impl Baseline {
     }
 
     pub(crate) fn require_target(&self) -> Result<()> {
-        if self.targets().is_empty() {
+        if self.is_for_repair && self.targets().is_empty() {
             return Err(Error::NoFailure {
                 passing: self.passing().len(),
                 flaky: self.names(&self.flaky()),
@@ -222,9 +282,25 @@ impl Baseline {
         self.runner.map(Runner::name)
     }
 
-    /// Whether some test passes on nothing but a status of zero, which an early exit also gives.
+    /// How candidates run at `start`: `forked`, `direct` or `warm-jvm` for single
+    /// tests, `prebuilt` for the test command on an image, or `plain`.
+    pub fn path(&self, start: Start) -> &'static str {
+        match (start, self.harness()) {
+            (Start::Warm | Start::Fresh, Some(harness)) => harness.name(),
+            (Start::Build, _) => "plain",
+            _ => "prebuilt",
+        }
+    }
+
+    pub(crate) fn harness(&self) -> Option<&dyn Harness> {
+        self.rig.as_ref().map(|rig| &*rig.harness)
+    }
+
+    /// Whether a target passes on nothing but a status of zero, which an early exit also gives.
     pub fn trusts_exit_status(&self) -> bool {
-        self.command_test.is_some()
+        let is_trusting =
+            |test| self.runner.is_some_and(|runner| runner.trusts_exit_status(self.name(test)));
+        self.command_test.is_some() || self.targets().into_iter().any(is_trusting)
     }
 
     /// Whether the unedited tests had to be killed.
@@ -266,8 +342,8 @@ impl Baseline {
     /// One observation for each known test. A test that did not report is missing.
     pub(crate) fn interpret(&self, command: &Command, start: Start) -> Run {
         let unreported = self.suite.ids().map(Observation::missing).collect();
-        let mut run = Run::new(start, unreported, command.finished.ending);
-        let reported = command.read(self.runner);
+        let mut run = Run::whole(start, unreported, command.finished.ending);
+        let reported = command.read(self.runner, &self.listed);
         for (known, test) in self.suite.identify(&reported).into_iter().zip(reported) {
             match known.map(|id| &mut run.tests[id.0]) {
                 Some(seen) => (seen.outcome, seen.detail) = (test.outcome, test.detail),
@@ -277,7 +353,8 @@ impl Baseline {
             }
         }
         if let Some(TestId(test)) = self.command_test {
-            let is_belied = self.runner.is_none() && command.with_evidence(runner::names_a_failure);
+            let is_belied =
+                self.runner.is_none() && command.with_evidence(&[], runner::names_a_failure);
             run.tests[test].outcome = if command.finished.succeeded() && !is_belied {
                 Outcome::Passed
             } else {
@@ -301,30 +378,24 @@ impl Baseline {
 
     /// The bounds on a test command that may first have to compile for `compiling`.
     pub(crate) fn command_bounds(&self, compiling: Duration, patience: u32) -> Bounds {
-        let silence = (LEAST_TIME + self.busy * SLOWDOWN + compiling * 3).saturating_mul(patience);
+        let usual = Bounds::around(self.busy, self.output);
+        let silence = (usual.silence + compiling * 3).saturating_mul(patience);
         // A suite that crashed or hung has tests that nobody has timed.
         let is_partial = self.hangs || self.lore().0.iter().any(Note::crashes);
-        let total = if is_partial { silence.saturating_mul(SLOWDOWN) } else { silence };
-        let output =
-            (LEAST_OUTPUT + self.output * SLOWDOWN as usize).saturating_mul(patience as usize);
+        let total = if is_partial { silence.saturating_mul(Bounds::SLOWDOWN) } else { silence };
+        let output = usual.output.saturating_mul(patience as usize);
         Bounds { total, silence, output: output.min(self.limits.output) }
     }
 
-    /// The bounds on each test in a fork. Any test may be the one that sets up a slow fixture.
+    /// The bounds on each test on a server. Any test may be the one that sets up a slow fixture.
     pub(crate) fn test_bounds(&self, patience: u32) -> impl Fn(TestId) -> Bounds {
         let whole = self.command_bounds(Duration::ZERO, patience);
         let slowest = self.lore().slowest();
         move |test| {
             let own = self.lore().0[test.0].usual.duration;
-            let time = (LEAST_TIME + own * SLOWDOWN + slowest * 3).saturating_mul(patience);
+            let time = (Bounds::around(own, 0).total + slowest * 3).saturating_mul(patience);
             let time = if slowest.is_zero() { whole.silence } else { time };
             Bounds { total: time, silence: time, ..whole }
         }
     }
-}
-
-/// Whether `name` is the test's own, or that of the file, class or function that holds it.
-fn is_named_by(name: &str, test: &str) -> bool {
-    let rest = test.strip_prefix(name).or_else(|| test.strip_prefix(name.strip_prefix("./")?));
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with("::") || rest.starts_with('['))
 }

@@ -31,9 +31,11 @@ pub struct Reload<'a> {
 /// A worker takes a later one when the runner cannot serve the one that was asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Start {
-    /// Fork a test runner that has imported the image. Right unless the edits run at start-up.
+    /// Run single tests without the test command: as programs, in a warm JVM with a new class
+    /// loader, or in a fork of a pytest that has imported the image. Only that fork has run
+    /// start-up code, and it is right unless the edits lie there.
     Warm,
-    /// Fork a test runner that has imported nothing of the project.
+    /// The same, but a pytest has imported nothing of the project.
     Fresh,
     /// Run the test command on the image, without a build.
     Command,
@@ -61,10 +63,6 @@ impl<'a> Candidate<'a> {
     /// A candidate that is built and meets the whole suite.
     pub fn new(files: &'a [File<'a>]) -> Self {
         Self { files, reloads: &[], start: Start::Build, reach: None, patience: 1 }
-    }
-
-    pub(crate) fn unedited(start: Start) -> Self {
-        Self { start, ..Self::new(&[]) }
     }
 }
 

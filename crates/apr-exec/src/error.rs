@@ -44,6 +44,14 @@ pub enum Error {
         /// The end of the build's output.
         output: String,
     },
+    /// A compiler, test runner or library that the commands need is not there.
+    #[error("`{name}` is not installed, or not where the commands look for it\n{output}")]
+    NotInstalled {
+        /// The program, module or class.
+        name: String,
+        /// The end of the command's output.
+        output: String,
+    },
     /// The test command ran no test.
     #[error("no test found: the test command ran none\n{output}")]
     NoTests {

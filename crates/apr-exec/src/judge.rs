@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use crate::error::Result;
 use crate::lore::{Needs, Role};
 use crate::suite::{Observation, Run};
+use crate::worker::Order;
 use crate::{Baseline, Candidate, File, Monitor, Question, Start, TestId, Verdict, Worker};
 
 const CONFIRMING_RUNS: usize = 2;
@@ -21,6 +22,8 @@ struct Inquiry<'a> {
     /// Much has passed already, so a failure is checked with more care.
     is_promising: bool,
     spare_failures: usize,
+    /// Nothing but these tests is of interest, even if a whole test command has to run them.
+    halts_command: bool,
 }
 
 /// A run, and the first of the tests in question that it did not meet.
@@ -63,6 +66,7 @@ impl Worker {
             let (near, far): (Vec<_>, Vec<_>) =
                 baseline.targets().into_iter().partition(is_reached);
             let spare_failures = if question == Question::Progress { SPARE_FAILURES } else { 0 };
+            let halts_command = question == Question::Repair;
             verdict.fixes = Some(true);
             for (round, targets) in
                 [near, far].iter().filter(|targets| !targets.is_empty()).enumerate()
@@ -70,13 +74,18 @@ impl Worker {
                 let Some(trial) = self.try_tests(
                     baseline,
                     &candidate,
-                    Inquiry { tests: targets, is_promising: round > 0, spare_failures },
+                    Inquiry {
+                        tests: targets,
+                        is_promising: round > 0,
+                        spare_failures,
+                        halts_command,
+                    },
                     monitor,
                 )?
                 else {
                     return Ok(None);
                 };
-                if trial.run.is_whole() {
+                if trial.run.is_whole {
                     return self.judge_whole(baseline, &trial.run).map(Some);
                 }
                 candidate.start = trial.run.start;
@@ -105,13 +114,13 @@ impl Worker {
             let Some(trial) = self.try_tests(
                 baseline,
                 &candidate,
-                Inquiry { tests: &tests, is_promising, spare_failures: 0 },
+                Inquiry { tests: &tests, is_promising, spare_failures: 0, halts_command: false },
                 monitor,
             )?
             else {
                 return Ok(None);
             };
-            if trial.run.is_whole() {
+            if trial.run.is_whole {
                 return self.judge_whole(baseline, &trial.run).map(Some);
             }
             verdict.safe = Some(trial.failure.is_none());
@@ -189,7 +198,7 @@ impl Worker {
         &mut self,
         baseline: &Baseline,
         candidate: &Candidate,
-        Inquiry { tests, is_promising, spare_failures }: Inquiry,
+        Inquiry { tests, is_promising, spare_failures, halts_command }: Inquiry,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Trial>> {
         // Each further round follows from a test being found flaky or in need of more, so it ends.
@@ -205,10 +214,12 @@ impl Worker {
             let halt = |seen: &Observation| {
                 fails(seen) && failures.replace(failures.get() + 1) == spare_failures
             };
-            let Some(run) = self.execute(baseline, candidate, &plan, &halt, monitor)? else {
+            let order =
+                Order { baseline, candidate: *candidate, plan: &plan, halt: &halt, halts_command };
+            let Some(run) = self.execute(order, monitor)? else {
                 return Ok(None);
             };
-            if run.is_whole() {
+            if run.is_whole {
                 return Ok(Some(Trial { run, failure: None }));
             }
             // The fork may also have died in a test that ran only for the sake of a later one.

@@ -1,25 +1,25 @@
-//! Talking to a pytest that stays alive and forks once for each candidate.
+//! Talking to a process that stays alive in its sandbox, and runs tests for one candidate after another.
 
-use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustix::event::PollFlags;
 use rustix::fs::{CWD, Mode, OFlags};
 
 use crate::error::{Context, Result};
-use crate::runner::Outcome;
-use crate::runner::pytest::{self, Record};
-use crate::sandbox::{Bounds, Cell, Finished, OverlayState, Process, Wake};
+use crate::harness::{Harness, Message, Record, Seat};
+use crate::runner::{self, Outcome, pytest};
+use crate::sandbox::{Bounds, Cell, OverlayState, Process, Wake};
 use crate::suite::{Observation, Suite};
 use crate::tree::{self, Checkpoint};
 use crate::workspace::Shared;
-use crate::{Candidate, Start, TestId};
+use crate::{Start, TestId};
 
-/// How long a server may take to clear up after a fork.
+/// How long a server may take to clear up after a candidate.
 const CLEARING_UP: Bounds =
     Bounds { total: Duration::from_secs(10), silence: Duration::from_secs(10), output: usize::MAX };
 
@@ -30,7 +30,7 @@ enum Heard {
     Nothing(Wake),
 }
 
-/// Why a fork gave no result.
+/// Why a test gave no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mishap {
     /// This kind of server cannot show the candidate's edits.
@@ -41,16 +41,29 @@ pub(crate) enum Mishap {
     CutShort,
 }
 
+/// A harness, and the worker on which it was found.
+#[derive(Clone, Debug)]
+pub(crate) struct Rig {
+    pub harness: Arc<dyn Harness>,
+    /// See [`Cell::mark`].
+    pub mark: String,
+}
+
 #[derive(Debug)]
 pub(crate) struct Server {
+    rig: Rig,
+    mark: String,
     process: Process,
     requests: fs::File,
+    /// A fork takes its tests from a pipe of its own.
     tests: fs::File,
     records: fs::File,
     unread: Vec<u8>,
-    /// Each test's position in the collection that the fork holds.
+    /// Each test's position among those that the server holds.
     positions: Vec<Option<usize>>,
     overlays: Option<OverlayState>,
+    /// Its processes when it was ready.
+    members: Vec<i32>,
     /// The tree as the server left it when it was ready.
     pub home: Checkpoint,
     /// The board at that moment.
@@ -58,56 +71,57 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    /// Starts the test command, with the plug-in told to serve through pipes in `dir`.
+    /// Starts one that talks through pipes in `dir`.
     pub fn spawn(
+        rig: &Rig,
         shared: &Shared,
         cell: &Cell,
         dir: &Path,
         board: &Path,
         start: Start,
     ) -> Result<Self> {
-        let mode = if start == Start::Warm { "warm" } else { "fresh" };
-        let stem = dir.join(mode);
-        let paths = ["requests", "tests", "records"].map(|end| stem.with_extension(end));
+        let pipes = &dir.join(if start == Start::Warm { "warm" } else { "fresh" });
+        let paths = ["requests", "tests", "records"].map(|end| pipes.with_extension(end));
         let [requests, tests, records] = paths.each_ref().map(|path| open_pipe(path).at(path));
         let (requests, tests, records) = (requests?, tests?, records?);
         let mut environment = shared.steady_environment();
-        let mut order = OsString::from(format!("{mode}:"));
-        order.push(&stem);
-        environment.variables.insert(pytest::MODE_VARIABLE.into(), order);
+        let seat = Seat { pipes, board, start, test_command: &shared.test_command };
+        let mark = cell.mark();
+        let command = rig.harness.command(&seat, &mut environment).replace(&rig.mark, &mark);
         let files: Vec<&Path> = paths.iter().map(PathBuf::as_path).chain([board]).collect();
-        let process = shared.sandbox.spawn(cell, &shared.test_command, &environment, &files)?;
-        let (unread, positions, home, startup) = Default::default();
+        let process = shared.sandbox.spawn(cell, &command, &environment, &files)?;
+        let (unread, positions, overlays, members, home, startup) = Default::default();
+        let rig = rig.clone();
         Ok(Self {
+            rig,
+            mark,
             process,
             requests,
             tests,
             records,
             unread,
             positions,
-            overlays: None,
+            overlays,
+            members,
             home,
             startup,
         })
     }
 
-    /// Waits until it is ready to fork. If it never is, gives the command's output.
-    pub fn await_ready(
-        mut self,
-        shared: &Shared,
-        suite: &Suite,
-        bounds: Bounds,
-    ) -> Result<std::result::Result<Self, Finished>> {
+    /// Waits until it is ready for a candidate. Returns whether it ever is.
+    pub fn await_ready(&mut self, shared: &Shared, suite: &Suite, bounds: Bounds) -> Result<bool> {
+        self.locate(suite, Arc::clone(&self.rig.harness).listed());
         loop {
             match self.hear(bounds)? {
                 Heard::Record(Record::Collected { tests, .. }) => self.locate(suite, &tests),
                 Heard::Record(Record::Idle) => break,
                 Heard::Record(_) => {}
-                Heard::Nothing(wake) => return self.process.conclude(wake).map(Err),
+                Heard::Nothing(_) => return Ok(false),
             }
         }
         self.overlays = Some(shared.sandbox.overlay_state(&self.process));
-        Ok(Ok(self))
+        self.members = self.process.members();
+        Ok(true)
     }
 
     fn locate(&mut self, suite: &Suite, collected: &[String]) {
@@ -129,29 +143,28 @@ impl Server {
         self.positions.get(test.0).copied().flatten()
     }
 
-    /// Forks for a candidate whose files are on the disk under `root`. A fresh server's fork goes
-    /// on to collect `test_files`.
-    pub fn fork(
-        &mut self,
-        root: &Path,
-        candidate: &Candidate,
-        test_files: &[&str],
-        bounds: Bounds,
-    ) -> Result<()> {
-        let reloads = candidate.reloads.iter().map(|reload| {
-            // JSON holds text, and Latin-1 maps every byte to it and back.
-            let source: String = reload.source.iter().copied().map(char::from).collect();
-            let path = reload.path.to_string_lossy();
-            serde_json::json!({"path": path, "name": reload.name, "line": reload.line, "source": source})
-        });
-        let request = serde_json::json!({
-            "root": root.to_string_lossy(),
-            "edited": Vec::from_iter(candidate.files.iter().map(|file| file.path.to_string_lossy())),
-            "reloads": Vec::from_iter(reloads),
-            "test_files": test_files,
-        });
+    /// Sends a message, with the bounds started anew. Returns whether there was one to send.
+    /// If the server is gone or stuck, the wait for its answer shows that.
+    pub fn send(&mut self, message: Message, bounds: Bounds) -> Result<bool> {
+        let Some(line) = self.rig.harness.encode(message) else { return Ok(false) };
+        let line = line.replace(&self.rig.mark, &self.mark) + "\n";
+        let is_for_fork = self.rig.harness.forks() && matches!(message, Message::Run { .. });
+        let pipe = if is_for_fork { &mut self.tests } else { &mut self.requests };
         self.process.restart_bounds();
-        self.request(&request.to_string(), bounds)
+        let mut rest = line.as_bytes();
+        while !rest.is_empty() {
+            match pipe.write(rest) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    if self.process.wait(Some((pipe.as_fd(), PollFlags::OUT)), bounds)?
+                        != Wake::Ready
+                    {
+                        break;
+                    }
+                }
+                written => rest = &rest[written.during("talk to the test runner")?..],
+            }
+        }
+        Ok(true)
     }
 
     /// Waits for a fresh fork to collect its tests.
@@ -172,7 +185,7 @@ impl Server {
         }
     }
 
-    /// Runs one test. `next` tells pytest which fixtures to keep.
+    /// Runs one test. `next` tells the runner which fixtures to keep.
     pub fn run(
         &mut self,
         test: TestId,
@@ -180,51 +193,43 @@ impl Server {
         bounds: Bounds,
     ) -> Result<std::result::Result<Observation, Mishap>> {
         let Some(position) = self.position(test) else { return Ok(Ok(Observation::missing(test))) };
-        let next = next.and_then(|next| self.position(next)).map_or(-1, |next| next as i64);
-        self.process.restart_bounds();
         let started = Instant::now();
-        self.tests.write_all(format!("{position} {next}\n").as_bytes()).during("talk to pytest")?;
-        Ok(match self.hear(bounds)? {
-            Heard::Record(Record::Result { outcome, detail, .. }) => {
-                let outcome = if outcome == Outcome::Missing { Outcome::Failed } else { outcome };
-                Ok(Observation { test, outcome, detail, duration: started.elapsed() })
+        self.send(
+            Message::Run { position, next: next.and_then(|next| self.position(next)) },
+            bounds,
+        )?;
+        let (outcome, detail) = match self.hear(bounds)? {
+            Heard::Record(Record::Result { outcome: Outcome::Missing, detail, .. }) => {
+                (Outcome::Failed, detail)
             }
-            other => Err(mishap(other)),
-        })
+            Heard::Record(Record::Result { outcome, detail, .. }) => (outcome, detail),
+            Heard::Record(Record::Exited { status }) => {
+                let output = runner::plain_text(self.process.job_output()?);
+                self.rig.harness.judge_exit(position, status, &output)
+            }
+            other => return Ok(Err(mishap(other))),
+        };
+        Ok(Ok(Observation { test, outcome, detail, duration: started.elapsed() }))
     }
 
-    /// Kills the fork with all that it started. Returns whether the server can be used again.
-    pub fn end_fork(&mut self) -> Result<bool> {
-        self.process.restart_bounds();
-        self.request("end", CLEARING_UP)?;
-        loop {
+    /// Undoes a candidate that ended in `mishap`, if any. Returns whether that worked, so that the
+    /// server can be used again.
+    pub fn end(&mut self, mishap: Option<Mishap>) -> Result<bool> {
+        let forks = self.rig.harness.forks();
+        if mishap.is_some_and(|mishap| mishap == Mishap::Lost || !forks) {
+            return Ok(false);
+        }
+        let mut is_busy = self.send(Message::End, CLEARING_UP)?;
+        while is_busy {
             match self.hear(CLEARING_UP)? {
-                Heard::Record(Record::Idle) => break,
-                Heard::Record(_) => {}
+                Heard::Record(record) => is_busy = !matches!(record, Record::Idle),
                 Heard::Nothing(_) => return Ok(false),
             }
         }
         drain(&mut self.tests, &mut Vec::new())?; // an order that the fork never read
-        Ok(self.overlays.as_ref().is_some_and(OverlayState::restore))
-    }
-
-    /// If the server is gone or stuck, the wait for its answer shows that.
-    fn request(&mut self, line: &str, bounds: Bounds) -> Result<()> {
-        let line = format!("{line}\n");
-        let mut rest = line.as_bytes();
-        while !rest.is_empty() {
-            match self.requests.write(rest) {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                    if self.process.wait(Some((self.requests.as_fd(), PollFlags::OUT)), bounds)?
-                        != Wake::Ready
-                    {
-                        break;
-                    }
-                }
-                written => rest = &rest[written.during("talk to pytest")?..],
-            }
-        }
-        Ok(())
+        // A server that forks has killed whatever the fork started.
+        let has_strays = !forks && self.process.members() != self.members;
+        Ok(!has_strays && self.overlays.as_ref().is_some_and(OverlayState::restore))
     }
 
     fn hear(&mut self, bounds: Bounds) -> Result<Heard> {
@@ -264,6 +269,6 @@ fn open_pipe(path: &Path) -> io::Result<fs::File> {
 fn drain(pipe: &mut fs::File, into: &mut Vec<u8>) -> Result<()> {
     match pipe.read_to_end(into) {
         Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(()),
-        read => read.map(drop).during("hear from pytest"),
+        read => read.map(drop).during("hear from the test runner"),
     }
 }

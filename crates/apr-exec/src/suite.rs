@@ -55,12 +55,45 @@ impl Suite {
     }
 }
 
+/// Puts a report in the order of a harness's list, and adds the tests that a crash kept out of it.
+pub(crate) fn in_running_order(mut report: Vec<Reported>, listed: &[String]) -> Vec<Reported> {
+    let ranks: HashMap<&str, usize> = listed.iter().map(String::as_str).zip(0..).collect();
+    let outcomes: HashMap<String, Outcome> =
+        report.iter().map(|test| (test.name.clone(), test.outcome)).collect();
+    let mut is_behind_crash = false;
+    for name in listed {
+        match outcomes.get(name) {
+            Some(outcome) => is_behind_crash = *outcome == Outcome::Missing,
+            None if is_behind_crash => report.push(Reported::new(name, name, Outcome::Missing)),
+            None => {}
+        }
+    }
+    report.sort_by_key(|test| ranks.get(&*test.name).copied().unwrap_or(usize::MAX));
+    report
+}
+
+/// Whether `name` is the test's own, or that of the file, class, module or function that holds it.
+pub(crate) fn is_named_by(name: &str, test: &str) -> bool {
+    let (class, _) = name.split_once('#').unwrap_or_default();
+    let spellings = [
+        Some(name),
+        name.strip_prefix("./"),
+        // A doc test as rustdoc prints it, and a class that JUnit's tree shows without its package.
+        name.rsplit_once(" (line ").map(|(item, _)| item),
+        class.rfind('.').map(|dot| &name[dot + 1..]),
+    ];
+    let mut rests = spellings.into_iter().flatten().filter_map(|name| test.strip_prefix(name));
+    rests.any(|rest| {
+        rest.is_empty() || ["::", "[", "#", "(", " > "].iter().any(|it| rest.starts_with(it))
+    })
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Observation {
     pub test: TestId,
     pub outcome: Outcome,
     pub detail: String,
-    /// Known only in a fork.
+    /// Known only on a server.
     pub duration: Duration,
 }
 
@@ -73,9 +106,11 @@ impl Observation {
         self.outcome == Outcome::Passed
     }
 
-    /// Whether both ended alike and at the same place. Messages may vary by themselves.
+    /// Whether both ended alike and, if both say where, at the same place. Messages may vary by
+    /// themselves.
     pub fn is_like(&self, other: &Self) -> bool {
-        self.outcome == other.outcome && self.detail.lines().next() == other.detail.lines().next()
+        let places = self.detail.lines().next().zip(other.detail.lines().next());
+        self.outcome == other.outcome && places.is_none_or(|(ours, theirs)| ours == theirs)
     }
 
     pub fn failed(&self) -> bool {
@@ -83,13 +118,14 @@ impl Observation {
     }
 }
 
-/// One fork, or one run of the test command.
+/// Some tests in a row, or a whole run of the test command.
 #[derive(Clone, Debug)]
 pub(crate) struct Run {
     pub start: Start,
-    /// For a fork, the tests that it began, in order. For a command, every test by its number.
+    pub is_whole: bool,
+    /// For a whole run, every test by its number. Otherwise the tests that it began, in order.
     pub tests: Vec<Observation>,
-    /// For a fork, only whether it was cut short.
+    /// Unless it is whole, only whether it was cut short.
     pub ending: Ending,
     /// A test that the baseline never saw did not pass, and a repair answers for it.
     pub failed_stranger: Option<String>,
@@ -98,8 +134,20 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub fn new(start: Start, tests: Vec<Observation>, ending: Ending) -> Self {
-        Self { start, tests, ending, failed_stranger: None, has_excused_stranger: false }
+    pub fn whole(start: Start, tests: Vec<Observation>, ending: Ending) -> Self {
+        Self {
+            start,
+            is_whole: true,
+            tests,
+            ending,
+            failed_stranger: None,
+            has_excused_stranger: false,
+        }
+    }
+
+    pub fn part(start: Start, tests: Vec<Observation>, is_cut_short: bool) -> Self {
+        let ending = if is_cut_short { Ending::CutShort } else { Ending::Exited(0) };
+        Self { is_whole: false, ..Self::whole(start, tests, ending) }
     }
 
     pub fn is_cut_short(&self) -> bool {
@@ -109,15 +157,16 @@ impl Run {
     /// Whether `test` never ran, because the one before it crashed or never ran either.
     pub fn is_shadowed(&self, TestId(test): TestId) -> bool {
         let is_missing = |seen: &Observation| seen.outcome == Outcome::Missing;
-        self.is_whole() && test > 0 && self.tests[test - 1..=test].iter().all(is_missing)
+        self.is_whole && test > 0 && self.tests[test - 1..=test].iter().all(is_missing)
     }
 
-    pub fn is_whole(&self) -> bool {
-        self.start >= Start::Command
+    /// The tests that were begun.
+    pub fn begun(&self) -> impl Iterator<Item = &Observation> {
+        self.tests.iter().filter(|seen| !self.is_shadowed(seen.test))
     }
 
     pub fn of(&self, test: TestId) -> Option<&Observation> {
-        if self.is_whole() {
+        if self.is_whole {
             self.tests.get(test.0)
         } else {
             self.tests.iter().rfind(|seen| seen.test == test)

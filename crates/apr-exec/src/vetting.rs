@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use crate::error::Result;
 use crate::lore::Role;
 use crate::suite::{Observation, Run};
-use crate::{Baseline, Candidate, Start, TestId, Worker};
+use crate::worker::Order;
+use crate::{Baseline, Start, TestId, Worker};
 
 /// Before a test may sink a candidate that fixes the targets, it must have behaved the same in
 /// this many unedited runs, or in as many as fit into [`VETTING_TIME`], but at least [`FEW_RUNS`].
@@ -63,12 +64,10 @@ impl Worker {
             if note.role == Role::Flaky || note.steady_runs >= VETTING_RUNS || is_out_of_time {
                 break;
             }
-            let Some(run) =
-                self.execute(baseline, &Candidate::unedited(start), &plan, &|_| false, &mut ())?
-            else {
+            let Some(run) = self.execute(Order::unedited(baseline, start, &plan), &mut ())? else {
                 break;
             };
-            if run.is_whole() {
+            if run.is_whole {
                 vet_all(baseline, &run);
             } else if let Some(seen) = run.of(test) {
                 // Part of the suite shows a test to be flaky only by giving both results itself.
@@ -103,7 +102,7 @@ impl Worker {
         plan: &[TestId],
         test: TestId,
     ) -> Result<Observation> {
-        let run = self.execute(baseline, &Candidate::unedited(start), plan, &|_| false, &mut ())?;
+        let run = self.execute(Order::unedited(baseline, start, plan), &mut ())?;
         Ok(run.and_then(|run| run.of(test).cloned()).unwrap_or_else(|| Observation::missing(test)))
     }
 }

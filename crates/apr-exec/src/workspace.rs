@@ -27,7 +27,7 @@ pub(crate) struct Shared {
     pub snapshot: Checkpoint,
     pub sandbox: Sandbox,
     pub environment: Environment,
-    /// The test command, changed only so that it can find the runners' plug-ins.
+    /// The test command, changed only so that its runner reports on every test.
     pub test_command: String,
     pub store: PathBuf,
     scratch: Scratch,
@@ -46,11 +46,15 @@ impl Workspace {
         let is_left_out = |path: &Path| {
             left_out.iter().any(|out| out == path)
                 || path.parent().is_some_and(|dir| sandbox.is_overlaid(dir))
+                || runner::cargo::is_dispensable(path)
         };
         let snapshot = Checkpoint::of_project(&project.dir, &is_left_out, &store, &project.stop)?;
         let mut environment =
             Environment { variables: std::env::vars_os().collect(), fixed_addresses: false };
-        let test_command = runner::pytest::install(&plugins, &project.test, &mut environment)?;
+        let is_offline = sandbox.confinement != Confinement::Off;
+        runner::cargo::set_up(&project.dir, is_offline, &mut environment);
+        let test_command = runner::cargo::report_all(&project.test);
+        let test_command = runner::pytest::install(&plugins, &test_command, &mut environment)?;
         let shared =
             Shared { project, snapshot, sandbox, environment, test_command, store, scratch };
         Ok(Self(Arc::new(shared)))
@@ -80,10 +84,28 @@ impl Workspace {
 }
 
 impl Shared {
-    /// The environment for candidates, whose verdicts must not vary from run to run.
+    /// The user's environment, but with one test at a time, so that a crash names its test.
+    pub fn orderly_environment(&self) -> Environment {
+        let mut environment = self.environment.clone();
+        environment.set("RUST_TEST_THREADS", "1");
+        environment
+    }
+
+    /// The environment for candidates, whose verdicts must not vary from run to run, and whose
+    /// stack traces nobody reads.
     pub fn steady_environment(&self) -> Environment {
-        let mut environment = Environment { fixed_addresses: true, ..self.environment.clone() };
-        environment.variables.entry("PYTHONHASHSEED".into()).or_insert_with(|| "0".into());
+        let mut environment = Environment { fixed_addresses: true, ..self.orderly_environment() };
+        environment.set_default("PYTHONHASHSEED", "0");
+        environment.set("RUST_BACKTRACE", "0");
+        environment
+    }
+
+    /// The environment for building an image, where each error that is not shown costs a build.
+    pub fn image_environment(&self) -> Environment {
+        let mut environment = self.steady_environment();
+        environment.set_default("MAKEFLAGS", "k");
+        environment
+            .set_default("JDK_JAVAC_OPTIONS", "-Xmaxerrs 100000 -XDshould-stop.ifError=FLOW");
         environment
     }
 

@@ -181,7 +181,7 @@ fn a_flaky_test_does_not_sink_a_repair() {
 #[test]
 fn a_project_with_nothing_to_repair_is_refused() {
     let refusal = |test, targets| Lab::try_new(test, &[], targets).err().unwrap();
-    assert!(matches!(refusal("no-such-runner", &[]), Error::NoTests { .. }));
+    assert!(matches!(refusal("./no-such-runner", &[]), Error::NoTests { .. }));
     assert!(matches!(refusal("echo 1..0", &[]), Error::NoTests { .. }));
     assert!(matches!(refusal("echo PASS: a", &[]), Error::NoFailure { passing: 1, .. }));
     assert!(matches!(refusal(TAP, &["z"]), Error::UnknownTarget { .. }));

@@ -42,6 +42,8 @@ pub enum Readiness {
     NeedsBuild,
     /// Likewise, and that build will probably fail. It is tried after all other single edits.
     Doubtful,
+    /// It cannot be run: the compiler has found a wrong name or type in it.
+    Invalid,
 }
 
 /// What the tests said of a candidate.

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use apr_exec::Confinement;
-use apr_mutate::{Patch, operators};
+use apr_mutate::Patch;
 
 use crate::engine::{Bench, Engine, Ground};
-use crate::{End, Error, Operators, Repair, Report, Search, Settings, Space, Tally};
+use crate::{End, Error, Repair, Report, Search, Settings, Space, Tally};
 
 /// How far past the time limit a patch may be confirmed, beside twice the time that set-up took.
 const GRACE: Duration = Duration::from_secs(30);
@@ -43,7 +43,7 @@ pub fn repair(
     let stop = &settings.project.stop;
     stop.set_deadline(started.checked_add(settings.time_limit));
     let mut report = Report::new(settings);
-    let outcome = Ground::lay(settings, tell).and_then(|(ground, mut benches)| {
+    let outcome = Ground::lay(settings, true, tell).and_then(|(ground, mut benches)| {
         report.setup_seconds = started.elapsed().as_secs_f64();
         let outcome = search(settings, (&ground, &mut benches), rng, started, tell, &mut report);
         report.describe(&ground);
@@ -68,10 +68,7 @@ fn search(
     report: &mut Report,
 ) -> Result<(), Error> {
     let Ground { program, baseline, suspects: [suspects, slow_suspects], .. } = ground;
-    let operators = match settings.operators {
-        Operators::All => operators::all(),
-        Operators::Paper => operators::paper(),
-    };
+    let operators = settings.operators.list();
     let space = Space {
         program,
         operators: &operators,

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use apr_exec::{Confinement, Start};
+use apr_exec::Confinement;
 use apr_mutate::{Patch, Program, SourceFile};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -46,7 +46,7 @@ pub struct Report {
     pub statements: usize,
     /// What reported each test, or `None` if the command counted as one.
     pub runner: Option<&'static str>,
-    /// How candidates ran: `forked`, `prebuilt` or `plain`. `None` if set-up did not end.
+    /// How candidates ran: `forked`, `direct`, `warm-jvm`, `prebuilt` or `plain`. `None` if set-up did not end.
     pub path: Option<&'static str>,
     /// How they were confined: `namespaces`, `landlock` or `off`. `None` if set-up did not end.
     pub confinement: Option<&'static str>,
@@ -118,11 +118,7 @@ impl Report {
         self.passing_tests = baseline.passing().len();
         self.statements = ground.suspects.iter().map(Vec::len).sum();
         self.runner = baseline.runner();
-        self.path = Some(match ground.start {
-            Start::Warm | Start::Fresh => "forked",
-            Start::Command => "prebuilt",
-            Start::Build => "plain",
-        });
+        self.path = Some(baseline.path(ground.start));
         self.confinement = Some(match ground.confinement {
             Confinement::Namespaces => "namespaces",
             Confinement::Landlock => "landlock",

@@ -1,78 +1,123 @@
 //! Choosing the files that may be edited.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use apr_exec::Baseline;
-use apr_mutate::language_of;
+use apr_mutate::{Program, language_of};
 
 use crate::{Error, Settings};
 
-/// Folders of tests, of other people's code and of build output, unless they are named as sources.
-const PASSED_OVER: [&str; 6] =
-    ["test", "tests", "site-packages", "node_modules", "CMakeFiles", "__pycache__"];
+/// Folders of tests, unless they are named as sources.
+const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
+/// Likewise for other people's code and build output, by their names or by a file inside.
+const FOREIGN_FOLDERS: [&str; 4] = ["site-packages", "node_modules", "CMakeFiles", "__pycache__"];
+const FOREIGN_MARKS: [&str; 4] = ["pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG", "maven-status"];
+/// Files that tell how others are to be read: headers, modules and superclasses.
+const CONTEXT: [&str; 3] = ["h", "rs", "java"];
 
-/// The source files that `settings` name, relative to the project and in order.
-pub(crate) fn find(settings: &Settings) -> Result<Vec<PathBuf>, Error> {
-    let dir = &settings.project.dir;
-    let dir = dir.canonicalize().map_err(Error::at(dir))?;
-    let resolve = |path: &PathBuf| {
-        let real = dir.join(path).canonicalize().map_err(Error::at(path))?;
-        if real.starts_with(&dir) { Ok(real) } else { Err(Error::OutsideProject(path.clone())) }
-    };
-    let excluded = settings.excluded.iter().map(resolve).collect::<Result<Vec<_>, _>>()?;
-    let whole = [PathBuf::from(".")];
-    let roots = if settings.sources.is_empty() { &whole[..] } else { &settings.sources };
-    let mut found = BTreeSet::new();
-    for root in roots {
-        let mut walk = ignore::WalkBuilder::new(resolve(root)?);
-        walk.parents(false)
-            .git_global(false)
-            .require_git(false)
-            .filter_entry(|entry| !is_passed_over(entry.path()));
-        let files = walk
-            .build()
-            .flatten()
-            .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        for file in files.filter(|file| !excluded.iter().any(|path| file.path().starts_with(path)))
-        {
-            let path = file.path().strip_prefix(&dir).unwrap_or(file.path());
-            if language_of(path).is_some_and(|language| !language.is_test_file(path)) {
-                found.insert(path.to_owned());
-            }
+/// Files relative to the project, in order.
+pub(crate) struct Sources {
+    pub edited: Vec<PathBuf>,
+    pub context: Vec<PathBuf>,
+}
+
+impl Sources {
+    pub fn find(settings: &Settings) -> Result<Self, Error> {
+        let dir = &settings.project.dir;
+        let dir = dir.canonicalize().map_err(Error::at(dir))?;
+        let resolve = |path: &PathBuf| {
+            let real = dir.join(path).canonicalize().map_err(Error::at(path))?;
+            let inside = real.strip_prefix(&dir).map_err(|_| Error::OutsideProject(path.clone()));
+            inside.map(PathBuf::from)
+        };
+        let excluded = settings.excluded.iter().map(resolve).collect::<Result<Vec<_>, _>>()?;
+        let whole = [PathBuf::from(".")];
+        let roots = if settings.sources.is_empty() { &whole[..] } else { &settings.sources };
+        let mut edited = BTreeSet::new();
+        for root in roots {
+            let is_passed_over = |path: &Path| is_foreign(path) || is_among(path, &TEST_FOLDERS);
+            edited.extend(walk(&dir, &resolve(root)?, is_passed_over).filter(|path| {
+                language_of(path).is_some_and(|language| !language.is_test_file(path))
+                    && !excluded.iter().any(|excluded| path.starts_with(excluded))
+            }));
         }
+        if edited.is_empty() {
+            let roots: Vec<_> = roots.iter().map(|root| format!("`{}`", root.display())).collect();
+            let roots = roots.join(", ");
+            return Err(Error::NothingToEdit(format!(
+                "there is no C, Java, Python or Rust file in {roots}, other than tests and what git is told to ignore"
+            )));
+        }
+        let language = |path: &PathBuf| language_of(path).map(|language| language.name());
+        let languages: BTreeSet<_> = edited.iter().map(language).collect();
+        let is_context = |path: &PathBuf| {
+            path.extension().is_some_and(|own| CONTEXT.iter().any(|extension| own == *extension))
+                && languages.contains(&language(path))
+                && !edited.contains(path)
+        };
+        let context = walk(&dir, Path::new(""), is_foreign).filter(is_context).collect();
+        Ok(Self { edited: edited.into_iter().collect(), context })
     }
-    if found.is_empty() {
-        let roots: Vec<_> = roots.iter().map(|root| format!("`{}`", root.display())).collect();
-        let roots = roots.join(", ");
-        return Err(Error::NothingToEdit(format!(
-            "there is no C or Python file in {roots}, other than tests and what git is told to ignore"
-        )));
+
+    /// Drops the files in which the runner found tests, and the scripts that the test command runs.
+    /// A file that is itself named as a source stays: parsing tells its tests from its code.
+    pub fn drop_test_code(&mut self, settings: &Settings, baseline: &Baseline) {
+        let words =
+            settings.project.test.split(|c: char| c.is_whitespace() || "'\";&|()<>".contains(c));
+        let words: Vec<&Path> =
+            words.map(|word| Path::new(word.trim_start_matches("./"))).collect();
+        // A compiler's arguments are sources, and pytest's may hold doctests.
+        let runs_scripts = baseline.runner().is_none_or(|runner| !runner.starts_with("pytest"))
+            && !settings.project.test.contains("doctest");
+        let is_run = |path: &Path| {
+            runs_scripts
+                && words.contains(&path)
+                && language_of(path).is_some_and(|language| !language.is_compiled())
+        };
+        let is_named = |path: &Path| {
+            settings.sources.iter().any(|source| source.strip_prefix(".").unwrap_or(source) == path)
+        };
+        self.edited.retain(|path| is_named(path) || !(baseline.is_test_code(path) || is_run(path)));
     }
-    Ok(found.into_iter().collect())
 }
 
-/// Drops the files in which the runner found tests, and the scripts that the test command runs.
-/// A file that is itself named as a source stays: parsing tells its tests from its code.
-pub(crate) fn drop_test_code(paths: &mut Vec<PathBuf>, settings: &Settings, baseline: &Baseline) {
-    let words =
-        settings.project.test.split(|c: char| c.is_whitespace() || "'\";&|()<>".contains(c));
-    let words: Vec<&Path> = words.map(|word| Path::new(word.trim_start_matches("./"))).collect();
-    // A compiler's arguments are sources, and pytest's may hold doctests.
-    let runs_scripts = baseline.runner().is_none_or(|runner| !runner.starts_with("pytest"))
-        && !settings.project.test.contains("doctest");
-    let is_run = |path: &Path| {
-        runs_scripts
-            && words.contains(&path)
-            && language_of(path).is_some_and(|language| !language.is_compiled())
-    };
-    let is_named = |path: &Path| {
-        settings.sources.iter().any(|source| source.strip_prefix(".").unwrap_or(source) == path)
-    };
-    paths.retain(|path| is_named(path) || !(baseline.is_test_code(path) || is_run(path)));
+/// The files under `root` that are neither hidden nor ignored by git, relative to `dir`.
+fn walk(
+    dir: &Path,
+    root: &Path,
+    is_passed_over: fn(&Path) -> bool,
+) -> impl Iterator<Item = PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(dir.join(root));
+    walk.parents(false).git_global(false).require_git(false);
+    walk.filter_entry(move |entry| !is_passed_over(entry.path()));
+    let files =
+        walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    files.filter_map(move |file| file.path().strip_prefix(dir).ok().map(PathBuf::from))
 }
 
-fn is_passed_over(path: &Path) -> bool {
-    let is_named = |name| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name));
-    PASSED_OVER.into_iter().any(is_named) || path.join("pyvenv.cfg").exists()
+fn is_among(path: &Path, names: &[&str]) -> bool {
+    path.file_name().is_some_and(|own| names.iter().any(|name| own.eq_ignore_ascii_case(name)))
+}
+
+fn is_foreign(path: &Path) -> bool {
+    is_among(path, &FOREIGN_FOLDERS)
+        || path.is_dir() && FOREIGN_MARKS.iter().any(|mark| path.join(mark).exists())
+}
+
+/// Says how many files of each language hold statements, and in which top folders.
+pub(crate) fn summary(program: &Program) -> String {
+    const SHOWN: usize = 8;
+    let mut languages: BTreeMap<&str, BTreeSet<&Path>> = BTreeMap::new();
+    for at in program.statements() {
+        languages.entry(program.language(at).name()).or_default().insert(program.location(at).path);
+    }
+    let describe = |(language, files): (&str, BTreeSet<&Path>)| {
+        let tops: BTreeSet<_> = files.iter().filter_map(|file| file.iter().next()).collect();
+        let mut shown = Vec::from_iter(tops.iter().take(SHOWN).map(|top| top.to_string_lossy()));
+        shown.extend((tops.len() > SHOWN).then_some("...".into()));
+        let plural = if files.len() == 1 { "" } else { "s" };
+        format!("{} {language} file{plural}: {}", files.len(), shown.join(", "))
+    };
+    Vec::from_iter(languages.into_iter().map(describe)).join("; ")
 }

@@ -1,6 +1,9 @@
 //! `PASS: name` and `FAIL: name` lines, as automake's `make check` and many scripts print them.
 
 use super::{Evidence, Listing, Outcome, Reported, Runner};
+use crate::File;
+use crate::harness::{Direct, Found, Obstacle, Program};
+use crate::worker::Scout;
 
 #[derive(Debug)]
 pub(super) struct Automake;
@@ -12,12 +15,15 @@ impl Runner for Automake {
 
     fn read(&self, evidence: &Evidence) -> Vec<Reported> {
         let mut listing = Listing::default();
+        // Elsewhere this word begins all kinds of message.
+        let has_errors = evidence.output.contains("\n# ERROR: ");
         let mut lines = evidence.output.lines().peekable();
         while let Some(line) = lines.next() {
             let Some((word, name)) = line.split_once(": ") else { continue };
             let outcome = match word {
                 "PASS" => Outcome::Passed,
                 "FAIL" | "XPASS" => Outcome::Failed,
+                "ERROR" if has_errors => Outcome::Failed,
                 "SKIP" | "XFAIL" => Outcome::Skipped,
                 _ => continue,
             };
@@ -30,28 +36,53 @@ impl Runner for Automake {
         }
         listing.tests
     }
+
+    fn trusts_exit_status(&self, _: &str) -> bool {
+        true
+    }
+
+    /// Automake runs each test through its `test-driver` script, which can be run without make.
+    fn harness(&self, scout: &mut Scout) -> Found {
+        let mut drivers = Vec::new();
+        for path in scout.built_files(|path| path.ends_with("test-driver"))? {
+            let script = [scout.recorder().as_bytes(), b"\n", &scout.read(&path)?].concat();
+            drivers.push((path, script));
+        }
+        if drivers.is_empty() {
+            return Err(Obstacle::Unsupported);
+        }
+        let files = Vec::from_iter(drivers.iter().map(|(path, bytes)| File { path, bytes }));
+        let launches = scout.rerun(&[], &files)?.launches.into_iter();
+        let programs = launches.filter_map(|(launch, _)| {
+            let name = launch.arguments.iter().skip_while(|word| *word != "--test-name").nth(1)?;
+            Some(Program { name: name.clone(), launch, judge: Box::new(judge) })
+        });
+        Ok(Box::new(Direct::new(programs.collect())))
+    }
+}
+
+fn judge(_: i32, output: &str) -> (Outcome, String) {
+    let reported = Automake.read(&Evidence { output, ..Evidence::default() });
+    (reported.first().map_or(Outcome::Failed, |test| test.outcome), String::new())
 }
 
 #[cfg(test)]
 mod tests {
     use super::Outcome::*;
     use super::*;
-    use crate::runner::{outcomes, recognise};
+    use crate::runner::{assert_reads, recognise};
 
     #[test]
     fn reads_coloured_results_and_not_the_summary() {
         let output =
             "\x1b[0;32mPASS\x1b[m: a\r\nFAIL: b c\nSKIP: d\n# PASS:  1\n\nFAIL: b c\n=========\n";
         let expected = [("a", Passed), ("b c", Failed), ("d", Skipped)];
-        assert_eq!(
-            outcomes(&Automake, output),
-            expected.map(|(name, outcome)| (name.into(), outcome))
-        );
+        assert_reads(&Automake, output, &expected);
     }
 
     #[test]
     fn a_tool_that_names_only_its_failures_is_not_taken_for_it() {
         let output = "F.\nFAIL: test_sum (tests.Sums)\nRan 2 tests\n";
-        assert!(recognise(&Evidence { output, records: b"" }).is_none());
+        assert!(recognise(&Evidence { output, ..Evidence::default() }).is_none());
     }
 }

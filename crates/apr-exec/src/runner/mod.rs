@@ -3,6 +3,10 @@
 //! A runner is one module that implements [`Runner`], and one entry in [`RUNNERS`].
 
 mod automake;
+pub(crate) mod cargo;
+mod ctest;
+mod junit;
+mod libtest;
 pub(crate) mod pytest;
 mod tap;
 
@@ -11,6 +15,9 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+use crate::harness::{Found, Obstacle};
+use crate::worker::Scout;
 
 /// What one test did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
@@ -35,12 +42,29 @@ pub(crate) struct Reported {
     pub is_container: bool,
 }
 
+impl Reported {
+    pub fn new(name: &str, place: &str, outcome: Outcome) -> Self {
+        Self {
+            name: name.into(),
+            place: place.into(),
+            outcome,
+            detail: String::new(),
+            is_container: false,
+        }
+    }
+}
+
 /// What a test command left to be read.
+#[derive(Default)]
 pub(crate) struct Evidence<'a> {
     /// Its output, without colours.
     pub output: &'a str,
     /// What a plug-in of ours wrote.
     pub records: &'a [u8],
+    /// The XML files that it wrote. Those of earlier runs are not among them.
+    pub reports: &'a [String],
+    /// The tests that are known to exist, for a runner that only counts those that pass.
+    pub listed: &'a [String],
 }
 
 pub(crate) trait Runner: Sync + std::fmt::Debug {
@@ -60,15 +84,34 @@ pub(crate) trait Runner: Sync + std::fmt::Debug {
         Vec::new()
     }
 
-    /// Whether a test that ran once can be run again in a warm process.
-    fn can_be_kept_warm(&self) -> bool {
+    /// Whether this test passes on nothing but a status of zero.
+    fn trusts_exit_status(&self, _test: &str) -> bool {
         false
+    }
+
+    /// Whether the runner itself killed a test for taking too long.
+    fn saw_a_hang(&self, _evidence: &Evidence) -> bool {
+        false
+    }
+
+    /// Finds a way to run the tests one at a time.
+    fn harness(&self, _scout: &mut Scout) -> Found {
+        Err(Obstacle::Unsupported)
     }
 }
 
 /// In order of trust: a runner's output may quote that of a later one.
-const RUNNERS: [&dyn Runner; 4] =
-    [&pytest::Plugin, &pytest::Verbose, &automake::Automake, &tap::Tap];
+const RUNNERS: [&dyn Runner; 9] = [
+    &pytest::Plugin,
+    &pytest::Verbose,
+    &ctest::Ctest,
+    &libtest::Libtest,
+    &junit::xml::Xml,
+    &junit::console::Tree,
+    &junit::console::Core,
+    &automake::Automake,
+    &tap::Tap,
+];
 
 pub(crate) fn recognise(evidence: &Evidence) -> Option<&'static dyn Runner> {
     RUNNERS.into_iter().find(|runner| runner.recognises(evidence))
@@ -82,25 +125,36 @@ pub(crate) fn names_a_failure(evidence: &Evidence) -> bool {
         .any(|test| test.outcome == Outcome::Failed)
 }
 
+/// The file or class that holds a test, as its name gives it.
+pub(crate) fn group_of(test: &str) -> &str {
+    test.split_once("::").or_else(|| test.split_once('#')).map_or(test, |(group, _)| group)
+}
+
 /// The output as text, without colours.
 pub(crate) fn plain_text(output: &[u8]) -> String {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*[A-Za-z]"));
     COLOUR.replace_all(&String::from_utf8_lossy(output), "").into_owned()
 }
 
-fn pattern(source: &'static str) -> Regex {
+pub(crate) fn pattern(source: &'static str) -> Regex {
     Regex::new(source).expect("the pattern is a valid constant")
 }
 
 /// Collects results, and tells apart the tests that share a name or a stem.
 #[derive(Default)]
-struct Listing {
+pub(crate) struct Listing {
     tests: Vec<Reported>,
     names: HashMap<String, usize>,
     stems: HashMap<String, usize>,
 }
 
 impl Listing {
+    /// The names as a runner that met them in this order would report them.
+    pub fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+        let mut listing = Self::default();
+        names.map(|name| listing.push(name, name, Outcome::Missing).name.clone()).collect()
+    }
+
     /// `stem` is the part of `name` that is the same in every run.
     fn push(&mut self, name: &str, stem: &str, outcome: Outcome) -> &mut Reported {
         let occurrence = |seen: &mut HashMap<String, usize>, key: &str| {
@@ -111,18 +165,22 @@ impl Listing {
             repeat => format!("{name} ({repeat})"),
         };
         let place = format!("{stem}#{}", occurrence(&mut self.stems, stem));
-        self.tests.push_mut(Reported {
-            name,
-            place,
-            outcome,
-            detail: String::new(),
-            is_container: false,
-        })
+        self.tests.push_mut(Reported::new(&name, &place, outcome))
     }
 }
 
 #[cfg(test)]
 fn outcomes(runner: &dyn Runner, output: &str) -> Vec<(String, Outcome)> {
-    let evidence = Evidence { output: &plain_text(output.as_bytes()), records: output.as_bytes() };
-    runner.read(&evidence).into_iter().map(|test| (test.name, test.outcome)).collect()
+    let (text, records) = (plain_text(output.as_bytes()), output.as_bytes());
+    let tests =
+        runner.read(&Evidence { output: &text, records, ..Evidence::default() }).into_iter();
+    tests.filter(|test| !test.is_container).map(|test| (test.name, test.outcome)).collect()
+}
+
+#[cfg(test)]
+#[track_caller]
+fn assert_reads(runner: &dyn Runner, output: &str, expected: &[(&str, Outcome)]) {
+    let expected =
+        Vec::from_iter(expected.iter().map(|&(name, outcome)| (name.to_owned(), outcome)));
+    assert_eq!(outcomes(runner, output), expected);
 }

@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::Deserialize;
+use serde_json::json;
 
 use super::{Evidence, Listing, Outcome, Reported, Runner, pattern};
+use crate::Start;
 use crate::error::{Context, Result};
+use crate::harness::{Found, Harness, Message, Record, Seat};
 use crate::sandbox::Environment;
+use crate::worker::Scout;
 
 /// Tells the plug-in what to do: a mode, a colon and a path.
 pub(crate) const MODE_VARIABLE: &str = "APR_EXEC_PYTEST";
@@ -37,42 +40,16 @@ pub(crate) fn install(dir: &Path, command: &str, environment: &mut Environment) 
             .at(&path)?;
     }
     let mut path = OsString::from(dir);
-    if let Some(usual) =
-        environment.variables.get(OsStr::new("PYTHONPATH")).filter(|usual| !usual.is_empty())
-    {
+    if let Some(usual) = environment.get("PYTHONPATH") {
         path.extend([OsStr::new(":"), usual]);
     }
-    environment.variables.insert("PYTHONPATH".into(), path);
-    environment.variables.insert("APR_EXEC_PLUGINS".into(), dir.into());
+    environment.set("PYTHONPATH", path);
+    environment.set("APR_EXEC_PLUGINS", dir);
     // Byte code must stay beside its source, where an edit removes it.
     environment.variables.remove(OsStr::new("PYTHONPYCACHEPREFIX"));
     Ok(ASSIGNMENT
         .replace_all(command, regex::NoExpand("PYTHONPATH=${APR_EXEC_PLUGINS}:"))
         .into_owned())
-}
-
-/// One line from the plug-in.
-#[derive(Debug, Deserialize)]
-#[serde(tag = "is", rename_all = "snake_case")]
-pub(crate) enum Record {
-    /// Collection is over. `files` imported without an error.
-    Collected {
-        tests: Vec<String>,
-        files: Vec<String>,
-        #[serde(default)]
-        test_code: Vec<PathBuf>,
-    },
-    Result {
-        test: String,
-        outcome: Outcome,
-        detail: String,
-    },
-    /// A server waits for a request.
-    Idle,
-    /// The request cannot be served faithfully from this process.
-    Refused,
-    /// The fork ended before it was told to.
-    Died,
 }
 
 fn records(evidence: &Evidence) -> impl Iterator<Item = Record> {
@@ -92,11 +69,6 @@ pub(crate) fn collected(tests: &[String]) -> Vec<Reported> {
 /// Parameters may hold addresses or the time of day.
 fn stem(test: &str) -> &str {
     test.split_once('[').map_or(test, |(function, _)| function)
-}
-
-/// The file that holds a test, as its name gives it.
-pub(crate) fn file_of(test: &str) -> &str {
-    test.split_once("::").map_or(test, |(file, _)| file)
 }
 
 #[derive(Debug)]
@@ -147,8 +119,51 @@ impl Runner for Plugin {
         files.flatten().collect()
     }
 
-    fn can_be_kept_warm(&self) -> bool {
+    fn harness(&self, _: &mut Scout) -> Found {
+        Ok(Box::new(Self))
+    }
+}
+
+/// The test command itself is the server, once the plug-in has been told so.
+impl Harness for Plugin {
+    fn name(&self) -> &'static str {
+        "forked"
+    }
+
+    fn forks(&self) -> bool {
         true
+    }
+
+    fn command(&self, seat: &Seat, environment: &mut Environment) -> String {
+        let mut order = OsString::from(if seat.start == Start::Warm { "warm:" } else { "fresh:" });
+        order.push(seat.pipes);
+        environment.set(MODE_VARIABLE, order);
+        seat.test_command.into()
+    }
+
+    fn encode(&self, message: Message) -> Option<String> {
+        Some(match message {
+            Message::Begin { root, candidate, test_files } => {
+                let reloads = candidate.reloads.iter().map(|reload| {
+                    // JSON holds text, and Latin-1 maps every byte to it and back.
+                    let source: String = reload.source.iter().copied().map(char::from).collect();
+                    let path = reload.path.to_string_lossy();
+                    json!({"path": path, "name": reload.name, "line": reload.line, "source": source})
+                });
+                let edited = candidate.files.iter().map(|file| file.path.to_string_lossy());
+                let request = json!({
+                    "root": root.to_string_lossy(),
+                    "edited": Vec::from_iter(edited),
+                    "reloads": Vec::from_iter(reloads),
+                    "test_files": test_files,
+                });
+                request.to_string()
+            }
+            Message::Run { position, next } => {
+                format!("{position} {}", next.map_or(-1, |next| next as i64))
+            }
+            Message::End => "end".into(),
+        })
     }
 }
 
@@ -194,7 +209,7 @@ impl Runner for Verbose {
 mod tests {
     use super::Outcome::*;
     use super::*;
-    use crate::runner::outcomes;
+    use crate::runner::{assert_reads, outcomes};
 
     #[test]
     fn verbose_lines_keep_odd_ids_and_failed_teardowns() {
@@ -206,10 +221,7 @@ mod tests {
             ("t.py::c", Skipped),
             ("t.py::d", Passed),
         ];
-        assert_eq!(
-            outcomes(&Verbose, output),
-            expected.map(|(name, outcome)| (name.into(), outcome))
-        );
+        assert_reads(&Verbose, output, &expected);
     }
 
     #[test]

@@ -86,14 +86,14 @@ impl Runner for Tap {
 mod tests {
     use super::Outcome::*;
     use super::*;
-    use crate::runner::outcomes;
+    use crate::runner::{assert_reads, outcomes};
 
     #[test]
     fn reads_directives_line_ends_and_subtests() {
         let output = "TAP version 14\r\n1..4\r\nok 1 - a \"b\"\r\n    not ok 1 - inner\r\n\
                       not ok 2 c\r\nok 3 - d # SKIP no disk\r\nnot ok 4 # todo later\r\nokay\r\n";
         let expected = [("a \"b\"", Passed), ("c", Failed), ("d", Skipped), ("4", Skipped)];
-        assert_eq!(outcomes(&Tap, output), expected.map(|(name, outcome)| (name.into(), outcome)));
+        assert_reads(&Tap, output, &expected);
     }
 
     #[test]
@@ -101,7 +101,7 @@ mod tests {
         let output = "1..3\nok 1 - a\n1..1\nok 1 - a\nok 1 - b\n1..1\n";
         let expected =
             [("a", Passed), ("2", Missing), ("3", Missing), ("a (2)", Passed), ("b", Passed)];
-        assert_eq!(outcomes(&Tap, output), expected.map(|(name, outcome)| (name.into(), outcome)));
+        assert_reads(&Tap, output, &expected);
     }
 
     #[test]

@@ -26,7 +26,7 @@ use crate::{Limits, Project, Stop};
 use mounts::Mounts;
 
 /// Caches that compilers and package tools write to, under the user's home.
-const HOME_CACHES: [&str; 2] = [".cache", ".ccache"];
+const HOME_CACHES: [&str; 4] = [".cache", ".ccache", ".m2", ".gradle"];
 
 /// How commands are kept from harming the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +52,14 @@ pub(crate) struct Cell {
     pub layers: PathBuf,
 }
 
+impl Cell {
+    /// The part of its paths in which it differs from the other workers' cells.
+    pub fn mark(&self) -> String {
+        let workers = self.root.ancestors().nth(2).unwrap_or(&self.root);
+        self.root.strip_prefix(workers).unwrap_or(&self.root).to_string_lossy().into()
+    }
+}
+
 /// What a command starts with.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Environment {
@@ -59,6 +67,22 @@ pub(crate) struct Environment {
     /// Turns address randomisation off, so that an edit which reads out of bounds does the same
     /// each time.
     pub fixed_addresses: bool,
+}
+
+impl Environment {
+    /// A variable that is set and not empty.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.variables.get(OsStr::new(name)).map(|value| &**value).filter(|value| !value.is_empty())
+    }
+
+    pub fn set(&mut self, name: &str, value: impl AsRef<OsStr>) {
+        self.variables.insert(name.into(), value.as_ref().into());
+    }
+
+    /// Sets a variable, unless the user has.
+    pub fn set_default(&mut self, name: &str, value: &str) {
+        self.variables.entry(name.into()).or_insert_with(|| value.into());
+    }
 }
 
 /// The confinement that was found to work here.
@@ -137,6 +161,8 @@ impl Sandbox {
         let home = std::env::home_dir();
         let caches = home.iter().flat_map(|home| HOME_CACHES.map(|cache| home.join(cache)));
         let usual = ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from).into_iter().chain(caches);
+        let usual = usual.chain(std::env::var_os("GRADLE_USER_HOME").map(PathBuf::from));
+        let usual = usual.chain(crate::runner::cargo::outside_folders(&project.dir));
         let mut wanted: Vec<PathBuf> = usual.filter_map(|dir| dir.canonicalize().ok()).collect();
         wanted.extend(self.writable.iter().cloned());
         wanted.sort();

@@ -24,6 +24,23 @@ pub(crate) struct Bounds {
     pub output: usize,
 }
 
+impl Bounds {
+    /// A run gets this much, and [`SLOWDOWN`](Self::SLOWDOWN) times what the unedited program takes.
+    const LEAST_TIME: Duration = Duration::from_secs(1);
+    const LEAST_OUTPUT: usize = 1 << 20;
+    pub const SLOWDOWN: u32 = 10;
+
+    /// For a run that usually takes `time`, and prints `output` bytes.
+    pub fn around(time: Duration, output: usize) -> Self {
+        let time = Self::LEAST_TIME + time * Self::SLOWDOWN;
+        Self {
+            total: time,
+            silence: time,
+            output: Self::LEAST_OUTPUT + output * Self::SLOWDOWN as usize,
+        }
+    }
+}
+
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -141,6 +158,15 @@ impl Process {
         awaited: Option<(BorrowedFd, PollFlags)>,
         bounds: Bounds,
     ) -> Result<Wake> {
+        self.wait_unless(awaited, bounds, &mut |_| false)
+    }
+
+    fn wait_unless(
+        &mut self,
+        awaited: Option<(BorrowedFd, PollFlags)>,
+        bounds: Bounds,
+        is_enough: &mut dyn FnMut(&[u8]) -> bool,
+    ) -> Result<Wake> {
         loop {
             self.stop.check()?;
             let mut fds = vec![PollFd::new(&self.pipe, PollFlags::IN)];
@@ -151,7 +177,7 @@ impl Process {
                 |index| fds.get(index).is_some_and(|fd: &PollFd| !fd.revents().is_empty());
             let (has_output, ready) = (is_ready(0), is_ready(1));
             let is_open = !has_output || self.collect_output()?;
-            if ready {
+            if ready || has_output && is_enough(&self.output) {
                 return Ok(Wake::Ready);
             }
             if !is_open {
@@ -186,9 +212,31 @@ impl Process {
     }
 
     /// Runs the command to its end.
-    pub fn finish(mut self, bounds: Bounds) -> Result<Finished> {
-        let wake = self.wait(None, bounds)?;
+    pub fn finish(self, bounds: Bounds) -> Result<Finished> {
+        self.finish_unless(bounds, &mut |_| false)
+    }
+
+    /// Likewise, but cuts it short once `is_enough` says so of its output.
+    pub fn finish_unless(
+        mut self,
+        bounds: Bounds,
+        is_enough: &mut dyn FnMut(&[u8]) -> bool,
+    ) -> Result<Finished> {
+        let wake = self.wait_unless(None, bounds, is_enough)?;
         self.conclude(wake)
+    }
+
+    /// All that was printed since the bounds were restarted, by a job that has ended.
+    pub fn job_output(&mut self) -> Result<&[u8]> {
+        if rustix::io::ioctl_fionread(&self.pipe).during("read a command's output")? > 0 {
+            self.collect_output()?;
+        }
+        Ok(&self.output)
+    }
+
+    /// The ids of the command's processes.
+    pub fn members(&self) -> Vec<i32> {
+        usage::descendants(self.id()).map(|(pid, _)| pid).collect()
     }
 
     /// Ends the command after a [`wait`](Self::wait) that returned `wake`.

@@ -10,21 +10,26 @@ use crate::Limits;
 /// Whether the descendants of `supervisor` are over either limit.
 pub(super) fn exceeds(supervisor: i32, limits: &Limits) -> bool {
     let (mut tasks, mut memory) = (0, 0);
+    descendants(supervisor).any(|(pid, threads)| {
+        tasks += threads;
+        memory += private_bytes(pid).unwrap_or(0);
+        tasks > limits.tasks || memory > limits.memory
+    })
+}
+
+/// The id of each, and how many threads it has. One that has just ended counts as one.
+pub(super) fn descendants(supervisor: i32) -> impl Iterator<Item = (i32, usize)> {
     let mut pending = vec![supervisor];
-    while let Some(pid) = pending.pop() {
+    let visit = move || {
+        let (pid, mut threads) = (pending.pop()?, 0);
         for task in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
-            tasks += 1;
+            threads += 1;
             let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();
             pending.extend(children.split_whitespace().filter_map(|id| id.parse::<i32>().ok()));
         }
-        if pid != supervisor {
-            memory += private_bytes(pid).unwrap_or(0);
-        }
-        if tasks + pending.len() > limits.tasks || memory > limits.memory {
-            return true;
-        }
-    }
-    false
+        Some((pid, threads.max(1)))
+    };
+    std::iter::from_fn(visit).skip(1)
 }
 
 fn private_bytes(pid: i32) -> Option<u64> {

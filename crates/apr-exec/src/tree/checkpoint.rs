@@ -137,6 +137,16 @@ impl Checkpoint {
         }
     }
 
+    /// The project's regular files.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let files = self.0.iter().filter(|(_, entry)| matches!(entry, Entry::File { .. }));
+        files.filter_map(|(path, _)| path.strip_prefix(COPY).ok())
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.differences(other).is_empty()
+    }
+
     /// The entries inside `folder`, at any depth.
     pub(super) fn beneath<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
         let later = self.0.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));

@@ -1,6 +1,7 @@
 //! A worker's private copy, reused from run to run by undoing only what changed.
 
 mod checkpoint;
+mod products;
 #[cfg(test)]
 mod tests;
 mod watch;
@@ -88,6 +89,10 @@ impl Tree {
             Keep::All => changed.clone(),
             Keep::Compiled => self.compiled_among(&changed),
         };
+        if kept.is_empty() {
+            self.settle(self.held.clone(), changed);
+            return Ok(self.held.clone());
+        }
         let mut entries = BTreeMap::clone(&self.held.0);
         for path in &kept {
             entries.remove(path);
@@ -109,22 +114,32 @@ impl Tree {
         Ok(self.held.clone())
     }
 
-    /// Objects, libraries, programs and byte code, with the new folders that hold them.
+    /// What build tools made, with the new folders that hold it.
     fn compiled_among(&self, changed: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
-        let is_compiled = |path: &&PathBuf| {
-            let on_disk = self.root.join(path);
-            let mut magic = [0; 4];
-            path.starts_with(COPY)
-                && path.ancestors().skip(1).all(|folder| is_folder(&self.root.join(folder)))
-                && on_disk.symlink_metadata().is_ok_and(|found| found.is_file())
-                && fs::File::open(&on_disk)
-                    .and_then(|mut file| io::Read::read_exact(&mut file, &mut magic))
-                    .is_ok()
-                && (matches!(&magic, b"\x7fELF" | b"!<ar")
-                    || path.extension().is_some_and(|end| end == "pyc"))
-        };
+        let is_compiled =
+            |path: &&PathBuf| self.is_in_copy(path) && products::is_product(&self.root, path);
         let with_folders = changed.iter().filter(is_compiled).flat_map(|path| path.ancestors());
         with_folders.filter(|path| changed.contains(*path)).map(Path::to_owned).collect()
+    }
+
+    /// Whether `path` is reached from the copy's root without passing a link.
+    fn is_in_copy(&self, path: &Path) -> bool {
+        let is_link = |folder: &Path| self.root.join(folder).is_symlink();
+        path.starts_with(COPY) && !path.ancestors().skip(1).any(is_link)
+    }
+
+    /// The regular files with this extension that were made or written since the last restore.
+    pub fn written(&mut self, extension: &str) -> Result<Vec<PathBuf>> {
+        self.stale = self.changes()?;
+        let named =
+            self.stale.iter().filter(|path| path.extension().is_some_and(|own| own == extension));
+        let written = named.filter(|path| self.is_in_copy(path)).filter_map(|path| {
+            let on_disk = self.root.join(path);
+            let found = on_disk.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+            let is_old = self.held.0.get(path).is_some_and(|entry| entry.matches(&on_disk, &found));
+            (!is_old).then_some(on_disk)
+        });
+        Ok(written.collect())
     }
 
     fn settle(&mut self, held: Checkpoint, stale: BTreeSet<PathBuf>) {

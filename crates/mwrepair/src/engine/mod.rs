@@ -1,22 +1,24 @@
 //! The executor that runs real tests: `apr-mutate`'s instrumentation on `apr-exec`'s workers.
 
+mod compare;
 mod image;
 mod profile;
 mod setup;
-#[cfg(test)]
-mod tests;
 
 use std::collections::HashMap;
 
 use apr_exec::{Candidate, File, Question, Reload, Start, Worker};
-use apr_mutate::{Edit, EditId, Instrumented, Patch, SourceFile};
+use apr_mutate::{Activation, Edit, EditId, Instrumented, Operator, Patch, SourceFile, operators};
 
+pub use compare::{Comparison, compare_paths};
 pub(crate) use setup::Ground;
 
-use crate::{Error, Evaluation, Executor, Readiness};
+use crate::{Error, Evaluation, Executor, Operators, Readiness};
 
 /// How much more time a second look is given.
 const PATIENCE: u32 = 4;
+/// Beside that of [`Start::Build`], for an edit of a compiled language.
+const COST_OF_COMPILING: u64 = 1500;
 
 /// A worker, with the image that it holds.
 pub(crate) struct Bench {
@@ -29,6 +31,42 @@ pub(crate) struct Bench {
 pub(crate) struct Engine<'a> {
     pub ground: &'a Ground,
     pub bench: &'a mut Bench,
+}
+
+impl Operators {
+    pub(crate) fn list(self) -> Vec<Box<dyn Operator>> {
+        match self {
+            Self::All => operators::all(),
+            Self::Paper => operators::paper(),
+        }
+    }
+}
+
+impl Engine<'_> {
+    /// How to run `patch` on the image, unless it needs a build.
+    fn activate(&self, patch: &Patch) -> Option<Activation> {
+        let Ground { program, reloads_work, .. } = self.ground;
+        let is_all_switched = patch.edits().iter().all(|edit| program.needs_switch(edit));
+        let image = self.bench.image.as_ref().filter(|_| *reloads_work || is_all_switched)?;
+        image.activate(program, patch)
+    }
+
+    fn evaluate_plainly(
+        &mut self,
+        patch: &Patch,
+        question: Question,
+        patience: u32,
+    ) -> Result<Option<Evaluation>, Error> {
+        let Ground { program, baseline, .. } = self.ground;
+        let sources = program.apply(patch)?;
+        let files = as_files(&sources);
+        let mut candidate = Candidate::new(&files);
+        candidate.patience = patience;
+        let verdict = self.bench.worker.judge(baseline, &candidate, question, &mut ())?;
+        let is_compiled = patch.edits().iter().any(|edit| program.needs_switch(edit));
+        Ok(verdict
+            .map(|verdict| evaluation(verdict, if is_compiled { COST_OF_COMPILING } else { 0 })))
+    }
 }
 
 impl Executor for Engine<'_> {
@@ -57,18 +95,13 @@ impl Executor for Engine<'_> {
         question: Question,
         patient: bool,
     ) -> Result<Option<Evaluation>, Error> {
-        let Ground { program, baseline, profile, reloads_work, .. } = self.ground;
-        let is_all_switched = patch.edits().iter().all(|edit| program.needs_switch(edit));
-        let image = self.bench.image.as_ref().filter(|_| *reloads_work || is_all_switched);
-        let activated = image.and_then(|image| Some((image, image.activate(program, patch)?)));
+        let Ground { baseline, profile, .. } = self.ground;
+        if patch.edits().iter().any(|edit| self.readiness(edit) == Readiness::Invalid) {
+            return Ok(None);
+        }
         let patience = if patient { PATIENCE } else { 1 };
-        let Some((image, activation)) = activated else {
-            let sources = program.apply(patch)?;
-            let files = as_files(&sources);
-            let mut candidate = Candidate::new(&files);
-            candidate.patience = patience;
-            let verdict = self.bench.worker.judge(baseline, &candidate, question, &mut ())?;
-            return Ok(verdict.map(evaluation));
+        let (Some(activation), Some(image)) = (self.activate(patch), &self.bench.image) else {
+            return self.evaluate_plainly(patch, question, patience);
         };
         let files = as_files(&activation.files);
         let reloads = activation.reloads.iter().flatten();
@@ -88,7 +121,7 @@ impl Executor for Engine<'_> {
             (&reloads, reach.as_deref(), patience);
         let mut watch = profile.watch(image, &activation, patient);
         let verdict = self.bench.worker.judge(baseline, &candidate, question, &mut watch)?;
-        Ok(verdict.map(|verdict| watch.complete(evaluation(verdict))))
+        Ok(verdict.map(|verdict| watch.complete(evaluation(verdict, 0))))
     }
 
     fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
@@ -107,7 +140,7 @@ fn cost_of_starting(start: Start) -> u64 {
     }
 }
 
-fn evaluation(verdict: apr_exec::Verdict) -> Evaluation {
+fn evaluation(verdict: apr_exec::Verdict, extra_cost: u64) -> Evaluation {
     let starting = if verdict.tests_run == 0 { 0 } else { cost_of_starting(verdict.start) };
     Evaluation {
         fixes: verdict.fixes == Some(true),
@@ -116,7 +149,7 @@ fn evaluation(verdict: apr_exec::Verdict) -> Evaluation {
         moved_target: verdict.moved_target,
         opened: Vec::new(),
         cut_short: verdict.cut_short,
-        cost: starting + verdict.tests_run as u64,
+        cost: extra_cost + starting + verdict.tests_run as u64,
     }
 }
 

@@ -12,6 +12,8 @@ use crate::Evaluation;
 const ITERATION_FACTOR: u64 = 20;
 const COMPILED_FLOOR: u64 = 1_000_000;
 const INTERPRETED_FLOOR: u64 = 10_000;
+/// Where the unedited tests hang, what no test that ends is expected to reach.
+const ENDLESS: u64 = 200_000_000;
 /// How many more iterations a second look is given.
 const PATIENCE: u64 = 100;
 /// Loops are charged too, or one long test would take far more than its share of the work.
@@ -47,7 +49,9 @@ impl Profile {
     /// The statements that the targets run, best first: at test time, and at start-up.
     pub fn suspects(&self, program: &Program, baseline: &Baseline) -> [Vec<(StatementId, f64)>; 2] {
         let numbers = |tests: Vec<TestId>| Vec::from_iter(tests.into_iter().map(|test| test.0));
-        let ranked = if self.is_per_test {
+        let ranked = if self.is_per_test && baseline.targets().is_empty() {
+            self.coverage.ochiai(&numbers(baseline.passing()), &[])
+        } else if self.is_per_test {
             let passing = numbers(baseline.passing());
             let mut ranked = self.coverage.ochiai(&numbers(baseline.targets()), &passing);
             // A target that needs earlier tests may fail on a state that their code left.
@@ -106,7 +110,13 @@ impl Profile {
         activation: &'a Activation,
         patient: bool,
     ) -> Watch<'a> {
-        Watch { profile: self, image, activation, patient, seen: Evaluation::default() }
+        Watch {
+            profile: self,
+            image,
+            activation,
+            patient,
+            seen: Evaluation { fixes: true, ..Evaluation::default() },
+        }
     }
 
     fn iteration_limit(&self, part: Part) -> Option<u64> {
@@ -145,7 +155,7 @@ impl<'a> Recorder<'a> {
 
 impl Monitor for Recorder<'_> {
     fn arm(&mut self, _: Part, board: &mut [u8]) {
-        Activation::default().arm(board, None);
+        Activation::default().arm(board, self.whole.floor.map(|_| ENDLESS));
     }
 
     fn read(&mut self, part: Part, board: &[u8], cut_short: bool) {
@@ -160,7 +170,7 @@ impl Monitor for Recorder<'_> {
             Part::Target(test) => (&mut self.per_test, test, true),
             Part::Whole => (&mut self.whole, TestId(0), true),
         };
-        if cut_short {
+        if cut_short || trace.stopped {
             trace.iterations = 0; // what an endless loop got through is no measure
         }
         profile.total_iterations +=
@@ -179,6 +189,7 @@ pub(super) struct Watch<'a> {
     image: &'a Instrumented,
     activation: &'a Activation,
     patient: bool,
+    /// It `fixes` until a target is stopped, and is not `safe` once another test is.
     seen: Evaluation,
 }
 
@@ -188,6 +199,8 @@ impl Watch<'_> {
         self.seen.opened.sort();
         self.seen.opened.dedup();
         Evaluation {
+            fixes: evaluation.fixes && self.seen.fixes,
+            safe: self.seen.safe.or(evaluation.safe),
             moved_target: evaluation.moved_target || self.seen.moved_target,
             cut_short: evaluation.cut_short || self.seen.cut_short,
             opened: self.seen.opened,
@@ -209,6 +222,12 @@ impl Monitor for Watch<'_> {
     fn read(&mut self, part: Part, board: &[u8], was_killed: bool) {
         let trace = self.image.trace(board);
         self.seen.cut_short |= trace.stopped;
+        // A test may expect the error or the status with which an endless loop is ended.
+        match part {
+            Part::Target(_) if trace.stopped => self.seen.fixes = false,
+            Part::Test(_) if trace.stopped => self.seen.safe = Some(false),
+            _ => {}
+        }
         // How far a killed run got depends on the clock. A garbled board may claim anything.
         let iterations = trace.iterations.min(u64::from(u32::MAX));
         let floor = self.profile.floor.unwrap_or(COMPILED_FLOOR);

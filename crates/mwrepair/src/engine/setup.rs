@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use apr_exec::{Baseline, Candidate, Confinement, File, Question, Start, Workspace, in_parallel};
-use apr_mutate::{Program, SourceFile, StatementId};
+use apr_mutate::{Bare, Program, SourceFile, StatementId};
 
 use super::profile::{Profile, Recorder};
 use super::{Bench, Engine};
-use crate::{Error, Event, Executor, Settings, sources};
+use crate::sources::Sources;
+use crate::{Error, Event, Executor, Settings};
 
 /// How many files are tried with a tripwire.
 const TRIPWIRES: usize = 3;
@@ -23,18 +24,20 @@ pub(crate) struct Ground {
     /// The quickest start that candidates get.
     pub start: Start,
     pub(super) profile: Profile,
-    /// Files that do not build when instrumented.
-    pub(super) bare: Vec<PathBuf>,
+    /// Code that does not build when instrumented.
+    pub(super) bare: Vec<Bare>,
     /// Whether an edit that needs no switch takes effect without a build.
     pub(super) reloads_work: bool,
 }
 
 impl Ground {
+    /// Unless it `needs_failure`, a project whose tests all pass will do.
     pub fn lay(
         settings: &Settings,
+        needs_failure: bool,
         tell: &(dyn Fn(Event) + Sync),
     ) -> Result<(Self, Vec<Bench>), Error> {
-        let mut paths = sources::find(settings)?;
+        let mut sources = Sources::find(settings)?;
         let workspace = Workspace::open(settings.project.clone())?;
         tell(Event::Confined {
             confinement: workspace.confinement(),
@@ -43,9 +46,17 @@ impl Ground {
         let mut workers =
             (0..settings.jobs.get()).map(|_| workspace.worker()).collect::<Result<Vec<_>, _>>()?;
         tell(Event::Stage("running the tests"));
-        let baseline = Baseline::measure(&mut workers, &settings.targets)?;
-        sources::drop_test_code(&mut paths, settings, &baseline);
-        let program = parse(&workspace, paths, tell)?;
+        let baseline = match Baseline::measure(&mut workers, &settings.targets) {
+            Err(apr_exec::Error::NoFailure { .. }) if !needs_failure => {
+                Baseline::without_targets(&mut workers)?
+            }
+            measured => measured?,
+        };
+        sources.drop_test_code(settings, &baseline);
+        let program = parse(&workspace, sources, tell)?;
+        if settings.sources.is_empty() {
+            tell(Event::Note(format!("editing {}", crate::sources::summary(&program))));
+        }
 
         tell(Event::Stage("measuring coverage"));
         let into_bench = |worker| Bench { worker, image: None, unswitchable: HashMap::new() };
@@ -91,15 +102,14 @@ impl Ground {
                 .map(|()| bare)
         });
         self.bare = loaded.into_iter().collect::<Result<Vec<_>, _>>()?.swap_remove(0);
-        for file in &self.bare {
+        for code in &self.bare {
             tell(Event::Note(format!(
-                "{} does not build when instrumented, so it has no coverage",
-                file.display()
+                "{code} does not build when instrumented, so it has no coverage"
             )));
         }
         let Bench { worker, image: Some(image), .. } = &mut benches[0] else {
             tell(Event::Note(
-                "taking the plain path: the project does not work when instrumented".into(),
+                "taking the plain path, with a build for each candidate: the project does not work when instrumented".into(),
             ));
             return Ok(());
         };
@@ -107,10 +117,10 @@ impl Ground {
         let slowed = self.baseline.survey(worker, &mut recorder)?;
         (self.profile, self.start) = (recorder.finish(&self.program), self.baseline.start());
         if let Some(reason) = slowed {
-            let path = if self.start == Start::Build {
-                "taking the plain path"
-            } else {
-                "importing the project anew for each candidate"
+            let path = match self.start {
+                Start::Build => "taking the plain path, with a build for each candidate",
+                Start::Command => "running the whole test command for each candidate",
+                Start::Warm | Start::Fresh => "importing the project anew for each candidate",
             };
             tell(Event::Note(format!("{path}: {reason}")));
         }
@@ -140,12 +150,11 @@ impl Ground {
         }
         // With no coverage, any statement may be the one.
         const UNMEASURED: f64 = 0.01;
-        let is_unmeasured = |at: &StatementId| {
-            bench.image.is_none()
-                || self.bare.iter().any(|file| file == self.program.location(*at).path)
+        let unmeasured = match &bench.image {
+            Some(image) => image.unprobed().to_vec(),
+            None => self.program.statements().collect(),
         };
-        self.suspects[1]
-            .extend(self.program.statements().filter(is_unmeasured).map(|at| (at, UNMEASURED)));
+        self.suspects[1].extend(unmeasured.into_iter().map(|at| (at, UNMEASURED)));
         if self.suspects[0].is_empty() {
             self.suspects.swap(0, 1); // where all are slow, none is
         }
@@ -181,14 +190,11 @@ impl Ground {
 }
 
 /// Reads the sources from the snapshot, so that they are what the tests ran.
-fn parse(
-    workspace: &Workspace,
-    paths: Vec<PathBuf>,
-    tell: &dyn Fn(Event),
-) -> Result<Program, Error> {
+fn parse(workspace: &Workspace, sources: Sources, tell: &dyn Fn(Event)) -> Result<Program, Error> {
     let read = |path: PathBuf| Ok(SourceFile { bytes: workspace.read(&path)?, path });
-    let files = paths.into_iter().map(read).collect::<Result<_, Error>>()?;
-    let program = Program::parse(files)?;
+    let files = sources.edited.into_iter().map(read).collect::<Result<_, Error>>()?;
+    let context = Vec::from_iter(sources.context.into_iter().flat_map(read));
+    let program = Program::with_context(files, &context)?;
     for skipped in program.skipped() {
         tell(Event::Note(format!("{} is left alone: {}", skipped.path.display(), skipped.reason)));
     }

@@ -111,6 +111,7 @@ impl<'a> Agenda<'a> {
             match singles.front().map(|edit| executor.readiness(edit)) {
                 Some(Readiness::NeedsBuild) => needing_builds.extend(singles.pop_front()),
                 Some(Readiness::Doubtful) => doubtful.extend(singles.pop_front()),
+                Some(Readiness::Invalid) => drop(singles.pop_front()),
                 _ => break,
             }
         }

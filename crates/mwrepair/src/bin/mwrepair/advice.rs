@@ -21,6 +21,9 @@ impl From<Error> for Failure {
             Error::Run(Run::BuildFails { .. }) => {
                 "make the --build command succeed. It runs with no network, so fetch dependencies first, and it can write outside the project only to a --writable folder"
             }
+            Error::Run(Run::NotInstalled { .. }) => {
+                "install it or put it on the PATH, or give other commands with --build and --test"
+            }
             Error::Run(Run::NoTests { .. }) => {
                 "check that the --test command, run by hand in the project, runs the tests"
             }

@@ -6,52 +6,147 @@ use std::path::Path;
 use crate::advice::Failure;
 use crate::terminal::Terminal;
 
+/// A build command, if the project needs one, and a test command.
+type Commands = (Option<String>, String);
+
+/// In order: many projects carry the files of several build systems, and one that is already
+/// configured is the one in use.
+const KINDS: [fn(&Path) -> Option<Commands>; 10] = [
+    python_package,
+    cargo,
+    maven,
+    gradle,
+    configured_cmake,
+    configured_automake,
+    cmake,
+    pytest,
+    make,
+    automake,
+];
+
 /// Returns the test command, and fills in `build` if it is needed and not given.
 pub fn commands(
     dir: &Path,
     build: &mut Option<String>,
     terminal: &Terminal,
 ) -> Result<String, Failure> {
-    let test = if is_pytest_project(dir) {
-        let python = [".venv/bin/python", "venv/bin/python"]
-            .into_iter()
-            .find(|python| dir.join(python).exists());
-        format!("{} -m pytest", python.unwrap_or("python3"))
-    } else if let Some((target, is_default)) = make_target(dir) {
-        if !is_default {
-            build.get_or_insert_with(|| "make".into());
-        }
-        format!("make {target}")
-    } else {
+    let Some((guessed_build, test)) = KINDS.into_iter().find_map(|kind| kind(dir)) else {
         let cause = format!(
-            "no test found: {} is neither a pytest project nor has a Makefile with `test` or `check`",
+            "no test found: {} is not a Cargo, pytest, CMake, automake, Maven or Gradle project with tests, and has no Makefile with `test` or `check`",
             dir.display()
         );
         return Err(Failure::new(cause, "give the command that runs the tests with --test"));
     };
-    let built = build.as_ref().map(|build| format!("--build '{build}' ")).unwrap_or_default();
-    terminal.say(&format!("using {built}--test '{test}'"));
+    *build = build.take().or(guessed_build);
+    let built =
+        build.as_ref().map(|build| format!("--build {} ", quote(build))).unwrap_or_default();
+    terminal.say(&format!("using {built}--test {}", quote(&test)));
     Ok(test)
 }
 
-fn is_pytest_project(dir: &Path) -> bool {
-    let entries =
-        [".", "tests", "test"].into_iter().filter_map(|folder| fs::read_dir(dir.join(folder)).ok());
-    entries.flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).any(
-        |name| {
-            let is_test =
-                name.starts_with("test_") && name.ends_with(".py") || name.ends_with("_test.py");
-            is_test || name == "pytest.ini" || name == "conftest.py"
-        },
-    )
+fn quote(text: &str) -> String {
+    if text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
+        return text.into();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// The rule that runs the tests, and whether a bare `make` runs it too.
-fn make_target(dir: &Path) -> Option<(&'static str, bool)> {
-    let bytes = ["GNUmakefile", "makefile", "Makefile"]
+fn first_present<'a>(dir: &Path, names: &[&'a str]) -> Option<&'a str> {
+    names.iter().copied().find(|name| dir.join(name).exists())
+}
+
+fn text_of(file: &Path) -> Option<String> {
+    fs::read(file).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn names_in(dir: &Path) -> Vec<String> {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    let mut names =
+        Vec::from_iter(entries.filter_map(|entry| entry.file_name().into_string().ok()));
+    names.sort();
+    names
+}
+
+fn python_package(dir: &Path) -> Option<Commands> {
+    first_present(dir, &["pyproject.toml", "setup.py", "pytest.ini"]).and_then(|_| pytest(dir))
+}
+
+fn pytest(dir: &Path) -> Option<Commands> {
+    let is_sign = |name: &String| {
+        name.starts_with("test_") && name.ends_with(".py")
+            || name.ends_with("_test.py")
+            || ["pytest.ini", "conftest.py"].contains(&&**name)
+    };
+    [".", "tests", "test"]
         .into_iter()
-        .find_map(|name| fs::read(dir.join(name)).ok())?;
-    let text = String::from_utf8_lossy(&bytes);
+        .flat_map(|folder| names_in(&dir.join(folder)))
+        .find(is_sign)?;
+    let python = first_present(dir, &[".venv/bin/python", "venv/bin/python"]);
+    Some((None, format!("{} -m pytest", python.unwrap_or("python3"))))
+}
+
+fn cargo(dir: &Path) -> Option<Commands> {
+    let manifest: toml::Table = text_of(&dir.join("Cargo.toml"))?.parse().unwrap_or_default();
+    let test =
+        if manifest.contains_key("workspace") { "cargo test --workspace" } else { "cargo test" };
+    Some((Some(format!("{test} --no-run")), test.into()))
+}
+
+fn maven(dir: &Path) -> Option<Commands> {
+    first_present(dir, &["pom.xml"])?;
+    let maven = format!("{} -B -o", first_present(dir, &["./mvnw"]).unwrap_or("mvn"));
+    Some((Some(format!("{maven} test-compile")), format!("{maven} -fae test")))
+}
+
+fn gradle(dir: &Path) -> Option<Commands> {
+    first_present(
+        dir,
+        &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
+    )?;
+    let gradle =
+        format!("{} --offline --no-daemon", first_present(dir, &["./gradlew"]).unwrap_or("gradle"));
+    Some((Some(format!("{gradle} testClasses")), format!("{gradle} --continue cleanTest test")))
+}
+
+/// A folder that was configured for another copy of the project would build that one.
+fn configured_cmake(dir: &Path) -> Option<Commands> {
+    let home = format!("CMAKE_HOME_DIRECTORY:INTERNAL={}", dir.canonicalize().ok()?.display());
+    let is_configured = |name: &String| {
+        let cache = text_of(&dir.join(name).join("CMakeCache.txt")).unwrap_or_default();
+        cache.lines().any(|line| line == home)
+            && dir.join(name).join("CTestTestfile.cmake").exists()
+    };
+    let folder = [".".into()].into_iter().chain(names_in(dir)).find(is_configured)?;
+    Some(cmake_commands("", &quote(&folder)))
+}
+
+fn cmake(dir: &Path) -> Option<Commands> {
+    let lists = text_of(&dir.join("CMakeLists.txt"))?.to_lowercase();
+    ["enable_testing", "ctest"].iter().find(|word| lists.contains(*word))?;
+    let folder = if dir.join("build").exists() { "mwrepair.build" } else { "build" };
+    Some(cmake_commands(&format!("test -d {folder} || cmake -S . -B {folder} && "), folder))
+}
+
+fn cmake_commands(configure: &str, folder: &str) -> Commands {
+    (Some(format!("{configure}cmake --build {folder}")), format!("cd {folder} && ctest"))
+}
+
+fn configured_automake(dir: &Path) -> Option<Commands> {
+    first_present(dir, &["Makefile"]).and_then(|_| automake(dir))
+}
+
+fn automake(dir: &Path) -> Option<Commands> {
+    first_present(dir, &["Makefile.am"])?;
+    let build = match first_present(dir, &["Makefile", "configure"]) {
+        Some("Makefile") => "make",
+        Some(_) => "test -e Makefile || ./configure && make",
+        None => "test -e Makefile || { autoreconf -i && ./configure; } && make",
+    };
+    Some((Some(build.into()), "make -k check".into()))
+}
+
+fn make(dir: &Path) -> Option<Commands> {
+    let text = text_of(&dir.join(first_present(dir, &["GNUmakefile", "makefile", "Makefile"])?))?;
     let lines =
         text.lines().filter(|line| !line.starts_with(['\t', '#', '.']) && !line.contains('='));
     let rules: Vec<(&str, &str)> = lines.filter_map(|line| line.split_once(':')).collect();
@@ -59,6 +154,8 @@ fn make_target(dir: &Path) -> Option<(&'static str, bool)> {
     let target = ["test", "check"]
         .into_iter()
         .find(|name| rules.iter().any(|(targets, _)| lists(targets, name)))?;
+    // A bare `make` that runs the tests too would fail.
     let (first, needs) = rules.first()?;
-    Some((target, lists(first, target) || lists(needs, target)))
+    let runs_tests = lists(first, target) || lists(needs, target);
+    Some(((!runs_tests).then(|| "make".into()), format!("make {target}")))
 }

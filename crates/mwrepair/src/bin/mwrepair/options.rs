@@ -20,10 +20,10 @@ const MOST_JOBS: usize = 1024;
 #[derive(Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Options {
-    /// Runs the tests [default: guessed for a pytest or Make project]
+    /// Runs the tests [default: guessed for Cargo, pytest, CMake, Make, Maven and Gradle]
     #[arg(long, value_name = "CMD")]
     test: Option<String>,
-    /// Builds the project
+    /// Builds the project [default: none, unless --test is guessed too]
     #[arg(long, value_name = "CMD")]
     build: Option<String>,
     /// A file or folder that may be edited [default: all but the tests]

@@ -1,16 +1,16 @@
-//! Running a candidate in a fork of a server.
+//! Running a candidate on a server.
 
 use std::time::Duration;
 
-use super::Worker;
+use super::{Order, Worker};
 use crate::error::Result;
+use crate::harness::Message;
 use crate::lore::Role;
-use crate::runner::pytest;
-use crate::sandbox::Ending;
+use crate::runner::group_of;
 use crate::server::{Mishap, Server};
 use crate::suite::{Observation, Run};
 use crate::tree::Keep;
-use crate::{Baseline, Candidate, Monitor, Part, Start, TestId};
+use crate::{Baseline, Candidate, Monitor, Part, Start};
 
 impl Worker {
     fn server(&mut self, start: Start) -> &mut Option<Server> {
@@ -25,13 +25,15 @@ impl Worker {
         monitor: &mut dyn Monitor,
     ) -> Result<bool> {
         *self.server(start) = None;
+        let Some(rig) = &baseline.rig else { return Ok(false) };
         let image = self.image()?;
         self.tree.restore(&image, &[])?;
         self.board.arm(Part::Startup, monitor)?;
-        let server = Server::spawn(&self.shared, &self.cell, &self.dir, &self.board.path, start)?;
-        let ready =
-            server.await_ready(&self.shared, &baseline.suite, self.image_bounds(baseline))?;
-        let Ok(mut server) = ready else { return Ok(false) };
+        let mut server =
+            Server::spawn(rig, &self.shared, &self.cell, &self.dir, &self.board.path, start)?;
+        if !server.await_ready(&self.shared, &baseline.suite, self.image_bounds(baseline))? {
+            return Ok(false);
+        }
         self.board.read(Part::Startup, false, monitor)?;
         server.startup = self.board.bytes().to_vec();
         self.image = Some(self.tree.checkpoint(Keep::Compiled)?);
@@ -40,21 +42,21 @@ impl Worker {
         Ok(true)
     }
 
-    /// The board after the warm server's start-up, if one runs and has collected all of `tests`.
-    pub(crate) fn warm_startup(&self, tests: &[TestId]) -> Option<&[u8]> {
-        let server = self.warm.as_ref()?;
-        tests.iter().all(|test| server.holds(*test)).then_some(&server.startup)
+    /// The warm server, which is started if it does not run yet.
+    pub(crate) fn warm_server(&mut self, baseline: &Baseline) -> Result<Option<&Server>> {
+        if self.warm.is_none() {
+            self.start_server(baseline, Start::Warm, &mut ())?;
+        }
+        Ok(self.warm.as_ref())
     }
 
-    /// Returns `None` if a fork of the kind that the candidate asks for cannot serve.
-    pub(super) fn run_forked(
+    /// Returns `None` if a server of the kind that the candidate asks for cannot serve.
+    pub(super) fn run_served(
         &mut self,
-        baseline: &Baseline,
-        candidate: &Candidate,
-        plan: &[TestId],
-        halt: &dyn Fn(&Observation) -> bool,
+        order: Order,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Run>> {
+        let Order { baseline, candidate, plan, halt, .. } = order;
         let start = candidate.start;
         if start == Start::Fresh && !self.is_fresh_faithful(baseline)? {
             return Ok(None);
@@ -66,7 +68,7 @@ impl Worker {
             // Out of its slot, the server is killed if anything below fails.
             let Some(mut server) = self.server(start).take() else { break };
             let mut tests = Vec::new();
-            let mut ended = self.begin_fork(&mut server, baseline, candidate, plan, monitor)?;
+            let mut ended = self.begin(&mut server, order, monitor)?;
             let bounds = baseline.test_bounds(candidate.patience);
             for (index, &test) in plan.iter().enumerate() {
                 let mut seen = Observation::missing(test);
@@ -85,41 +87,40 @@ impl Worker {
                 }
             }
             self.shared.check_room()?;
-            if ended != Err(Mishap::Lost) && server.end_fork()? {
+            if server.end(ended.err())? {
                 *self.server(start) = Some(server);
             }
             match ended {
                 // Only a candidate that loses a new server too is to blame.
                 Err(Mishap::Lost) if !is_last_attempt => {}
                 Err(Mishap::Refused) => break,
-                Err(Mishap::CutShort) => return Ok(Some(Run::new(start, tests, Ending::CutShort))),
-                _ => return Ok(Some(Run::new(start, tests, Ending::Exited(0)))),
+                _ => return Ok(Some(Run::part(start, tests, ended == Err(Mishap::CutShort)))),
             }
         }
         Ok(None)
     }
 
-    fn begin_fork(
+    fn begin(
         &mut self,
         server: &mut Server,
-        baseline: &Baseline,
-        candidate: &Candidate,
-        plan: &[TestId],
+        Order { baseline, candidate, plan, .. }: Order,
         monitor: &mut dyn Monitor,
     ) -> Result<std::result::Result<(), Mishap>> {
         self.tree.restore(&server.home, candidate.files)?;
         let root = self.shared.sandbox.project_dir(&self.cell);
         let bounds = baseline.command_bounds(Duration::ZERO, candidate.patience);
         if candidate.start == Start::Warm {
-            return server.fork(root, candidate, &[], bounds).map(Ok);
+            server.send(Message::Begin { root, candidate: &candidate, test_files: &[] }, bounds)?;
+            return Ok(Ok(()));
         }
         let mut in_order = plan.to_vec();
         in_order.sort();
         let mut files: Vec<&str> =
-            in_order.iter().map(|test| pytest::file_of(baseline.name(*test))).collect();
+            in_order.iter().map(|test| group_of(baseline.name(*test))).collect();
         files.dedup();
         self.board.arm(Part::Startup, monitor)?;
-        server.fork(root, &Candidate { reloads: &[], ..*candidate }, &files, bounds)?;
+        let candidate = &Candidate { reloads: &[], ..candidate };
+        server.send(Message::Begin { root, candidate, test_files: &files }, bounds)?;
         let collected = server.await_collection(&baseline.suite, bounds)?;
         self.board.read(Part::Startup, collected == Err(Mishap::CutShort), monitor)?;
         Ok(collected)
@@ -133,13 +134,7 @@ impl Worker {
         self.fresh_is_faithful = Some(true);
         let targets = baseline.targets();
         let plan = baseline.lore().plan(&targets);
-        let run = self.run_forked(
-            baseline,
-            &Candidate::unedited(Start::Fresh),
-            &plan,
-            &|_| false,
-            &mut (),
-        );
+        let run = self.run_served(Order::unedited(baseline, Start::Fresh, &plan), &mut ());
         self.fresh_is_faithful = None;
         let run = run?;
         let lore = baseline.lore();

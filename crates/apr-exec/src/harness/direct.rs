@@ -1,0 +1,69 @@
+//! Tests that are each a process of their own. The server is a shell, so the sandbox is built once.
+
+use super::{Harness, Launch, Message, Seat, quote};
+use crate::runner::{Listing, Outcome};
+use crate::sandbox::Environment;
+
+/// Takes a status and the output. Gives the outcome, and where and how the test failed.
+type Judge = Box<dyn Fn(i32, &str) -> (Outcome, String) + Send + Sync>;
+
+/// One test.
+pub(crate) struct Program {
+    pub name: String,
+    pub launch: Launch,
+    pub judge: Judge,
+}
+
+pub(crate) struct Direct {
+    names: Vec<String>,
+    programs: Vec<Program>,
+    /// See [`Harness::compiling_only`].
+    pub compiling_only: Vec<(String, String)>,
+}
+
+impl Direct {
+    /// `programs` are in the order in which the runner reports them.
+    pub fn new(programs: Vec<Program>) -> Self {
+        let names = Listing::distinct(programs.iter().map(|program| program.name.as_str()));
+        Self { names, programs, compiling_only: Vec::new() }
+    }
+}
+
+impl std::fmt::Debug for Direct {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_tuple("Direct").field(&self.names).finish()
+    }
+}
+
+impl Harness for Direct {
+    fn name(&self) -> &'static str {
+        "direct"
+    }
+
+    fn listed(&self) -> &[String] {
+        &self.names
+    }
+
+    fn command(&self, seat: &Seat, _: &mut Environment) -> String {
+        let [requests, records] = ["requests", "records"]
+            .map(|end| quote(&seat.pipes.with_extension(end).to_string_lossy()));
+        format!(r#"exec 4>>{records}; echo '{{"is": "idle"}}' >&4; exec /bin/sh -s <{requests}"#)
+    }
+
+    fn encode(&self, message: Message) -> Option<String> {
+        let Message::Run { position, .. } = message else { return None };
+        let launch = self.programs[position].launch.to_shell();
+        // Scripts under automake expect descriptor 9 to be the original standard error.
+        Some(format!(
+            r#"({launch}) </dev/null 4>&- 9>&2; echo "{{\"is\": \"exited\", \"status\": $?}}" >&4"#
+        ))
+    }
+
+    fn judge_exit(&self, position: usize, status: i32, output: &str) -> (Outcome, String) {
+        (self.programs[position].judge)(status, output)
+    }
+
+    fn compiling_only(&self) -> &[(String, String)] {
+        &self.compiling_only
+    }
+}

@@ -1,0 +1,141 @@
+//! JUnit's XML reports, which Maven, Gradle, Ant and many tools outside Java write.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use roxmltree::{Document, Node};
+
+use super::jvm;
+use crate::harness::Found;
+use crate::runner::{Evidence, Listing, Outcome, Reported, Runner, pattern};
+use crate::worker::Scout;
+
+#[derive(Debug)]
+pub(in crate::runner) struct Xml;
+
+impl Runner for Xml {
+    fn name(&self) -> &'static str {
+        "JUnit XML"
+    }
+
+    /// Sorted by class, since the order of files and of tests within them varies.
+    fn read(&self, evidence: &Evidence) -> Vec<Reported> {
+        let written: Vec<_> = evidence.reports.iter().flat_map(|text| cases(text)).collect();
+        let mut classes: BTreeMap<String, Vec<(String, Outcome)>> = BTreeMap::new();
+        for (class, name, outcome) in
+            if written.is_empty() { cases(evidence.output) } else { written }
+        {
+            classes.entry(class).or_default().push((name, outcome));
+        }
+        let mut listing = Listing::default();
+        for (class, mut tests) in classes {
+            // A class that cannot be set up is reported in place of its tests.
+            let is_of_class = |(name, outcome): &mut (String, Outcome)| {
+                *outcome == Outcome::Failed
+                    && ["", &class, "initializationError"].contains(&&**name)
+            };
+            if tests.extract_if(.., is_of_class).count() > 0 {
+                listing.push(&class, &class, Outcome::Failed);
+            } else {
+                listing.push(&class, &class, Outcome::Passed).is_container = true;
+            }
+            tests.sort_by(|(ours, _), (theirs, _)| ours.cmp(theirs));
+            for (name, outcome) in tests {
+                let name = if class.is_empty() { name } else { format!("{class}#{name}") };
+                listing.push(&name, super::stem(&name), outcome);
+            }
+        }
+        listing.tests
+    }
+
+    fn recognises(&self, evidence: &Evidence) -> bool {
+        !self.read(evidence).is_empty()
+    }
+
+    fn harness(&self, scout: &mut Scout) -> Found {
+        jvm::harness(scout, jvm::Classes::Reported)
+    }
+}
+
+/// The class, name and outcome of each test in the reports that `text` holds among other things.
+fn cases(text: &str) -> Vec<(String, String, Outcome)> {
+    static SUITE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<testsuite[ \t\r\n>]|</testsuite>"));
+    // Runners copy these from a test's output, though XML forbids them.
+    static ILLEGAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]|&#0*(?:[12]?[0-9]|3[01]|x1?[[:xdigit:]]);",
+        )
+    });
+    let (mut cases, mut open) = (Vec::new(), Vec::new());
+    for tag in SUITE.find_iter(text) {
+        if !tag.as_str().starts_with("</") {
+            open.push(tag.start());
+            continue;
+        }
+        // Only the innermost suites hold tests, and an empty one may never have been closed.
+        let Some(start) = std::mem::take(&mut open).pop() else { continue };
+        let legal = ILLEGAL.replace_all(&text[start..tag.end()], " ");
+        let Ok(document) =
+            Document::parse(&without_root_attributes(&legal)).map(|it| read_suite(&it))
+        else {
+            continue;
+        };
+        cases.extend(document);
+    }
+    cases
+}
+
+/// They may use a namespace prefix that an enclosing element declares.
+fn without_root_attributes(suite: &str) -> String {
+    static ROOT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"^<testsuite(?:[^>"']|"[^"]*"|'[^']*')*>"#));
+    ROOT.replace(suite, "<testsuite>").into_owned()
+}
+
+fn read_suite(document: &Document) -> Vec<(String, String, Outcome)> {
+    let case = |test: Node| {
+        let has = |tag: &str| test.children().any(|child| child.has_tag_name(tag));
+        let outcome = if has("failure") || has("error") {
+            Outcome::Failed
+        } else if has("skipped") || test.attribute("status") == Some("notrun") {
+            Outcome::Skipped
+        } else {
+            Outcome::Passed
+        };
+        let [class, name] = ["classname", "name"].map(|key| test.attribute(key).unwrap_or(""));
+        (class.to_owned(), name.to_owned(), outcome)
+    };
+    document
+        .root_element()
+        .children()
+        .filter(|node| node.has_tag_name("testcase"))
+        .map(case)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Outcome::*;
+    use super::*;
+    use crate::runner::assert_reads;
+
+    #[test]
+    fn reads_printed_reports_with_illegal_characters_and_a_broken_class() {
+        let output = "noise <b\n<?xml version=\"1.0\"?>\n<testsuites><testsuite name=\"none\"/>\
+            <testsuite xsi:x='>'><testcase classname=\"p.A\" name=\"z()\"/>\
+            <testcase classname=\"p.A\" name=\"f(String)[1]\"><failure message=\"&#27;\x07\"/></testcase>\
+            <testcase classname=\"p.A\" name=\"s &lt;\"><skipped/></testcase>\
+            <testcase classname=\"p.A\" name=\"retried\"><flakyFailure/></testcase></testsuite></testsuites>\n\
+            <testsuite>\n<testcase classname=\"p.B\" name=\"\"><error/></testcase></testsuite>\n\
+            <testsuite><testcase classname=\"p.C\" name=\"cut off\"/>";
+        let expected = [
+            ("p.A#f(String)[1]", Failed),
+            ("p.A#retried", Passed),
+            ("p.A#s <", Skipped),
+            ("p.A#z()", Passed),
+            ("p.B", Failed),
+        ];
+        assert_reads(&Xml, output, &expected);
+    }
+}

@@ -1,0 +1,227 @@
+//! Rust's own test harness, under cargo or not.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Evidence, Listing, Outcome, Reported, Runner, pattern};
+use crate::harness::{Direct, Found, Launch, Obstacle, Program};
+use crate::worker::Scout;
+
+static HEADING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^ +(?:Running (?:unittests )?([^`].*?) \((.*)\)|Doc-tests .*)$"));
+static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"^running [0-9]+ tests?$"));
+static DOC_TEST: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^test (.+?) ?\(line ([0-9]+)\)(?: - [a-z ]+)? \.\.\. (.*)$"));
+/// What a test prints past the capture may come before it, or before its result.
+static TEST: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"test ([^ ]+)(?: - should panic)? \.\.\.(?: (.*))?$"));
+
+#[derive(Debug)]
+pub(super) struct Libtest;
+
+/// What one test binary printed, or rustdoc.
+#[derive(Default)]
+struct Section<'a> {
+    /// Its source file, as cargo names it. Empty for doc tests, whose names hold theirs.
+    file: &'a str,
+    binary: &'a str,
+    lines: Vec<&'a str>,
+}
+
+fn sections(output: &str) -> Vec<Section<'_>> {
+    let mut sections = vec![Section::default()];
+    for line in output.lines() {
+        if let Some(heading) = line.starts_with(' ').then(|| HEADING.captures(line)).flatten() {
+            let [file, binary] = [1, 2].map(|part| heading.get(part).map_or("", |it| it.as_str()));
+            sections.push(Section { file, binary, lines: Vec::new() });
+        } else if let Some(section) = sections.last_mut() {
+            section.lines.push(line);
+        }
+    }
+    sections
+}
+
+impl<'a> Section<'a> {
+    fn qualified(&self, test: &str) -> String {
+        if self.file.is_empty() { test.into() } else { format!("{}::{test}", self.file) }
+    }
+
+    /// Sorted, since threads report in any order. A doc test's line moves with every edit above
+    /// it, so it is no part of the name.
+    fn results(&self) -> Vec<(&'a str, Outcome)> {
+        let mut results: Vec<(&str, u64, Outcome)> = Vec::new();
+        let (mut failures, mut is_running) = (HashSet::new(), true);
+        for &line in &self.lines {
+            if line.starts_with("test result: ") {
+                for (name, _, outcome) in &mut results {
+                    if *outcome == Outcome::Missing {
+                        let has_failed = failures.contains(name);
+                        *outcome = if has_failed { Outcome::Failed } else { Outcome::Passed };
+                    }
+                }
+                is_running = true;
+            } else if matches!(line, "failures:" | "successes:") {
+                failures.clear();
+                is_running = false;
+            } else if !is_running {
+                failures.extend(line.strip_prefix("    "));
+            } else if line.starts_with("running ") && START.is_match(line) {
+                // Whatever is still open belongs to a binary that crashed.
+                failures.extend(results.iter().map(|(name, ..)| *name));
+            } else if line.contains(" ...") {
+                results.extend(result_of(line));
+            }
+        }
+        results.sort_by_key(|&(name, line, _)| (name, line));
+        results.into_iter().map(|(name, _, outcome)| (name, outcome)).collect()
+    }
+
+    /// A target with `harness = false` is one test, and only cargo says whether it failed.
+    fn own_harness(&self) -> Option<Outcome> {
+        let has_failed = self.lines.iter().any(|line| line.starts_with("error: test failed"));
+        let is_own = !self.file.is_empty() && !self.lines.iter().any(|line| START.is_match(line));
+        is_own.then_some(if has_failed { Outcome::Failed } else { Outcome::Passed })
+    }
+}
+
+fn result_of(line: &str) -> Option<(&str, u64, Outcome)> {
+    let found = DOC_TEST.captures(line).or_else(|| TEST.captures(line))?;
+    let outcome = match found.get(found.len() - 1).map_or("", |word| word.as_str()) {
+        "ok" => Outcome::Passed,
+        "FAILED" => Outcome::Failed,
+        word if word == "ignored" || word.starts_with("ignored, ") => Outcome::Skipped,
+        _ => Outcome::Missing,
+    };
+    let doc_line = found.get(2).and_then(|number| number.as_str().parse().ok());
+    Some((found.get(1)?.as_str(), doc_line.filter(|_| found.len() > 3).unwrap_or(0), outcome))
+}
+
+impl Runner for Libtest {
+    fn name(&self) -> &'static str {
+        "libtest"
+    }
+
+    fn read(&self, evidence: &Evidence) -> Vec<Reported> {
+        let mut listing = Listing::default();
+        for section in sections(evidence.output) {
+            if let Some(outcome) = section.own_harness() {
+                listing.push(section.file, section.file, outcome);
+                continue;
+            }
+            for (test, outcome) in section.results() {
+                let name = section.qualified(test);
+                listing.push(&name, &name, outcome);
+            }
+        }
+        listing.tests
+    }
+
+    fn recognises(&self, evidence: &Evidence) -> bool {
+        let is_sign =
+            |line: &str| START.is_match(line) || line.starts_with("error: could not compile");
+        evidence.output.lines().any(is_sign)
+    }
+
+    fn trusts_exit_status(&self, test: &str) -> bool {
+        test.ends_with(".rs")
+    }
+
+    /// Cargo starts each binary through a script of ours, which has it list its tests.
+    fn harness(&self, scout: &mut Scout) -> Found {
+        let script = format!("{}\nexec \"$@\" --list\n", scout.recorder());
+        let script = scout.install("list-tests", &script)?.to_string_lossy().into_owned();
+        if script.contains(char::is_whitespace) {
+            let reason = "cargo cannot use a script in a temporary folder with a space in its path";
+            return Err(Obstacle::Unfit(reason.into()));
+        }
+        let rerun = scout.rerun(&through(&format!("/bin/sh {script}")), &[])?;
+        let mut programs = Vec::new();
+        for section in sections(&rerun.output).iter().filter(|section| !section.file.is_empty()) {
+            let is_its = |launch: &&Launch| {
+                launch.arguments.get(2).is_some_and(|binary| binary.ends_with(section.binary))
+            };
+            let Some(launch) = rerun.launches.iter().map(|(launch, _)| launch).find(is_its) else {
+                continue;
+            };
+            let tests = section.lines.iter().filter_map(|line| line.strip_suffix(": test"));
+            programs.extend(tests.map(|test| Program {
+                name: section.qualified(test),
+                launch: alone(launch, test),
+                judge: Box::new(judge),
+            }));
+        }
+        let mut direct = Direct::new(programs);
+        if rerun.succeeded {
+            direct.compiling_only = through("true");
+        }
+        Ok(Box::new(direct))
+    }
+}
+
+/// The variables that make cargo hand each test binary to `runner`, and pass over the doc tests.
+fn through(runner: &str) -> Vec<(String, String)> {
+    let machine = std::env::consts::ARCH.to_uppercase();
+    let runners = ["GNU", "MUSL"]
+        .map(|libc| (format!("CARGO_TARGET_{machine}_UNKNOWN_LINUX_{libc}_RUNNER"), runner.into()));
+    runners.into_iter().chain([("RUSTDOC".into(), "true".into())]).collect()
+}
+
+/// The launch of `test` alone, from that of our script. The user's filters have done their work.
+fn alone(script: &Launch, test: &str) -> Launch {
+    let (binary, given) = script.arguments[2..].split_at(1);
+    let kept = given.iter().filter(|flag| matches!(&***flag, "--ignored" | "--include-ignored"));
+    let arguments = binary.iter().chain(kept).cloned().chain(["--exact".into(), test.into()]);
+    Launch { arguments: arguments.collect(), ..script.clone() }
+}
+
+fn judge(status: i32, output: &str) -> (Outcome, String) {
+    static PANIC: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"panicked at ([^\n]*):[0-9]+:[0-9]+:\n([^\n]*)"));
+    let section = Section { lines: output.lines().collect(), ..Section::default() };
+    let outcome = match section.results().first() {
+        Some((_, Outcome::Passed)) if status != 0 => Outcome::Failed,
+        Some((_, outcome)) => *outcome,
+        None => Outcome::Missing,
+    };
+    // The line is left out, because each image has it somewhere else.
+    let panic = PANIC.captures(output).filter(|_| outcome == Outcome::Failed);
+    (outcome, panic.map(|panic| format!("{}\n{}", &panic[1], &panic[2])).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Outcome::*;
+    use super::*;
+    use crate::runner::assert_reads;
+
+    #[test]
+    fn names_tests_by_their_target_and_doc_tests_without_their_line() {
+        let output = "     Running unittests src/lib.rs (target/debug/deps/a-1)\n\nrunning 4 tests\n\
+            test b::noisy ... hello\nFAILED\ntest a - should panic ... ok\ntest c ... ignored, slow\n\
+            hitest d ... hello\nok\n\nfailures:\n\n---- b::noisy stdout ----\ntest fake ... ok\n\n\
+            failures:\n    b::noisy\n\ntest result: FAILED. 2 passed\n\
+            \x20    Running tests/own.rs (target/debug/deps/own-2)\nerror: test failed, to rerun\n\
+            \x20  Doc-tests a\n\nrunning 2 tests\ntest src/lib.rs - f (line 12) - compile fail ... FAILED\n\
+            test src/lib.rs - f (line 3) ... ok\n";
+        let expected = [
+            ("src/lib.rs::a", Passed),
+            ("src/lib.rs::b::noisy", Failed),
+            ("src/lib.rs::c", Skipped),
+            ("src/lib.rs::d", Passed),
+            ("tests/own.rs", Failed),
+            ("src/lib.rs - f", Passed),
+            ("src/lib.rs - f (2)", Failed),
+        ];
+        assert_reads(&Libtest, output, &expected);
+    }
+
+    #[test]
+    fn a_test_that_ends_its_binary_has_not_passed() {
+        let first = "running 2 tests\ntest a ... ok\ntest b ... ";
+        assert_reads(&Libtest, first, &[("a", Passed), ("b", Missing)]);
+        let both = format!("{first}\nrunning 1 test\ntest c ... ok\n\ntest result: ok. 1 passed\n");
+        assert_reads(&Libtest, &both, &[("a", Passed), ("b", Failed), ("c", Passed)]);
+    }
+}

@@ -1,0 +1,145 @@
+//! Building the image, each time from what the last attempt left.
+
+use std::collections::BTreeSet;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::Worker;
+use crate::error::Result;
+use crate::lore::Role;
+use crate::sandbox::Bounds;
+use crate::tree::{Checkpoint, Keep};
+use crate::{Baseline, File, Monitor, Part, Start};
+
+/// What came of [`Worker::load`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// Whether the image built and its tests started.
+    pub works: bool,
+    /// What the commands printed, with the compiler's diagnostics.
+    pub output: Vec<u8>,
+}
+
+/// The tree after the last attempt at an image, whether or not that built.
+#[derive(Debug)]
+pub(super) struct Draft {
+    tree: Checkpoint,
+    overwritten: BTreeSet<PathBuf>,
+}
+
+impl Worker {
+    /// Builds the *image*: the project with `files` written over it, on which every start but
+    /// [`Start::Build`] runs. It replaces the image before it, unless its build fails. Only the
+    /// files that differ from the last attempt's count as changed.
+    ///
+    /// The test command is then started once, under `monitor`, if it may compile too.
+    pub fn load(
+        &mut self,
+        baseline: &Baseline,
+        files: &[File],
+        board_len: usize,
+        monitor: &mut dyn Monitor,
+    ) -> Result<Loaded> {
+        (self.warm, self.fresh) = (None, None);
+        self.lay_out(files)?;
+        self.board.resize(board_len)?;
+        self.board.arm(Part::Whole, &mut ())?; // a build may run what it has built
+        let started = Instant::now();
+        let failed = self.build(Duration::MAX, &self.shared.image_environment())?;
+        let mut tree = self.tree.checkpoint(Keep::All)?;
+        let loaded = match failed {
+            Some(failed) => Loaded { works: false, output: failed.output },
+            None => {
+                self.image = Some(tree);
+                let loaded = self.start_tests(baseline, monitor)?;
+                self.compiling = self.compiling.max(started.elapsed());
+                tree = self.image()?;
+                loaded
+            }
+        };
+        let overwritten = files.iter().map(|file| file.path.to_owned()).collect();
+        self.draft = Some(Draft { tree, overwritten });
+        Ok(loaded)
+    }
+
+    fn lay_out(&mut self, files: &[File]) -> Result<()> {
+        let built = self.built()?;
+        let Some(Draft { tree, mut overwritten }) = self.draft.take() else {
+            return self.tree.restore(&built, files);
+        };
+        for file in files {
+            overwritten.remove(file.path);
+        }
+        let original = |path: PathBuf| Ok((built.read_file(&path)?, path));
+        let originals = overwritten.into_iter().map(original).collect::<Result<Vec<_>>>()?;
+        let mut changed =
+            Vec::from_iter(originals.iter().map(|(bytes, path)| File { path, bytes }));
+        let mut same = Vec::new();
+        for file in files {
+            if tree.read_file(file.path)? == file.bytes { &mut same } else { &mut changed }
+                .push(*file);
+        }
+        // A makefile need not know that one source includes another.
+        let mut checked = 0;
+        while let Some(name) = changed.get(checked).map(|file| file.path) {
+            changed.extend(same.extract_if(.., |file| mentions(file.bytes, name)));
+            checked += 1;
+        }
+        self.tree.restore(&tree, &changed)
+    }
+
+    /// Lets the test command compile what it will, and shows that the tests start.
+    fn start_tests(&mut self, baseline: &Baseline, monitor: &mut dyn Monitor) -> Result<Loaded> {
+        let harness = baseline.harness().filter(|_| baseline.start < Start::Command);
+        let is_ready = match harness {
+            Some(harness) if harness.forks() => {
+                baseline.start == Start::Warm
+                    && self.start_server(baseline, Start::Warm, monitor)?
+            }
+            Some(harness) => {
+                harness.compiling_only().is_empty() && self.tests_compile == Some(false)
+            }
+            None => false,
+        };
+        if is_ready {
+            return Ok(Loaded { works: true, output: Vec::new() });
+        }
+        let image = self.image()?;
+        self.tree.restore(&image, &[])?;
+        self.board.arm(Part::Whole, monitor)?;
+        let mut environment = self.shared.image_environment();
+        let compiling_only = harness.map_or(&[][..], |harness| harness.compiling_only());
+        compiling_only.iter().for_each(|(name, value)| environment.set(name, value));
+        let command = self.test(self.image_bounds(baseline), environment)?;
+        let works = if compiling_only.is_empty() {
+            let run = baseline.interpret(&command, Start::Command);
+            let passed = baseline.lore().with_role(Role::Passing);
+            passed.is_empty() || passed.iter().any(|test| run.tests[test.0].passed())
+        } else {
+            command.finished.succeeded()
+        };
+        let compiled = self.tree.checkpoint(Keep::Compiled)?;
+        // The first image changes every source file, so it shows whether the tests ever compile.
+        if works {
+            self.tests_compile.get_or_insert(!compiled.is_same(&image));
+        }
+        self.image = Some(compiled);
+        Ok(Loaded { works, output: command.finished.output })
+    }
+
+    /// The bounds on the first run of an image, which may have to compile all of it.
+    pub(super) fn image_bounds(&self, baseline: &Baseline) -> Bounds {
+        let usual = baseline.command_bounds(self.compiling, 1);
+        let spare = self.limits().silence / if baseline.hangs() { 10 } else { 1 };
+        let output = if baseline.hangs() { usual.output } else { self.limits().output };
+        Bounds { total: Duration::MAX, silence: usual.silence.saturating_add(spare), output }
+    }
+}
+
+/// Whether `text` holds the file's name before a closing quote or bracket, as an `#include` does.
+fn mentions(text: &[u8], path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_bytes();
+    text.split(|byte| matches!(byte, b'"' | b'>')).any(|part| part.ends_with(name))
+}

@@ -1,0 +1,41 @@
+//! The fast path against the plain one.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use mwrepair::{Event, Settings, compare_paths};
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+
+fn assert_both_paths_agree(fixture: &str, build: Option<&str>, test: &str, patches: usize) {
+    let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(fixture);
+    let mut settings = Settings::new(dir, test);
+    settings.project.build = build.map(String::from);
+    settings.jobs = NonZeroUsize::new(2).unwrap();
+    let never_slowed = |event| {
+        assert!(
+            !matches!(&event, Event::Note(note) if note.contains("each candidate")),
+            "{event:?}"
+        )
+    };
+    let rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    let compared = compare_paths(&settings, patches, 3, rng, &never_slowed).unwrap();
+
+    assert_eq!(compared.len(), patches);
+    for comparison in &compared {
+        assert!(comparison.agrees(), "{comparison:#?}");
+    }
+    let safe = compared.iter().filter(|it| it.fast.safe == Some(true)).count();
+    assert!(safe.min(patches - safe) >= patches / 15, "{safe} are safe");
+    assert!(patches < 300 || compared.iter().any(|it| it.fast.fixes));
+}
+
+#[test]
+fn switches_and_plain_builds_agree_in_c() {
+    assert_both_paths_agree("c", Some("cc -o run test_text.c text.c"), "./run", 300);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn forks_and_plain_runs_agree_in_python() {
+    assert_both_paths_agree("python", None, "python3 -m pytest", 300);
+}
