@@ -1,8 +1,17 @@
 //! One subprogram's outputs.
 
+mod order;
+
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
+
+use smallvec::SmallVec;
+
+use order::Order;
+
+/// A column of up to this many rows takes a single allocation.
+const FEW_ROWS: usize = 32;
 
 /// What a [`Column`]'s values mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,10 +48,10 @@ pub struct Column(Arc<Cells>);
 struct Cells {
     fingerprint: u64,
     kind: Kind,
-    values: Box<[f64]>,
+    values: SmallVec<[f64; FEW_ROWS]>,
     /// Rising. It tells these rows from those where the subprogram gave NaN.
-    not_executed: Box<[usize]>,
-    order: OnceLock<Box<[u32]>>,
+    not_executed: Vec<usize>,
+    order: OnceLock<Option<Order>>,
 }
 
 impl Column {
@@ -69,14 +78,13 @@ impl Column {
                 f64::NAN
             })
         });
-        let values: Box<[f64]> = values.collect();
-        Self(Arc::new(Cells {
-            fingerprint: fingerprint(&values),
-            kind,
-            values,
-            not_executed: not_executed.into(),
-            order: OnceLock::new(),
-        }))
+        Self::of_values(kind, values.collect(), not_executed)
+    }
+
+    #[inline]
+    fn of_values(kind: Kind, values: SmallVec<[f64; FEW_ROWS]>, not_executed: Vec<usize>) -> Self {
+        let fingerprint = fingerprint(&values);
+        Self(Arc::new(Cells { fingerprint, kind, values, not_executed, order: OnceLock::new() }))
     }
 
     /// What the values mean.
@@ -85,11 +93,13 @@ impl Column {
     }
 
     /// The number of rows.
+    #[inline]
     pub fn rows(&self) -> usize {
         self.0.values.len()
     }
 
     /// Every cell as a number, with NaN where the subprogram was not executed.
+    #[inline]
     pub fn values(&self) -> &[f64] {
         &self.0.values
     }
@@ -110,28 +120,43 @@ impl Column {
     }
 
     /// A hash of the values that is the same in every run.
+    #[inline]
     pub(crate) fn fingerprint(&self) -> u64 {
         self.0.fingerprint
     }
 
-    /// The rows by rising value, those not executed first; nothing unless the column is
-    /// informative. The caller has checked the length against a target's, so rows fit in `u32`.
-    pub(crate) fn order(&self) -> &[u32] {
-        self.0.order.get_or_init(|| {
-            if self.is_informative() { sorted_rows(self.values()) } else { Box::default() }
-        })
+    /// The rows in order, if the column is informative. The caller has checked the length against
+    /// a target's, so the rows fit in `u32`.
+    #[inline]
+    pub(crate) fn order(&self) -> Option<&Order> {
+        let all_executed = || self.0.not_executed.is_empty();
+        let order =
+            || self.is_informative().then(|| Order::of(self.values(), self.kind(), all_executed()));
+        self.0.order.get_or_init(order).as_ref()
+    }
+}
+
+impl From<&[f64]> for Column {
+    /// A numeric column that was executed on every row. It is the quickest way to make one.
+    fn from(values: &[f64]) -> Self {
+        Self::of_values(Kind::Numeric, SmallVec::from_slice(values), Vec::new())
     }
 }
 
 impl PartialEq for Column {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&*self.0, &*other.0);
-        Arc::ptr_eq(&self.0, &other.0)
-            || ours.fingerprint == theirs.fingerprint
-                && ours.kind == theirs.kind
-                && ours.not_executed == theirs.not_executed
-                && ours.values.len() == theirs.values.len()
-                && ours.values.iter().zip(&theirs.values).all(|(&a, &b)| same(a, b))
+        Arc::ptr_eq(&self.0, &other.0) || self.0.equal(&other.0)
+    }
+}
+
+impl Cells {
+    fn equal(&self, other: &Self) -> bool {
+        self.fingerprint == other.fingerprint
+            && self.kind == other.kind
+            && self.not_executed.iter().eq(&other.not_executed)
+            && self.values.len() == other.values.len()
+            && self.values.iter().zip(&other.values).fold(true, |all, (&a, &b)| all & same(a, b))
     }
 }
 
@@ -151,36 +176,14 @@ impl fmt::Debug for Column {
 }
 
 /// Equality of cells, under which NaN equals NaN.
+#[inline]
 pub(crate) fn same(a: f64, b: f64) -> bool {
-    a == b || a.is_nan() && b.is_nan()
-}
-
-/// An integer that sorts as the cell does: NaN first, and the two zeros together.
-fn sort_key(value: f64) -> u64 {
-    let bits = (value + 0.0).to_bits();
-    let flip = ((bits as i64 >> 63) as u64) | (1 << 63);
-    if value.is_nan() { 0 } else { bits ^ flip }
+    (a == b) | (a.is_nan() & b.is_nan())
 }
 
 fn fingerprint(values: &[f64]) -> u64 {
     let mix = |hash: u64| hash.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
-    mix(values.iter().fold(1, |hash, &value| mix(hash ^ sort_key(value))))
-}
-
-fn sorted_rows(values: &[f64]) -> Box<[u32]> {
-    const FEW: usize = 32;
-    if values.len() > FEW || values.iter().any(|value| value.is_nan()) {
-        let mut keyed: Vec<_> = values.iter().map(|&value| sort_key(value)).zip(0..).collect();
-        keyed.sort_unstable_by_key(|&(key, _)| key);
-        return keyed.into_iter().map(|(_, row)| row).collect();
-    }
-    // Counting the smaller values is quadratic, but has no branch to mispredict.
-    let mut order = vec![0; values.len()];
-    let mut ties = [0_u8; FEW];
-    for (value, row) in values.iter().zip(0..) {
-        let smaller = values.iter().filter(|&other| other < value).count();
-        order[smaller + usize::from(ties[smaller])] = row;
-        ties[smaller] += 1;
-    }
-    order.into()
+    // Equal cells must give equal bits: `max` replaces any NaN, and adding 0 turns −0 into 0.
+    let bits = |value: f64| (value.max(f64::MIN) + 0.0).to_bits();
+    mix(values.iter().fold(1, |hash, &value| mix(hash ^ bits(value))))
 }

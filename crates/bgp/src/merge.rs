@@ -19,7 +19,8 @@ pub(crate) fn smallest_of_each<T>(
     let mut kept: Vec<usize> = Vec::with_capacity(items.len());
     for alike in keys.chunk_by(|a, b| a & !index_bits == b & !index_bits) {
         let start = kept.len();
-        for index in alike.iter().map(|key| (key & index_bits) as usize) {
+        kept.push((alike[0] & index_bits) as usize);
+        for index in alike[1..].iter().map(|key| (key & index_bits) as usize) {
             let (column, size) = column_and_size(&items[index]);
             let twin =
                 kept[start..].iter_mut().find(|at| column_and_size(&items[**at]).0 == column);

@@ -25,6 +25,7 @@
 mod benchmark;
 mod breed;
 mod data;
+mod evaluator;
 mod formula;
 mod grow;
 mod judge;

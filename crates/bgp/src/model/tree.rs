@@ -9,6 +9,9 @@ use crate::{Column, Error, Fit, Model, Target};
 use criterion::{Classes, Impurity, SquaredError};
 use grower::{Rules, grow};
 
+/// Working space that needs no allocation for a small trace.
+type Scratch<T> = smallvec::SmallVec<[T; 32]>;
+
 /// WEKA's REPTree with pruning off, as the paper uses it.
 ///
 /// It splits by squared error or by information gain. A node is a leaf if it has fewer than 4

@@ -53,7 +53,9 @@ impl Formula {
                     let operator = &self.operators[index];
                     let arguments = stack.split_off(stack.len() - operator.arity());
                     let arguments: Vec<_> = arguments.iter().rev().map(Vec::as_slice).collect();
-                    operator.apply(&arguments, inputs.nrows())
+                    let mut outputs = vec![0.0; inputs.nrows()];
+                    operator.apply(&arguments, &mut outputs);
+                    outputs
                 }
             };
             stack.push(values);

@@ -49,8 +49,8 @@ impl Primitives {
             }
             _ => 0..self.symbols.len(),
         };
-        let mut nodes = Vec::new();
-        let mut holes = vec![0];
+        let (mut nodes, mut holes) = (Vec::with_capacity(32), Vec::with_capacity(32));
+        holes.push(0);
         while let Some(depth) = holes.pop() {
             let room = max_size - (nodes.len() + 1 + holes.len());
             let chosen = (depth < max_depth).then(|| self.symbols[rng.random_range(inner.clone())]);

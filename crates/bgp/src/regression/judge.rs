@@ -4,7 +4,9 @@ use std::time::Instant;
 
 use ndarray::Array2;
 use rand::Rng;
+use smallvec::{SmallVec, smallvec};
 
+use super::evaluator::Evaluator;
 use super::tree::Tree;
 use super::workers::{Shared, Workers};
 use super::{Data, Guidance, Modelling, Settings};
@@ -21,15 +23,15 @@ pub(super) struct Member {
 }
 
 impl Member {
-    fn error_and_size(&self) -> [f64; 2] {
-        [objective::error(self.distance), objective::size(self.tree.size())]
+    fn error_and_size(&self) -> SmallVec<[f64; 4]> {
+        smallvec![objective::error(self.distance), objective::size(self.tree.size())]
     }
 }
 
 /// A generation's children, ready to join the population.
 pub(super) struct Brood {
     pub members: Vec<Member>,
-    pub objectives: Vec<Vec<f64>>,
+    pub objectives: Vec<SmallVec<[f64; 4]>>,
     pub standings: Vec<Standing>,
     /// The candidates for the archive, each as a member's index and a node.
     pub useful: Vec<Entry<(usize, usize)>>,
@@ -39,6 +41,7 @@ pub(super) struct Brood {
 pub(super) struct Judge<'a> {
     pub data: &'a Data,
     pub settings: &'a Settings,
+    pub evaluator: Evaluator<'a>,
     pub workers: Workers,
     pub deadline: Option<Instant>,
 }
@@ -48,11 +51,17 @@ impl Judge<'_> {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    /// Past the deadline, the trees not yet begun are dropped, but never the first.
-    pub fn judge(&self, trees: Vec<Tree>, rng: &mut (impl Rng + ?Sized)) -> Result<Brood, Error> {
+    /// Past the deadline, the trees not yet begun are dropped, but never the first. `largest` is
+    /// the size of the population's largest member.
+    pub fn judge(
+        &self,
+        trees: Vec<Tree>,
+        largest: usize,
+        rng: &mut (impl Rng + ?Sized),
+    ) -> Result<Brood, Error> {
         let evaluated =
             self.workers.map(trees.into_iter().enumerate().collect(), |(index, tree)| {
-                (index == 0 || !self.is_late()).then(|| self.evaluate(tree))
+                (index == 0 || !self.is_late()).then(|| self.evaluate(tree, largest))
             });
         let (members, traces, useful): (Vec<Member>, Vec<_>, Vec<_>) =
             evaluated.into_iter().flatten().collect::<Result<_, Error>>()?;
@@ -60,7 +69,7 @@ impl Judge<'_> {
             entries.into_iter().map(move |entry| entry.map(|node| (owner, node)))
         });
         let mut brood = Brood {
-            objectives: members.iter().map(|member| member.error_and_size().into()).collect(),
+            objectives: members.iter().map(|member| member.error_and_size()).collect(),
             standings: vec![Standing::default(); members.len()],
             members,
             useful: owned.collect(),
@@ -79,21 +88,25 @@ impl Judge<'_> {
     }
 
     /// The member, with its trace if that is to be pooled, or else what its own model found useful.
-    fn evaluate(&self, mut tree: Tree) -> Result<Evaluated, Error> {
-        tree.evaluate(&self.settings.operators, self.data);
+    fn evaluate(&self, mut tree: Tree, largest: usize) -> Result<Evaluated, Error> {
+        tree.evaluate(&self.evaluator);
         let distance = self.data.target.distance(tree.outputs())?;
-        let mut member = Member { fingerprint: tree.fingerprint(), tree, distance, fit: None };
-        let Some(guidance) = &self.settings.guidance else {
-            return Ok((member, None, Vec::new()));
-        };
-        let trace = Trace::of(&member.tree, member.tree.columns())?;
-        if guidance.modelling != Modelling::PerProgram {
-            return Ok((member, Some(trace), Vec::new()));
+        let (mut to_pool, mut fit, mut useful) = (None, None, Vec::new());
+        match &self.settings.guidance {
+            Some(Guidance { modelling: Modelling::PerProgram, model, .. }) => {
+                if let Ok(found) = tree.trace()?.assess(&**model, &self.data.target) {
+                    (fit, useful) = (Some(found.fit), found.useful);
+                }
+            }
+            Some(_) => to_pool = Some(tree.trace()?),
+            None => {}
         }
-        let assessment = trace.assess(&*guidance.model, &self.data.target).ok();
-        let (fit, useful) = assessment.map(|found| (found.fit, found.useful)).unzip();
-        member.fit = fit;
-        Ok((member, None, useful.unwrap_or_default()))
+        // Outsize mutants hold most of a generation's columns, and hardly ever survive. Freeing
+        // theirs at once keeps the rest in the processor's cache.
+        if tree.size() > largest {
+            tree.forget_columns();
+        }
+        Ok((Member { fingerprint: tree.fingerprint(), tree, distance, fit }, to_pool, useful))
     }
 
     fn model_together(

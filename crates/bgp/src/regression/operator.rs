@@ -78,11 +78,9 @@ impl Operator {
         self.arity
     }
 
-    /// The output on each of `rows` rows, given a slice that long for each argument.
-    pub(super) fn apply(&self, arguments: &[&[f64]], rows: usize) -> Vec<f64> {
-        let mut outputs = vec![0.0; rows];
-        (self.kernel)(arguments, &mut outputs);
-        outputs
+    /// Fills `outputs`, given a slice as long for each argument.
+    pub(super) fn apply(&self, arguments: &[&[f64]], outputs: &mut [f64]) {
+        (self.kernel)(arguments, outputs);
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use rand::Rng;
 
 use super::breed::breed;
+use super::evaluator::Evaluator;
 use super::grow::Primitives;
 use super::judge::{Brood, Judge, Member};
 use super::tree::Tree;
@@ -114,7 +115,9 @@ impl<'a> Runner<'a> {
         }
         let started = Instant::now();
         let deadline = self.time_limit.and_then(|limit| started.checked_add(limit));
-        let judge = Judge { data, settings, workers: Workers::new(self.threads)?, deadline };
+        let evaluator = Evaluator::new(&settings.operators, data);
+        let judge =
+            Judge { data, settings, evaluator, workers: Workers::new(self.threads)?, deadline };
         let primitives = Primitives::new(&settings.operators, data.variables.len());
         let mut state = State::new(settings)?;
         let mut records = Vec::new();
@@ -125,7 +128,8 @@ impl<'a> Runner<'a> {
             return Err(Error::MemoryLimit { needed, limit: self.memory_limit });
         }
         loop {
-            state.absorb(judge.judge(trees, rng)?, rng)?;
+            let largest = state.member_sizes().max().unwrap_or(usize::MAX);
+            state.absorb(judge.judge(trees, largest, rng)?, &judge.evaluator, rng)?;
             let State { population, archive, best, .. } = &state;
             let (archive, best) =
                 (archive.as_ref(), best.as_ref().expect("a brood is never empty"));
@@ -181,7 +185,12 @@ impl State {
         })
     }
 
-    fn absorb(&mut self, brood: Brood, rng: &mut (impl Rng + ?Sized)) -> Result<(), Error> {
+    fn absorb(
+        &mut self,
+        brood: Brood,
+        evaluator: &Evaluator<'_>,
+        rng: &mut (impl Rng + ?Sized),
+    ) -> Result<(), Error> {
         let Brood { members, objectives, standings, useful, failed_models } = brood;
         self.broods += 1;
         self.evaluations += members.len();
@@ -193,7 +202,12 @@ impl State {
             }
         }
         if let Some(archive) = &mut self.archive {
-            archive.update(useful, |(owner, node)| members[owner].tree.subprogram(node), rng)?;
+            let extract = |(owner, node): (usize, usize)| {
+                let mut subprogram = members[owner].tree.subprogram(node);
+                subprogram.evaluate(evaluator);
+                subprogram
+            };
+            archive.update(useful, extract, rng)?;
         }
         let children = members.into_iter().zip(objectives).zip(standings);
         self.population
@@ -206,7 +220,8 @@ impl State {
             error: objective::error(best.distance),
             size: best.tree.size(),
             fit: best.fit.clone(),
-            mean_size: self.member_nodes() as f64 / self.population.members().len() as f64,
+            mean_size: self.member_sizes().sum::<usize>() as f64
+                / self.population.members().len() as f64,
             archived: self.archive.as_ref().map_or(0, |archive| archive.entries().len()),
             evaluations: self.evaluations,
             failed_models: self.failed_models,
@@ -214,15 +229,15 @@ impl State {
         }
     }
 
-    fn member_nodes(&self) -> usize {
-        self.population.members().iter().map(|member| member.tree.size()).sum()
+    fn member_sizes(&self) -> impl Iterator<Item = usize> {
+        self.population.members().iter().map(|member| member.tree.size())
     }
 
     /// The most that the traces can take once `trees` are evaluated: as if none shared a column.
     fn bytes_with(&self, trees: &[Tree], data: &Data) -> usize {
         let archived = self.archive.iter().flat_map(Archive::entries).map(|entry| entry.size);
-        let nodes =
-            self.member_nodes() + trees.iter().map(Tree::size).chain(archived).sum::<usize>();
+        let nodes: usize =
+            self.member_sizes().chain(trees.iter().map(Tree::size)).chain(archived).sum();
         nodes.saturating_mul(data.target.rows()).saturating_mul(CELL_BYTES)
     }
 }

@@ -1,9 +1,7 @@
 //! The engine's program type: a flat tree that remembers each node's outputs.
 
-use std::ops::Range;
-
-use super::{Data, Operator};
-use crate::{Column, Program};
+use super::evaluator::Evaluator;
+use crate::{Column, Error, Program, Trace};
 
 /// What stands at a node of a [`Formula`](super::Formula).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,12 +13,38 @@ pub enum Symbol {
     Operator(usize),
 }
 
+impl Symbol {
+    /// A number, never 0, that tells it from the others.
+    pub(super) fn code(self) -> u32 {
+        match self {
+            Self::Variable(index) => 2 * index as u32 + 1,
+            Self::Operator(index) => 2 * index as u32 + 2,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
-struct Node {
-    symbol: Symbol,
-    depth: usize,
+pub(super) struct Node {
+    pub symbol: Symbol,
+    depth: u32,
+    /// Of its subtree.
+    size: u32,
     /// Unknown until it is evaluated, and again after a change below it.
     column: Option<Column>,
+}
+
+impl Node {
+    pub fn size(&self) -> usize {
+        self.size as usize
+    }
+
+    pub fn column(&self) -> &Column {
+        self.column.as_ref().expect("a node is evaluated before it is read")
+    }
+
+    fn at_depth(&self, depth: u32) -> Self {
+        Self { depth, ..self.clone() }
+    }
 }
 
 /// Nodes in prefix order. A child inherits the columns of every subtree that was not changed, so
@@ -32,9 +56,17 @@ pub(super) struct Tree {
 
 impl Tree {
     /// A tree from each node's symbol and depth.
-    pub fn new(nodes: impl IntoIterator<Item = (Symbol, usize)>) -> Self {
-        let node = |(symbol, depth)| Node { symbol, depth, column: None };
-        Self { nodes: nodes.into_iter().map(node).collect() }
+    pub fn new(nodes: Vec<(Symbol, usize)>) -> Self {
+        let node = |(symbol, depth)| Node { symbol, depth: depth as u32, size: 1, column: None };
+        let mut nodes: Vec<Node> = nodes.into_iter().map(node).collect();
+        for at in (0..nodes.len()).rev() {
+            while let Some(child) = nodes.get(at + nodes[at].size())
+                && child.depth > nodes[at].depth
+            {
+                nodes[at].size += child.size;
+            }
+        }
+        Self { nodes }
     }
 
     pub fn size(&self) -> usize {
@@ -48,18 +80,24 @@ impl Tree {
     /// A hash of the symbols. Two trees that share one are taken to be equal, which at worst costs
     /// one child in about 2⁶⁴ pairs.
     pub fn fingerprint(&self) -> u64 {
-        self.symbols().fold(1, |hash, symbol| {
-            let code = match symbol {
-                Symbol::Variable(index) => 2 * index,
-                Symbol::Operator(index) => 2 * index + 1,
-            };
-            (hash ^ code as u64).wrapping_mul(0xd1b5_4a32_d192_ed03).rotate_left(31)
+        self.symbols().fold(0, |hash, symbol| {
+            (hash ^ u64::from(symbol.code())).wrapping_mul(0xd1b5_4a32_d192_ed03).rotate_left(31)
         })
     }
 
-    /// Every node's column, once the tree is evaluated.
-    pub fn columns(&self) -> impl Iterator<Item = &Column> {
-        self.nodes.iter().map(Node::column)
+    /// Works out the columns that are unknown.
+    pub fn evaluate(&mut self, evaluator: &Evaluator<'_>) {
+        let mut buffer = Vec::new();
+        for at in (0..self.nodes.len()).rev() {
+            if self.nodes[at].column.is_none() {
+                self.nodes[at].column = Some(evaluator.column(self.subtree(at), &mut buffer));
+            }
+        }
+    }
+
+    /// Frees the columns. The next evaluation, of this tree or a child, works them out again.
+    pub fn forget_columns(&mut self) {
+        self.nodes.iter_mut().for_each(|node| node.column = None);
     }
 
     /// The root's values, once the tree is evaluated.
@@ -67,65 +105,44 @@ impl Tree {
         self.nodes[0].column().values()
     }
 
-    /// Works out the columns that are unknown.
-    pub fn evaluate(&mut self, operators: &[Operator], data: &Data) {
-        for at in (0..self.nodes.len()).rev() {
-            if let [node @ Node { column: None, .. }, later @ ..] = &mut self.nodes[at..] {
-                node.column = Some(match node.symbol {
-                    Symbol::Variable(index) => data.variables[index].clone(),
-                    Symbol::Operator(index) => {
-                        let operator = &operators[index];
-                        let children = later.iter().filter(|child| child.depth == node.depth + 1);
-                        let arguments = children.map(|child| child.column().values());
-                        let arguments: Vec<_> = arguments.take(operator.arity()).collect();
-                        Column::numeric(operator.apply(&arguments, data.target.rows()))
-                    }
-                });
-            }
-        }
+    /// The trace, once the tree is evaluated.
+    pub fn trace(&self) -> Result<Trace<usize>, Error> {
+        Trace::new(self.nodes.iter().enumerate().map(|(at, node)| (at, node.size(), node.column())))
     }
 
-    fn span(&self, node: usize) -> Range<usize> {
-        let depth = self.nodes[node].depth;
-        let below = self.nodes[node + 1..].iter().take_while(|other| other.depth > depth);
-        node..node + 1 + below.count()
-    }
-}
-
-impl Node {
-    fn column(&self) -> &Column {
-        self.column.as_ref().expect("a node is evaluated before it is read")
-    }
-
-    fn at_depth(&self, depth: usize) -> Self {
-        Self { depth, ..self.clone() }
+    fn subtree(&self, node: usize) -> &[Node] {
+        &self.nodes[node..][..self.nodes[node].size()]
     }
 }
 
 impl Program for Tree {
     fn depths(&self) -> Vec<usize> {
-        self.nodes.iter().map(|node| node.depth).collect()
+        self.nodes.iter().map(|node| node.depth as usize).collect()
     }
 
     fn subprogram(&self, node: usize) -> Self {
         let top = self.nodes[node].depth;
-        let nodes = self.nodes[self.span(node)].iter();
+        let nodes = self.subtree(node).iter();
         Self { nodes: nodes.map(|node| node.at_depth(node.depth - top)).collect() }
     }
 
     fn replace(&self, node: usize, donor: &Self) -> Self {
-        let (span, top) = (self.span(node), self.nodes[node].depth);
-        let mut nodes = Vec::with_capacity(self.size() - span.len() + donor.size());
-        nodes.extend_from_slice(&self.nodes[..node]);
-        let mut depth = top;
-        for earlier in nodes.iter_mut().rev() {
-            let is_ancestor = earlier.depth < depth;
+        let old = &self.nodes[node];
+        let mut nodes = Vec::with_capacity(self.size() - old.size() + donor.size());
+        nodes.extend(self.nodes[..node].iter().enumerate().map(|(at, earlier)| {
+            let is_ancestor = at + earlier.size() > node;
             if is_ancestor {
-                (depth, earlier.column) = (earlier.depth, None);
+                Node {
+                    size: earlier.size - old.size + donor.nodes[0].size,
+                    column: None,
+                    ..*earlier
+                }
+            } else {
+                earlier.clone()
             }
-        }
-        nodes.extend(donor.nodes.iter().map(|node| node.at_depth(node.depth + top)));
-        nodes.extend_from_slice(&self.nodes[span.end..]);
+        }));
+        nodes.extend(donor.nodes.iter().map(|node| node.at_depth(node.depth + old.depth)));
+        nodes.extend_from_slice(&self.nodes[node + old.size()..]);
         Self { nodes }
     }
 }

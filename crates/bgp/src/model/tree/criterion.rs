@@ -1,21 +1,18 @@
 //! How much a split gains, for numbers and for classes.
 
-/// A measure of impurity, summed over rows, that is updated as rows cross a split one by one.
-pub(super) trait Criterion {
-    /// What is known of the rows that have crossed. It is passed by value to stay in registers.
-    type Crossed: Copy + Default;
+use super::Scratch;
 
+/// A measure of impurity, summed over rows. A split's gain is the fall in it.
+pub(super) trait Criterion {
     /// Makes `rows` the current node, and gives its impurity: exactly 0 if it is pure.
     fn enter(&mut self, rows: &[u32]) -> f64;
 
-    /// Moves one more of the node's rows across.
-    fn cross(&mut self, crossed: Self::Crossed, row: u32) -> Self::Crossed;
+    /// Given all the node's rows, offers each count k below their number, with the gain from
+    /// splitting off the first k.
+    fn scan(&mut self, rows: &[u32], offer: impl FnMut(usize, f64));
 
-    /// The fall in impurity from splitting off the `count` rows that have crossed, some but not all.
-    fn gain(&self, crossed: Self::Crossed, count: usize) -> f64;
-
-    /// Moves `rows` back, so that none has crossed.
-    fn reset(&mut self, _rows: &[u32]) {}
+    /// The gain from splitting off `rows`, which are some but not all of the node's.
+    fn gain(&mut self, rows: &[u32]) -> f64;
 
     /// The current node's prediction, and its distance from the target on the node's `rows`.
     fn leaf(&self, rows: &[u32]) -> (f64, f64);
@@ -24,28 +21,28 @@ pub(super) trait Criterion {
 pub(super) struct SquaredError<'a> {
     scaled: &'a [f64],
     unit: f64,
+    rows: usize,
+    scanned: usize,
     mean: f64,
     /// By row, the target less the node's mean.
-    residuals: Vec<f64>,
+    residuals: Scratch<f64>,
     /// 1 / k, for each count k.
-    inverses: Vec<f64>,
-    /// 1 / k + 1 / (n − k), for each count k of the node's n rows.
-    factors: Vec<f64>,
+    inverses: Scratch<f64>,
+    /// 1 / k + 1 / (n − k), for k from 1 to n − 1, where n is `scanned`.
+    factors: Scratch<f64>,
 }
 
 impl<'a> SquaredError<'a> {
     pub(super) fn new(scaled: &'a [f64], unit: f64) -> Self {
         let rows = scaled.len();
-        let inverses = (0..rows + 1).map(|count| 1.0 / count as f64).collect();
-        let (residuals, factors) = (vec![0.0; rows], Vec::with_capacity(rows + 1));
-        Self { scaled, unit, mean: 0.0, residuals, inverses, factors }
+        let mut inverses = Scratch::from_elem(0.0, rows + 1);
+        inverses.iter_mut().enumerate().for_each(|(count, inverse)| *inverse = 1.0 / count as f64);
+        let (residuals, factors) = (Scratch::from_slice(scaled), Scratch::from_slice(scaled));
+        Self { scaled, unit, rows: 0, scanned: 0, mean: 0.0, residuals, inverses, factors }
     }
 }
 
 impl Criterion for SquaredError<'_> {
-    /// The sum of the residuals.
-    type Crossed = f64;
-
     fn enter(&mut self, rows: &[u32]) -> f64 {
         /// A spread below this share of the mean is rounding noise.
         const NOISE: f64 = 1e-14;
@@ -54,25 +51,34 @@ impl Criterion for SquaredError<'_> {
         let origin = self.scaled[rows[0] as usize];
         let offset = |row: u32| self.scaled[row as usize] - origin;
         let shift = rows.iter().map(|&row| offset(row)).sum::<f64>() / count;
-        self.mean = origin + shift;
-        let mut squares = 0.0;
+        (self.rows, self.mean) = (rows.len(), origin + shift);
+        let (residuals, mut squares) = (&mut self.residuals[..], 0.0);
         for &row in rows {
             let residual = offset(row) - shift;
-            self.residuals[row as usize] = residual;
+            residuals[row as usize] = residual;
             squares += residual * residual;
         }
-        let inverses = &self.inverses[..=rows.len()];
-        self.factors.clear();
-        self.factors.extend(inverses.iter().zip(inverses.iter().rev()).map(|(a, b)| a + b));
         if squares > count * (NOISE * self.mean).powi(2) { squares } else { 0.0 }
     }
 
-    fn cross(&mut self, sum: f64, row: u32) -> f64 {
-        sum + self.residuals[row as usize]
+    #[inline(always)]
+    fn scan(&mut self, rows: &[u32], mut offer: impl FnMut(usize, f64)) {
+        let factors = &mut self.factors[..rows.len() - 1];
+        if std::mem::replace(&mut self.scanned, rows.len()) != rows.len() {
+            let inverses = &self.inverses[1..rows.len()];
+            let sums = inverses.iter().zip(inverses.iter().rev()).map(|(a, b)| a + b);
+            factors.iter_mut().zip(sums).for_each(|(factor, sum)| *factor = sum);
+        }
+        let (residuals, mut sum) = (&self.residuals[..], 0.0);
+        for (last, (&row, &factor)) in rows.iter().zip(&*factors).enumerate() {
+            sum += residuals[row as usize];
+            offer(last + 1, sum * sum * factor);
+        }
     }
 
-    fn gain(&self, sum: f64, count: usize) -> f64 {
-        sum * sum * self.factors[count]
+    fn gain(&mut self, rows: &[u32]) -> f64 {
+        let sum: f64 = rows.iter().map(|&row| self.residuals[row as usize]).sum();
+        sum * sum * (self.inverses[rows.len()] + self.inverses[self.rows - rows.len()])
     }
 
     fn leaf(&self, rows: &[u32]) -> (f64, f64) {
@@ -116,6 +122,23 @@ impl<'a> Classes<'a> {
         Self { classes, labels, impurity, terms, totals, crossed, present, rows: 0, sum: 0.0 }
     }
 
+    /// Moves `rows` across a split one by one, offering the count and the gain after each.
+    fn cross(&mut self, rows: &[u32], mut offer: impl FnMut(usize, f64)) {
+        let whole = self.impurity(self.sum, self.rows);
+        let (mut sum_over, mut sum_behind) = (0.0, self.sum);
+        for (&row, count) in rows.iter().zip(1..) {
+            let class = self.classes[row as usize];
+            let (over, behind) = (self.crossed[class], self.totals[class] - self.crossed[class]);
+            self.crossed[class] += 1;
+            sum_over += self.terms[over + 1] - self.terms[over];
+            sum_behind -= self.terms[behind] - self.terms[behind - 1];
+            let parts =
+                self.impurity(sum_over, count) + self.impurity(sum_behind, self.rows - count);
+            offer(count, whole - parts);
+        }
+        rows.iter().for_each(|&row| self.crossed[self.classes[row as usize]] = 0);
+    }
+
     fn impurity(&self, sum: f64, rows: usize) -> f64 {
         match self.impurity {
             Impurity::Gini => rows as f64 - sum / rows as f64,
@@ -125,9 +148,6 @@ impl<'a> Classes<'a> {
 }
 
 impl Criterion for Classes<'_> {
-    /// The sum over the rows that have crossed, and the change in the sum over the others.
-    type Crossed = (f64, f64);
-
     fn enter(&mut self, rows: &[u32]) -> f64 {
         self.present.drain(..).for_each(|class| self.totals[class] = 0);
         for &row in rows {
@@ -142,21 +162,14 @@ impl Criterion for Classes<'_> {
         if self.present.len() > 1 { self.impurity(self.sum, self.rows) } else { 0.0 }
     }
 
-    fn cross(&mut self, (sum, change): (f64, f64), row: u32) -> (f64, f64) {
-        let class = self.classes[row as usize];
-        let (over, behind) = (self.crossed[class], self.totals[class] - self.crossed[class]);
-        self.crossed[class] += 1;
-        let terms = &self.terms;
-        (sum + (terms[over + 1] - terms[over]), change + (terms[behind - 1] - terms[behind]))
+    fn scan(&mut self, rows: &[u32], offer: impl FnMut(usize, f64)) {
+        self.cross(&rows[..rows.len() - 1], offer);
     }
 
-    fn gain(&self, (sum, change): (f64, f64), count: usize) -> f64 {
-        let rest = self.impurity(self.sum + change, self.rows - count);
-        self.impurity(self.sum, self.rows) - self.impurity(sum, count) - rest
-    }
-
-    fn reset(&mut self, rows: &[u32]) {
-        rows.iter().for_each(|&row| self.crossed[self.classes[row as usize]] = 0);
+    fn gain(&mut self, rows: &[u32]) -> f64 {
+        let mut last = 0.0;
+        self.cross(rows, |_, gain| last = gain);
+        last
     }
 
     fn leaf(&self, rows: &[u32]) -> (f64, f64) {

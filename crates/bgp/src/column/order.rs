@@ -1,0 +1,73 @@
+//! A column's rows in order of value, which the tree learners work from.
+
+use smallvec::SmallVec;
+
+use super::{FEW_ROWS, Kind};
+
+pub(crate) struct Order {
+    /// By rising value, with those that were not executed first.
+    pub rows: SmallVec<[u32; FEW_ROWS]>,
+    /// A hash, never 0, of the ways in which a test on the column can split the rows. Columns that
+    /// rise or fall together have the same.
+    pub splits: u64,
+}
+
+impl Order {
+    /// The order of `values`, which are finite, or NaN where not executed.
+    pub(super) fn of(values: &[f64], kind: Kind, all_executed: bool) -> Self {
+        let few = values.len() <= FEW_ROWS && all_executed;
+        let (rows, hash) = if few { by_counting(values) } else { by_sorting(values) };
+        let splits = hash.unsigned_abs() << 2 | u64::from(kind == Kind::Numeric) << 1 | 1;
+        Self { rows, splits }
+    }
+}
+
+/// A row's term in the hash, given how many more rows are below it than above. Reversing the
+/// order only changes the sign of the sum.
+fn term(row: u32, lead: i64) -> i64 {
+    let mixed = (u64::from(row) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) as i64).wrapping_mul(lead)
+}
+
+/// Counting the smaller values is quadratic, but is vector code with no branch to mispredict.
+fn by_counting(values: &[f64]) -> (SmallVec<[u32; FEW_ROWS]>, i64) {
+    const LANES: usize = 4;
+    let mut padded = [0.0; FEW_ROWS];
+    padded[..values.len()].copy_from_slice(values);
+    let mut places = [0; FEW_ROWS];
+    let groups = padded.as_chunks::<LANES>().0.iter().zip(places.as_chunks_mut::<LANES>().0);
+    for (group, places) in groups.take(values.len().div_ceil(LANES)) {
+        for &other in values {
+            *places = std::array::from_fn(|lane| places[lane] + usize::from(other < group[lane]));
+        }
+    }
+    let (mut rows, mut ties) = ([0; FEW_ROWS], [0; FEW_ROWS]);
+    for (&place, row) in places[..values.len()].iter().zip(0..) {
+        rows[place + ties[place]] = row;
+        ties[place] += 1;
+    }
+    let lead = |place: usize| (2 * place + ties[place]) as i64 - values.len() as i64;
+    let terms = places[..values.len()].iter().zip(0..).map(|(&place, row)| term(row, lead(place)));
+    (SmallVec::from_buf_and_len(rows, values.len()), terms.fold(0, i64::wrapping_add))
+}
+
+fn by_sorting(values: &[f64]) -> (SmallVec<[u32; FEW_ROWS]>, i64) {
+    let mut keyed: Vec<(u64, u32)> = values.iter().map(|&value| sort_key(value)).zip(0..).collect();
+    keyed.sort_unstable_by_key(|&(key, _)| key);
+    let (mut rows, mut hash) = (SmallVec::with_capacity(values.len()), 0_i64);
+    for tied in keyed.chunk_by(|a, b| a.0 == b.0) {
+        let lead = (2 * rows.len() + tied.len()) as i64 - values.len() as i64;
+        for &(_, row) in tied {
+            rows.push(row);
+            hash = hash.wrapping_add(term(row, lead));
+        }
+    }
+    (rows, hash)
+}
+
+/// An integer that sorts as the cell does: NaN first, and the two zeros together.
+fn sort_key(value: f64) -> u64 {
+    let bits = (value + 0.0).to_bits();
+    let flip = ((bits as i64 >> 63) as u64) | (1 << 63);
+    if value.is_nan() { 0 } else { bits ^ flip }
+}

@@ -1,0 +1,51 @@
+//! What defines a search.
+
+use super::tune;
+use crate::Error;
+use crate::symbolic::Unary;
+
+/// Everything that shapes a [`Search`](super::Search), apart from the data and the seed. Start from
+/// the default, and change its fields. They are checked when a run starts.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Settings {
+    /// The greatest [size](crate::symbolic::Expression::size) of any formula, from 1 to 400.
+    /// Default: 50.
+    pub max_size: usize,
+    /// The functions that formulas may use, beside `+ - * / **`. Default: `sin`, `cos`, `exp`,
+    /// `log`, `sqrt`, `abs` and `tanh`.
+    pub functions: Vec<Unary>,
+    /// The lines of descent, each of which breeds one child a generation, from 1 to 10,000. More
+    /// threads than this stay idle. Default: 16.
+    pub population: usize,
+    /// The archive's capacity. With `None` there is no archive. Default: 50.
+    pub archive: Option<usize>,
+    /// The share of the rows, in [0, 0.9], that is kept from the search, and then chooses from the
+    /// front. With the default, 0, the choice is by description length.
+    pub validation: f64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        use Unary::{Abs, Cos, Exp, Log, Sin, Sqrt, Tanh};
+        let functions = vec![Sin, Cos, Exp, Log, Sqrt, Abs, Tanh];
+        let archive = Some(tune(20) as usize).filter(|&capacity| capacity > 0);
+        Self { max_size: 50, functions, population: tune(19) as usize, archive, validation: 0.0 }
+    }
+}
+
+impl Settings {
+    pub(super) fn check(&self) -> Result<(), Error> {
+        let ranges = [
+            ("max_size", "from 1 to 400", self.max_size as f64, 1.0..=400.0),
+            ("population", "from 1 to 10,000", self.population as f64, 1.0..=1e4),
+            ("validation", "in [0, 0.9]", self.validation, 0.0..=0.9),
+            ("the number of functions", "at most 1,000", self.functions.len() as f64, 0.0..=1e3),
+        ];
+        match ranges.into_iter().find(|(.., value, range)| !range.contains(value)) {
+            Some((name, expected, value, _)) => Err(Error::OutOfRange { name, expected, value }),
+            None => Ok(()),
+        }
+    }
+}
