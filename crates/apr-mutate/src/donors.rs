@@ -85,6 +85,7 @@ impl Program {
         let keeps_flow = match position {
             Position::After if old.leaves || old.is_value => false,
             Position::Instead if statement.essential => false,
+            Position::Before if statement.comes_first => false,
             Position::Before => !new.leaves || unit.language.allows_dead_code(),
             _ if new.leaves => !old.must_continue || unit.language.allows_dead_code(),
             Position::Instead => !old.owes || owed.is_some() && owed == new.gives,

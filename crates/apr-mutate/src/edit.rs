@@ -81,6 +81,8 @@ impl Change {
         require(!statement.pinned, "the statement can only be rewritten")?;
         if let Some(code) = self.code() {
             require(code.language() == unit.language.name(), "the code is in another language")?;
+            let precedes_first = statement.comes_first && matches!(self, Self::InsertBefore(..));
+            require(!precedes_first, "the statement must come first")?;
             let follows_value = statement.flow.is_value && matches!(self, Self::InsertAfter(..));
             require(!follows_value, "nothing can follow the value of a block")?;
             require(statement.kind != Kind::Branch, "a branch can only be deleted or rewritten")?;

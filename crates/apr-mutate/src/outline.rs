@@ -31,6 +31,8 @@ pub(crate) struct Outline {
     pub conditions: Map<usize, Box<[u8]>>,
     /// Where the run-time support goes, if not at the top.
     pub prelude_at: usize,
+    /// The hashes of the paths of the files that it includes.
+    pub includes: Vec<u64>,
     pub names: Names,
     /// Some of the text did not parse.
     pub flawed: bool,
@@ -62,8 +64,10 @@ pub(crate) struct Statement {
     pub previous: Option<usize>,
     /// Removing it would break other code: it declares a name, holds a label or the last `yield`.
     pub essential: bool,
-    /// It can only be rewritten: a compile-time condition splits or guards it, or it must come first.
+    /// It can only be rewritten: a compile-time condition splits or guards it.
     pub pinned: bool,
+    /// Nothing can go before it, as before a call of another constructor.
+    pub comes_first: bool,
     /// What precedes it may be the head of a statement whose body it is.
     pub may_be_body: bool,
     /// It is an expression that needs a `;` before anything can follow it.

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::code::Shape;
 use crate::donors::DonorIndex;
-use crate::hash::Set;
+use crate::hash::{Digest, Set};
 use crate::language::LANGUAGES;
 use crate::outline::{Outline, Statement};
 use crate::{Change, Code, Edit, Error, Language, SkipReason, Skipped, language_of};
@@ -36,6 +36,10 @@ impl SourceFile {
     pub(crate) fn portable_path(&self) -> Vec<u8> {
         let parts = self.path.components().filter(|part| *part != Component::CurDir);
         parts.map(|part| part.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&b'/')
+    }
+
+    pub(crate) fn path_hash(&self) -> u64 {
+        Digest::of(&self.portable_path()).value()
     }
 }
 

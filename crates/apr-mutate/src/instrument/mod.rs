@@ -183,9 +183,17 @@ impl Instrumented {
                 instrumented.left_over.push(edit.id());
             }
         }
+        let digest = |(unit, (_, state)): (Unit<'_>, &(PathBuf, State))| match state {
+            State::Switched(_, switches) => (unit.file.path_hash(), switches.digest()),
+            _ => (unit.file.path_hash(), 1),
+        };
+        let digests: Map<_, _> = program.units().zip(&instrumented.units).map(digest).collect();
         for (unit, (path, state)) in program.units().zip(&mut instrumented.units) {
             let bytes = match (unit.language.mechanism(), state) {
                 (Mechanism::Switches(language), State::Switched(_, switches)) => {
+                    let included =
+                        unit.outline.includes.iter().filter_map(|file| digests.get(file));
+                    switches.included = included.fold(0, |sum, &one| sum ^ one);
                     language.instrument(unit, &instrumented.board, switches)
                 }
                 (Mechanism::Reloads(language), State::Reloadable(lines)) => {
@@ -221,7 +229,8 @@ impl Instrumented {
         Ok(())
     }
 
-    /// The files to write over the originals. A file's text depends on no other file's switches.
+    /// The files to write over the originals. A file's text depends only on its own switches, and on
+    /// those of the files that it includes.
     pub fn files(&self) -> &[SourceFile] {
         &self.files
     }

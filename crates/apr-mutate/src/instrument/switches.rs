@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::board::Board;
 use super::complaint::Complaint;
 use crate::apply::{Site, Sites};
-use crate::hash::Map;
+use crate::hash::{Digest, Map};
 use crate::outline::{Counter, Role, Statement};
 use crate::program::Unit;
 use crate::{Code, Edit, EditId, text};
@@ -100,6 +100,8 @@ pub(crate) struct FileSwitches {
     pub by_place: BTreeMap<(usize, Place), Switch>,
     pub functions: Vec<FunctionLines>,
     pub first_switch: usize,
+    /// A digest of the switches in the files that this one includes.
+    pub included: u64,
     capacity: usize,
     /// The text that stays as it is written: sorted, and with no overlaps.
     bare: Vec<Range<usize>>,
@@ -137,11 +139,21 @@ impl FileSwitches {
             by_place: BTreeMap::new(),
             functions,
             first_switch,
+            included: 0,
             capacity: Self::capacity(unit),
             bare,
             lines_used: 0,
             bytes_used: Map::default(),
         }
+    }
+
+    /// Changes with the switches, and with what is bare. Zero if there is neither.
+    pub fn digest(&self) -> u64 {
+        let variants = self.by_place.values().flat_map(|switch| &switch.variants);
+        let parts = variants.map(|variant| variant.edit.as_u64());
+        let parts = parts.chain(self.bare.iter().map(|span| span.start as u64));
+        let parts = parts.chain(self.by_place.values().map(|switch| switch.offset as u64));
+        parts.fold(0, |sum, part| Digest::default().number(sum).number(part).value())
     }
 
     pub fn may_change(&self, offset: usize) -> bool {

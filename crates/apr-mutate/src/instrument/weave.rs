@@ -1,7 +1,6 @@
 //! Weaving probes and switches into a language that has braces and no preprocessor.
 
 use super::switches::{FileSwitches, Place, Switch, Switching};
-use crate::hash::Digest;
 use crate::outline::{BlockForm, Role, Statement};
 use crate::program::Unit;
 use crate::splice::{Mark, Order, Splices};
@@ -11,11 +10,6 @@ use crate::{SourceFile, text};
 pub(crate) trait Dialect {
     /// A statement that records that the one with this index was reached.
     fn probe(&self, index: usize) -> Vec<u8>;
-
-    /// Whether the probe must follow the statement, because nothing may come before it.
-    fn probes_after(&self, _statement: &Statement) -> bool {
-        false
-    }
 
     /// For a switch on a statement, or on an expression with a `role`: what goes before the
     /// original code, between it and the variants, and after them.
@@ -27,7 +21,7 @@ pub(crate) trait Dialect {
 
 /// Tells a file's run-time support from that of any other.
 pub(crate) fn support_suffix(file: &SourceFile) -> String {
-    format!("{:08x}", Digest::of(&file.portable_path()).value() >> 32)
+    format!("{:08x}", file.path_hash() >> 32)
 }
 
 struct Weaver<'a> {
@@ -88,8 +82,7 @@ impl Weaver<'_> {
         if is_braceless {
             self.put(opening, "{ ");
         }
-        let probes_after = self.dialect.probes_after(statement);
-        if !probes_after {
+        if !statement.comes_first {
             self.put(opening, self.dialect.probe(index));
         }
         self.switch((index, Place::Before), opening, opening, None);
@@ -107,7 +100,7 @@ impl Weaver<'_> {
         if statement.is_open && self.switches.by_place.contains_key(&(index, Place::After)) {
             self.put(closing, ";");
         }
-        if probes_after {
+        if statement.comes_first {
             self.put(closing, self.dialect.probe(index));
         }
         self.switch((index, Place::After), closing, closing, None);

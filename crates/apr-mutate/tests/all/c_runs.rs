@@ -1,14 +1,10 @@
 //! Instrumented C, built with the real compiler and run.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use apr_mutate::{
-    Activation, Bare, Change, Code, Edit, Instrumented, Patch, Program, SourceFile, Trace,
-};
-use tempfile::TempDir;
+use apr_mutate::{Bare, Edit, Instrumented, Patch, Program, SourceFile, Trace};
 
+use crate::builds::*;
 use crate::support::*;
 
 const STRICT: &str =
@@ -29,38 +25,8 @@ int main(void)
 }
 "#;
 
-struct Build {
-    folder: TempDir,
-    board: PathBuf,
-    instrumented: Instrumented,
-}
-
-impl Build {
-    fn new(program: &Program, switches: &[Edit]) -> Self {
-        let folder = TempDir::new().unwrap();
-        let board = folder.path().join("a \"board\" é??-\\");
-        let instrumented = Instrumented::new(program, &board, switches, &[]).unwrap();
-        write(folder.path(), program.files());
-        write(folder.path(), instrumented.files());
-        fs::write(folder.path().join("driver.c"), DRIVER).unwrap();
-        Self { folder, board, instrumented }
-    }
-
-    fn path(&self) -> &Path {
-        self.folder.path()
-    }
-
-    fn run(&self, activation: &Activation) -> (Option<i32>, Vec<u8>, Trace) {
-        let mut board = vec![0xff; self.instrumented.board_len()];
-        activation.arm(&mut board, Some(20_000));
-        fs::write(&self.board, board).unwrap();
-        let output = Command::new(self.path().join("run")).output().unwrap();
-        (
-            output.status.code(),
-            output.stdout,
-            self.instrumented.trace(&fs::read(&self.board).unwrap()),
-        )
-    }
+fn build<'a>(program: &'a Program, switches: &[Edit]) -> Build<'a> {
+    Build::new(program, switches, &[("driver.c", DRIVER)])
 }
 
 #[test]
@@ -76,48 +42,38 @@ fn switches_do_what_the_applied_text_does() {
     let mut patches = random_patches(&program, 1, 600, 3);
     patches.retain(|patch| patch.edits().iter().all(is_defined));
     let edits: Vec<_> = patches.iter().flat_map(Patch::edits).cloned().collect();
-    let build = Build::new(&program, &edits);
+    let build = build(&program, &edits);
     shell(build.path(), "cc -o run tangle.c driver.c");
 
-    // All the applied texts go into one program, under new names, to keep the test quick.
-    let (mut plain, mut calls, mut expected) = (Vec::new(), String::new(), Vec::new());
-    for (n, patch) in patches.iter().enumerate() {
-        let Some(activation) = build.instrumented.activate(&program, patch) else { continue };
-        let (status, output, trace) = build.run(&activation);
+    let mut switched = Vec::new();
+    for patch in build.runnable(patches) {
+        let (status, output, trace) = build.run("./run", &patch);
         assert_eq!(status, Some(if trace.stopped { 99 } else { 0 }), "{patch:?}");
-        if !trace.stopped {
+        switched.extend((!trace.stopped).then_some((patch, output)));
+    }
+    build.assert_agrees(&switched, 200, |numbers| {
+        let (mut plain, mut calls) = (String::new(), String::new());
+        for n in numbers {
             for name in ["state", "mix", "old_style", "tangle"] {
-                plain.extend(format!("#undef {name}\n#define {name} {name}{n}\n").bytes());
+                plain += &format!("#undef {name}\n#define {name} {name}{n}\n");
             }
-            plain.extend(applied(&program, patch));
+            plain += &format!("#include \"p{n}/tangle.c\"\n");
             calls += &format!("show(tangle{n});");
-            expected.push((patch, String::from_utf8(output).unwrap()));
         }
-    }
-    plain.extend(b"#undef tangle\n");
-    let show = DRIVER.replace("int main(void)", "int show(unsigned (*tangle)(unsigned, unsigned))");
-    plain.extend(
-        format!(
-            "{}int main(void) {{ {calls} return 0; }}\n",
-            show.replace("return 0", "return puts(\"\")")
-        )
-        .bytes(),
-    );
-    fs::write(build.path().join("plain.c"), plain).unwrap();
-    let output = shell(build.path(), "cc -w -o plain plain.c && ./plain");
-
-    assert!(expected.len() > 200, "only {} patches were compared", expected.len());
-    assert_eq!(output.lines().count(), expected.len());
-    for ((patch, switched), plain) in expected.iter().zip(output.lines()) {
-        assert_eq!(switched, plain, "{}", String::from_utf8_lossy(&program.diff(patch).unwrap()));
-    }
+        let show =
+            DRIVER.replace("int main(void)", "int show(unsigned (*tangle)(unsigned, unsigned))");
+        let show = show.replace("return 0", "return puts(\"\")");
+        plain += &format!("#undef tangle\n{show}int main(void) {{ {calls} return 0; }}\n");
+        fs::write(build.path().join("plain.c"), plain).unwrap();
+        "cc -w -o plain plain.c && ./plain".into()
+    });
 }
 
 #[test]
 fn every_proposed_edit_compiles_under_strict_flags() {
     let program = parse("tangle.c", C_SAMPLE);
     let edits = all_edits(&program);
-    let build = Build::new(&program, &edits);
+    let build = build(&program, &edits);
     for standard in ["c89", "c99", "c11"] {
         shell(build.path(), &format!("cc -std={standard} {STRICT} -fsyntax-only tangle.c"));
     }
@@ -136,15 +92,15 @@ fn it_runs_as_the_original_with_a_blank_short_or_missing_board() {
         "tangle.c",
         [b"\xef\xbb\xbf", C_SAMPLE.trim_end().replace('\n', "\r\n").as_bytes()].concat(),
     );
-    let build = Build::new(&program, &all_edits(&program)[..100]);
+    let build = build(&program, &all_edits(&program)[..100]);
     fs::write(build.path().join("original.c"), C_SAMPLE).unwrap();
     let original = shell(build.path(), "cc -o plain original.c driver.c && ./plain");
     assert_eq!(shell(build.path(), "cc -O2 -o run tangle.c driver.c && ./run"), original);
     fs::write(&build.board, b"").unwrap();
     assert_eq!(shell(build.path(), "./run"), original);
 
-    let (status, output, trace) = build.run(&Activation::default());
-    assert_eq!((status, &output[..], trace.stopped), (Some(0), original.as_bytes(), false));
+    let (status, output, trace) = build.run("./run", &Patch::default());
+    assert_eq!((status, &output[..], trace.stopped), (Some(0), &*original, false));
     assert!(trace.iterations > 100 && trace.hits.contains(&find(&program, "goto again")));
 }
 
@@ -157,7 +113,7 @@ fn it_builds_in_headers_libraries_and_single_units() {
     ])
     .unwrap();
     let edits: Vec<_> = program.statements().filter_map(|id| program.tripwire(id)).collect();
-    let build = Build::new(&program, &edits);
+    let build = build(&program, &edits);
     fs::write(build.path().join("all.c"), "#include \"half.c\"\n#include \"tangle.c\"\n").unwrap();
     for command in [
         format!(
@@ -166,8 +122,8 @@ fn it_builds_in_headers_libraries_and_single_units() {
         format!("cc -std=c99 {STRICT} -o run all.c driver.c"),
     ] {
         shell(build.path(), &command);
-        let (status, output, trace) = build.run(&Activation::default());
-        assert!(status == Some(0) && output.starts_with(b"64 64 "), "{}", output.escape_ascii());
+        let (status, output, trace) = build.run("./run", &Patch::default());
+        assert!(status == Some(0) && output.starts_with("64 64 "), "{output}");
         assert_eq!(trace.hits, program.statements().collect::<Vec<_>>());
     }
 }
@@ -178,13 +134,9 @@ fn coverage_survives_a_tripwire() {
     let site = find(&program, "step += 2u");
     let tripwire = program.tripwire(site).unwrap();
     assert!(tripwire.exits() && program.needs_switch(&tripwire));
-    let build = Build::new(&program, std::slice::from_ref(&tripwire));
-    shell(
-        build.path(),
-        "cc -o trap tangle.c driver.c && printf '#!/bin/sh\\nulimit -c 0; exec \"${0%%/*}/trap\"' >run && chmod +x run",
-    );
-    let (status, _, trace) =
-        build.run(&build.instrumented.activate(&program, &tripwire.into()).unwrap());
+    let build = build(&program, std::slice::from_ref(&tripwire));
+    shell(build.path(), "cc -o run tangle.c driver.c");
+    let (status, _, trace) = build.run("./run", &tripwire.into());
     assert_eq!((status, trace.hits.last()), (None, Some(&site)));
 }
 
@@ -192,33 +144,25 @@ fn coverage_survives_a_tripwire() {
 fn blame_names_the_switch_or_the_file() {
     let source = "#define FIELD(x) (x).field\nint f(int a)\n{\n    a++;\n    return a;\n}\nint main(void) { return f(-1); }\n";
     let program = parse("src/f.c", source);
-    let site = find(&program, "a++");
-    let insert = |text: &str| {
-        let code = Code::parse(program.language(site), text).unwrap();
-        Edit::new(&program, "test", 1.0, [Change::InsertBefore(site, code)]).unwrap()
-    };
-    let blame = |build: &Build| {
-        let arguments = ["-fdiagnostics-color=always", "f.c"];
-        let output = Command::new("cc")
-            .args(arguments)
-            .current_dir(build.path().join("src"))
-            .output()
-            .unwrap();
-        build.instrumented.blame(&output.stderr)
-    };
+    let insert = |code: &str| insertion(&program, "a++", code);
+    let compile = "cd src && cc -fdiagnostics-color=always f.c";
     for bad in ["if (a)\n    a = unknown;", "a = FIELD(a);", "{ int nowhere(void); nowhere(); }"] {
-        let found =
-            blame(&Build::new(&program, &[insert("a = 1;"), insert(bad), insert("a = 2;")]));
-        assert_eq!((found.switches, found.bare), (vec![insert(bad).id()], vec![]), "{bad}");
+        let edits = [insert("a = 1;"), insert(bad), insert("a = 2;")];
+        let found = build(&program, &edits).blame(compile).unwrap();
+        let culprit = ids(&edits[1..2]);
+        assert_eq!(
+            (&found.switches, &found.invalid, found.bare),
+            (&culprit, &culprit, vec![]),
+            "{bad}"
+        );
     }
-    let found = blame(&Build::new(&parse("src/f.c", source.replace("return a", "return b")), &[]));
-    assert!(found.switches.is_empty() && found.bare.len() == 1);
-    assert_eq!(found.bare[0].to_string(), "the function at src/f.c:2");
+    let broken = parse("src/f.c", source.replace("return a", "return b") + "int = ;\n");
+    let found = build(&broken, &[]).blame(compile).unwrap();
+    let bare: Vec<_> = found.bare.iter().map(Bare::to_string).collect();
+    assert_eq!(bare, ["src/f.c", "the function at src/f.c:2"]);
     for changes_meaning in ["int a = 1;", "{ static int n; n++; }", "top: a++;"] {
         let edit = insert(changes_meaning);
-        assert!(
-            !Build::new(&program, std::slice::from_ref(&edit)).instrumented.has_switch(edit.id())
-        );
+        assert!(!build(&program, std::slice::from_ref(&edit)).instrumented.has_switch(edit.id()));
     }
 }
 
@@ -239,4 +183,49 @@ fn a_file_depends_only_on_its_own_switches() {
     assert!(bare.files() == &with.files()[1..] && !bare.has_switch(edits[0].id()));
     assert_eq!(with.trace(&[]), Trace::default());
     assert_eq!(with.trace(&vec![0xff; 1 << 16]).hits.len(), program.statements().len());
+}
+
+#[test]
+fn probes_and_idle_switches_keep_a_lone_body_in_its_place() {
+    let source = "#define NAME(x) x\n#define BOTH(n) n++; n *= 3\nstatic void add(unsigned *n, unsigned m) { *n += m; }\nunsigned NAME(tangle)(unsigned a, unsigned b)\n{\n    if (a) a++; else add((unsigned *)&b, (unsigned)b);\n    if (b > 2) BOTH(a);\n    return a + b;\n}\n";
+    let program = parse("tangle.c", source);
+    find(&program, "BOTH(a);");
+    let build = build(&program, &all_edits(&program));
+    fs::write(build.path().join("original.c"), source).unwrap();
+    let run = |file| shell(build.path(), &format!("cc -o run {file} driver.c && ./run"));
+    assert_eq!(run("tangle.c"), run("original.c"));
+}
+
+#[test]
+fn a_file_changes_with_the_switches_of_one_that_it_includes() {
+    let program = Program::parse(files(&[
+        ("a.c", "#ifdef PART\n#include \"middle.h\"\n#endif\nint a(void) { return 1; }\n"),
+        ("b.c", "int b(void) { return 2; }\n"),
+        ("middle.h", "#include \"part.c\"\n"),
+        ("part.c", "int part(int n) { return n + 1; }\n"),
+    ]))
+    .unwrap();
+    let [without, with] = [Vec::new(), exchanges(&program)]
+        .map(|edits| Instrumented::new(&program, "board".as_ref(), &edits, &[]).unwrap());
+    let pairs = without.files().iter().zip(with.files());
+    assert_eq!(pairs.map(|(a, b)| a != b).collect::<Vec<_>>(), [true, false, true]);
+}
+
+#[test]
+#[ignore = "needs gcc's sanitizers"]
+fn sanitizers_find_an_edit_at_fault_and_nothing_else() {
+    let program = parse(
+        "tangle.c",
+        "unsigned tangle(unsigned a, unsigned b)\n{\n    unsigned cells[7] = {0}, *at = cells;\n    at += b;\n    return *at + a;\n}\n",
+    );
+    let overrun = insertion(&program, "return", "at++;");
+    let build = build(&program, &[exchanges(&program), vec![overrun.clone()]].concat());
+    shell(
+        build.path(),
+        "cc -fsanitize=address,undefined -fno-sanitize-recover -o run tangle.c driver.c",
+    );
+    let run = "env ASAN_OPTIONS=detect_leaks=0 ./run";
+    let (status, _, trace) = build.run(run, &Patch::default());
+    assert_eq!((status, trace.hits.len()), (Some(0), 3));
+    assert_eq!(build.run(run, &overrun.into()).0, Some(1));
 }

@@ -1,8 +1,6 @@
 //! Patched text, byte for byte.
 
-use std::fs;
-
-use apr_mutate::{Change, Code, Edit, Error, Patch, Program, SourceFile};
+use apr_mutate::{Change, Code, Edit, Error, Patch};
 
 use crate::support::*;
 
@@ -161,24 +159,73 @@ fn bad_edits_are_errors() {
     );
 }
 
+#[track_caller]
+fn check_rust(body: &str, steps: &[(&str, &str, &str)], expected: &str) {
+    let function = |body| format!("fn f() -> u8 {{\n{body}}}\n");
+    check("f.rs", function(body), steps, function(expected));
+}
+
 #[test]
-#[ignore = "needs git"]
-fn git_applies_the_diffs() {
-    let crlf = C_SAMPLE.trim_end().replace('\n', "\r\n");
-    let program = Program::parse(vec![
-        SourceFile::new("a dir/with space.c", [b"/* \xe9 \r */", crlf.as_bytes()].concat()),
-        SourceFile::new("\"quoted\"\t\\é.py", PYTHON_SAMPLE.trim_end()),
-        SourceFile::new("./plain.py", "a()\nb()"),
-    ])
-    .unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    shell(folder.path(), "git init -q");
-    for patch in random_patches(&program, 3, 60, 8) {
-        write(folder.path(), program.files());
-        fs::write(folder.path().join("patch"), program.diff(&patch).unwrap()).unwrap();
-        shell(folder.path(), "git -c core.autocrlf=false apply --whitespace=nowarn patch");
-        for file in program.apply(&patch).unwrap() {
-            assert_eq!(fs::read(folder.path().join(&file.path)).unwrap(), file.bytes);
+fn rust_gains_a_semicolon_only_where_a_value_is_not_due() {
+    check_rust(
+        "    a();\n    b()\n",
+        &[("replace", "a", "c()"), ("replace", "b", "d()")],
+        "    c();\n    d()\n",
+    );
+    check_rust(
+        "    loop {\n        a() // last\n    }\n",
+        &[("after", "a", "b();")],
+        "    loop {\n        a(); // last\n        b();\n    }\n",
+    );
+    check_rust("    #[allow(x)]\n    a!(1);\n    0\n", &[("delete", "#[allow", "")], "    0\n");
+    let program = parse("f.rs", "fn f() -> u8 { 1 }");
+    let (site, code) = (find(&program, "1"), program.code(find(&program, "1")).unwrap());
+    assert!(Edit::new(&program, "test", 1.0, [Change::InsertAfter(site, code)]).is_err());
+}
+
+#[test]
+fn a_rust_arm_gains_braces_when_it_needs_them() {
+    let arms =
+        |first: &str| format!("    match x {{\n        A => {first}\n        _ => 0,\n    }}\n");
+    let check_arm = |step, expected| check_rust(&arms("one(),"), &[step], &arms(expected));
+    check_arm(("replace", "one", "2"), "2,");
+    check_arm(("replace", "one", "return 3;"), "return 3,");
+    check_arm(("before", "one", "a();"), "{\n            a();\n            one()\n        }");
+    check_arm(("delete", "one", ""), "{}");
+    check_rust(
+        "    if a {\n        b();\n    } else if c {\n        d();\n    }\n    0\n",
+        &[("delete", "if c", "")],
+        "    if a {\n        b();\n    }\n    0\n",
+    );
+}
+
+#[test]
+fn a_java_body_gains_braces_when_it_needs_them() {
+    let method = |body: &str| format!("class F {{\n    void f() {{\n{body}    }}\n}}\n");
+    check(
+        "F.java",
+        method("        if (x)\n            a();\n        else\n            b();\n"),
+        &[("after", "a", "c();")],
+        method(
+            "        if (x) {\n            a();\n            c();\n        } else\n            b();\n",
+        ),
+    );
+    check(
+        "F.java",
+        method("        switch (x) {\n            case 1 -> a();\n        }\n"),
+        &[("replace", "a", "return;")],
+        method(
+            "        switch (x) {\n            case 1 -> {\n                return;\n            }\n        }\n",
+        ),
+    );
+}
+
+#[test]
+fn code_that_escapes_its_function_is_refused() {
+    for (path, source) in [("F.java", JAVA_SAMPLE), ("f.rs", RUST_SAMPLE)] {
+        let language = parse(path, source).language(find(&parse(path, source), "total += 5"));
+        for bad in ["", "a(;", "a(); } fn g() { b();", "a(); } void g() { b();", "a(); /*"] {
+            assert!(Code::parse(language, bad).is_err(), "{path}: {bad}");
         }
     }
 }

@@ -172,3 +172,74 @@ fn ids_are_pinned_and_survive_line_shifts() {
     assert!(original.is_disjoint(&ids("g.py", source)));
     assert!(original.is_disjoint(&ids("f.py", &source.replace("f(", "g("))));
 }
+
+/// Whether an operator proposes an edit whose description holds `wanted` at the statement.
+fn proposes(program: &Program, site: &str, wanted: &str) -> bool {
+    edits_at(program, find(program, site))
+        .iter()
+        .any(|edit| program.describe(edit).contains(wanted))
+}
+
+#[test]
+fn rust_donors_respect_scope_mutability_and_context() {
+    let source = "fn a(mut n: u32, s: &str) -> Option<u32> {\n    n += 1;\n    let k = s.len();\n    show(k);\n    check(n)?;\n    println!(\"{s}\");\n    unsafe { raw(n); }\n    for _ in 0..n { here(); continue; }\n    Some(n)\n}\nfn b(n: u32) -> u8 {\n    there(n);\n    each(|| { inside(); });\n    7\n}\nconst fn c(mut n: u32) { n = 2; }\n";
+    let program = parse("f.rs", source);
+    check_donors(
+        &program,
+        "n += 1",
+        &["check(n)?;", "there(n);"],
+        &["show(k);", "raw(n);", "continue;", "Some(n)"],
+    );
+    check_donors(
+        &program,
+        "there(n)",
+        &["here();"],
+        &["n += 1;", "check(n)?;", "println!(\"{s}\");"],
+    );
+    check_donors(&program, "inside()", &["here();"], &["there(n);"]);
+    check_donors(&program, "n = 2", &["n += 1;"], &["there(n);"]);
+    assert!(!proposes(&program, "7", "delete") && !proposes(&program, "7", "replace"));
+    assert!(!proposes(&program, "let k", "delete"));
+
+    let arms = parse(
+        "f.rs",
+        "fn f(x: E) -> u8 {\n    let y;\n    y = 1;\n    match x { A => y + 1, B => 2 }\n}\n",
+    );
+    assert!(proposes(&arms, "2", "with `y + 1`") && !proposes(&arms, "y = 1", "delete"));
+}
+
+#[test]
+fn java_edits_respect_assignment_reachability_and_exceptions() {
+    let source = "class A {\n    int count;\n    final int size;\n    A(int n) { this(n, 1); }\n    A(int n, int m) { size = n; count = m; }\n    void risky() throws Bad { count--; }\n    static int f(int n) throws Bad {\n        int m;\n        first();\n        if (n > 0) { m = 1; } else { throw new Bad(); }\n        use(m);\n        int c = n;\n        run(() -> { use(c); });\n        for (int i = 0; i < n; i++) use(i);\n        return m;\n    }\n    int g(int c, int i) { c++; if (i > 1) return 2; last(); return 0; }\n    void h(int n) { try { risky(); } catch (Bad bad) { } other(); }\n}\n";
+    let program = parse("A.java", source);
+    check_donors(&program, "first()", &[], &["use(m);", "count--;", "return m;"]);
+    check_donors(&program, "for (int i", &["use(c);", "use(m);"], &["c++;"]);
+    check_donors(&program, "other()", &["count--;"], &["risky();", "size = n;"]);
+    for needed in ["m = 1", "throw new", "return m", "size = n"] {
+        assert!(!proposes(&program, needed, "delete"), "{needed}");
+    }
+    assert!(
+        proposes(&program, "return 2", "delete")
+            && proposes(&program, "return 2", "with `return 0;`")
+    );
+    assert!(!proposes(&program, "last()", "with `return 2;`"));
+    assert!(
+        proposes(&program, "this(n", "`count--;` after") && !proposes(&program, "this(n", "before")
+    );
+}
+
+#[test]
+fn exchanges_follow_rust_and_java() {
+    for (old, new) in [
+        ("a as u8 <= b", "(a as u8) < b"),
+        ("a & b == c", "a | b == c"),
+        ("a == b && c", "a == b || c"),
+        ("assert!(a < b)", "assert!(a <= b)"),
+        ("vec![0; n + 1]", "vec![0; n - 1]"),
+    ] {
+        check_exchange("f.rs", "fn f() { let x = $; }\n", old, new);
+    }
+    check_exchange("F.java", "class F { F() { x = $; } }\n", "a >> b", "a >>> b");
+    let typed = parse("F.java", "class F { F(String s, F o) { x = s + 1 + 2; y = o == p; } }");
+    assert_eq!(exchanges(&typed).len(), 1);
+}

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lex::Token;
+use super::lex::{Token, outside_brackets};
 use crate::hash::Digest;
 
 const STORAGE: &str = "static extern register auto inline __inline __inline__ typedef";
@@ -11,17 +11,25 @@ const STORAGE: &str = "static extern register auto inline __inline __inline__ ty
 pub(super) struct Function {
     /// What precedes its name.
     pub result: Range<usize>,
-    pub name: usize,
+    pub name: Range<usize>,
     /// Its parameter list without the parentheses or, in the old style, the declarations after it.
     pub parameters: Range<usize>,
     /// With both braces.
     pub body: Range<usize>,
 }
 
+/// What may be the header of a function: the indices of its first token, its name and its `(`.
+#[derive(Clone, Copy)]
+struct Header {
+    start: usize,
+    name: usize,
+    open: usize,
+}
+
 pub(super) fn functions(tokens: &[Token<'_>], partners: &[usize]) -> Vec<Function> {
     let mut functions = Vec::new();
-    // Where the current declaration starts, and the last `name(...)` with the start of its own.
-    let (mut start, mut call) = (0, None);
+    // Where the current declaration starts, and the last `name(...)`.
+    let (mut start, mut call) = (0, None::<Header>);
     let mut index = 0;
     while let Some(token) = tokens.get(index) {
         let close = partners[index].max(index);
@@ -30,17 +38,23 @@ pub(super) fn functions(tokens: &[Token<'_>], partners: &[usize]) -> Vec<Functio
             b"(" if before
                 .is_some_and(|name| name.is_name() && !name.text.starts_with(b"__attr")) =>
             {
-                call = Some((start.min(index - 1), index));
+                call = Some(Header { start: start.min(index - 1), name: index - 1, open: index });
+            }
+            // A macro makes the name, as in `PREFIX(scan)(int n)`, or it stands in parentheses.
+            b"(" if before.is_some_and(|before| before.is(")")) => {
+                let made = call.filter(|call| partners[call.open] + 1 == index);
+                let name = made.map_or(partners[index - 1], |call| call.name);
+                call = Some(Header { start: start.min(name), name, open: index });
             }
             b";" => start = index + 1,
             b"{" => {
-                let follows = |&(_, open): &(usize, usize)| {
+                let follows = |&Header { open, .. }: &Header| {
                     before.is_some_and(|last| last.is(";")) || partners[open] + 1 == index
                 };
-                if let Some((head, open)) = call
+                if let Some(Header { start: head, name, open }) = call
                     .take()
                     .filter(follows)
-                    .filter(|&(_, open)| close > index && partners[open] > open)
+                    .filter(|&Header { open, .. }| close > index && partners[open] > open)
                 {
                     let old_style = partners[open] + 1..index;
                     let parameters =
@@ -51,8 +65,8 @@ pub(super) fn functions(tokens: &[Token<'_>], partners: &[usize]) -> Vec<Functio
                         .any(|token| token.is_one_of("= : template constexpr"))
                     {
                         functions.push(Function {
-                            result: head..open - 1,
-                            name: open - 1,
+                            result: head..name,
+                            name: name..open,
                             parameters,
                             body: index..close + 1,
                         });
@@ -73,7 +87,7 @@ pub(super) fn file_level_names<'a, 's>(
     functions: &'a [Function],
 ) -> impl Iterator<Item = &'a Token<'s>> {
     let starts = [0].into_iter().chain(functions.iter().map(|function| function.body.end));
-    let ends = functions.iter().map(|function| function.name + 1).chain([tokens.len()]);
+    let ends = functions.iter().map(|function| function.name.end).chain([tokens.len()]);
     starts.zip(ends).flat_map(|(start, end)| &tokens[start..end]).filter(|token| token.is_name())
 }
 
@@ -157,18 +171,6 @@ fn name_index(declarator: &[Token<'_>]) -> Option<usize> {
         }
         _ => names.last().copied(),
     }
-}
-
-/// The tokens that no bracket encloses, opening brackets among them.
-fn outside_brackets<'a, 's>(
-    tokens: &'a [Token<'s>],
-) -> impl Iterator<Item = (usize, &'a Token<'s>)> {
-    let mut depth = 0usize;
-    tokens.iter().enumerate().filter(move |(_, token)| {
-        let outside = depth == 0;
-        depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
-        outside
-    })
 }
 
 fn split<'a, 's>(

@@ -206,3 +206,15 @@ pub(super) fn partners(tokens: &[Token<'_>]) -> Vec<usize> {
     }
     partners
 }
+
+/// The tokens that no bracket encloses, opening brackets among them.
+pub(super) fn outside_brackets<'a, 's>(
+    tokens: &'a [Token<'s>],
+) -> impl Iterator<Item = (usize, &'a Token<'s>)> {
+    let mut depth = 0usize;
+    tokens.iter().enumerate().filter(move |(_, token)| {
+        let outside = depth == 0;
+        depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
+        outside
+    })
+}

@@ -17,6 +17,8 @@ pub(super) struct Macro<'s> {
     pub loops: bool,
     /// It declares something, or leaves a bracket open, so it cannot go in braces.
     pub declares: bool,
+    /// It expands to more than one statement, of which only the first is the body of an `if` before it.
+    pub is_several: bool,
     /// It expands to something.
     pub has_body: bool,
 }
@@ -54,6 +56,8 @@ impl<'s> Macros<'s> {
         known.names.sort_unstable();
         known.names.dedup();
         known.has_body |= !body.is_empty();
+        let mut outer = lex::outside_brackets(body);
+        known.is_several |= outer.any(|(index, token)| token.is(";") && index + 1 < body.len());
         known.returns |= has("return");
         known.escapes |= has("break continue") && !has("for while");
         known.loops |=
@@ -74,8 +78,8 @@ pub(super) fn looks_like_declaration(tokens: &[Token<'_>]) -> bool {
             );
     }
     // The type may be made by a macro, as in `LIST(int) *list`.
-    let close = rest.iter().position(|token| token.is(")")).filter(|_| rest[0].is("("));
-    let rest = &rest[close.map_or(0, |close| close + 1)..];
+    let has_arguments = rest.first().is_some_and(|open| open.is("("));
+    let rest = if has_arguments { &rest[lex::partners(rest)[0] + 1..] } else { rest };
     let stars = rest.iter().take_while(|token| token.is("*")).count();
     rest.get(stars).is_some_and(|name| name.is_name() || name.is("const"))
 }

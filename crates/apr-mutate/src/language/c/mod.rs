@@ -57,6 +57,9 @@ impl Syntax for C {
         let outline = |(index, file): (usize, &&SourceFile)| {
             let mut outline = parse::parse(&file.bytes, &project.macros)?;
             outline.names.imported = project.imports(index);
+            let included =
+                project.included_by(index, false).into_iter().filter_map(|other| files.get(other));
+            outline.includes = included.map(|other| other.path_hash()).collect();
             Ok(outline)
         };
         files.iter().enumerate().map(outline).collect()

@@ -73,11 +73,13 @@ pub(super) fn parse<'s>(source: &'s [u8], macros: &Macros<'s>) -> Walked<Outline
         let disguised = disguise(source, body, macros);
         let tree = parser.parse(&disguised.text, None).ok_or(SkipReason::NoParser)?;
         walk.outline.flawed |= tree.root_node().has_error();
-        let name = Digest::of(file.tokens[function.name].text).value();
+        let name_tokens = &file.tokens[function.name.clone()];
+        let spelt: Vec<u8> = name_tokens.iter().flat_map(|token| token.text).copied().collect();
+        let name = Digest::of(&spelt).value();
         walk.outline.scopes.push(Scope { name, class: None, function: Some(scope) });
         walk.outline.functions.push(Function {
-            span: file.tokens[function.name].start..body[body.len() - 1].end(),
-            name: String::from_utf8_lossy(file.tokens[function.name].text).into_owned(),
+            span: name_tokens[0].start..body[body.len() - 1].end(),
+            name: String::from_utf8_lossy(&spelt).into_owned(),
             ..Function::default()
         });
         (walk.body, walk.macro_heads) =
@@ -225,16 +227,21 @@ impl<'a, 's> Walk<'a, 's> {
         let index = kind.map(|kind| {
             let is_braceless =
                 matches!(self.outline.blocks[run.block].form, BlockForm::Braceless(_));
+            let follows_unknown =
+                !gap.is_empty() || before.is_some_and(|before| !before.is_one_of("; { } :"));
+            let may_be_body = is_braceless || follows_unknown && kind != Kind::Declaration;
+            let is_torn =
+                tokens.first().map(|first| first.region) != tokens.last().map(|last| last.region);
+            // Braces would make all that the macro stands for a part of the body.
+            let known = tokens.first().and_then(|first| self.macros.get(first.text));
+            let spills = may_be_body && known.is_some_and(|known| known.is_several);
             self.outline.statements.push(Statement {
                 kind,
                 scope: self.outline.scopes.len() - 1,
                 block: run.block,
                 previous: run.previous.filter(|_| gap.is_empty()),
-                pinned: tokens.first().map(|first| first.region)
-                    != tokens.last().map(|last| last.region),
-                may_be_body: is_braceless
-                    || !gap.is_empty()
-                    || before.is_some_and(|before| !before.is_one_of("; { } :")),
+                pinned: is_torn || spills,
+                may_be_body,
                 span,
                 ..Statement::default()
             });
@@ -382,7 +389,10 @@ impl<'a, 's> Walk<'a, 's> {
             }
             _ if owner
                 .is_some_and(|owner| self.outline.statements[owner].kind == Kind::Declaration) => {}
-            _ => self.expression(Some(node), owner, Some(Role::Statement)),
+            _ => {
+                let is_pinned = owner.is_some_and(|owner| self.outline.statements[owner].pinned);
+                self.expression(Some(node), owner, (!is_pinned).then_some(Role::Statement));
+            }
         }
     }
 }

@@ -12,31 +12,32 @@ use crate::names::Need;
 
 pub(super) struct Project<'s> {
     pub macros: Macros<'s>,
-    /// For each file, the headers of the project that it always includes.
-    includes: Vec<Vec<usize>>,
+    /// For each file, the files of the project that it includes, and whether it always does.
+    includes: Vec<Vec<(usize, bool)>>,
     exports: Vec<Arc<Set<Need>>>,
 }
 
 impl<'s> Project<'s> {
     pub fn survey(files: &[&'s SourceFile]) -> Self {
-        let mut headers: Map<_, Vec<usize>> = Map::default();
-        for (index, file) in files.iter().enumerate().filter(|(_, file)| is_header(file)) {
-            headers.entry(file.path.file_name()).or_default().push(index);
+        let mut by_name: Map<_, Vec<usize>> = Map::default();
+        for (index, file) in files.iter().enumerate() {
+            by_name.entry(file.path.file_name()).or_default().push(index);
         }
         let mut project =
             Self { macros: Macros::default(), includes: Vec::new(), exports: Vec::new() };
         for file in files {
             let preprocessed = preprocess(&file.bytes).unwrap_or_default();
             preprocessed.directives.iter().for_each(|directive| project.macros.learn(directive));
-            let resolve = |name: String| {
-                let candidates = headers.get(&Path::new(&name).file_name())?.iter().copied();
+            let resolve = |directive: &Directive<'_>| {
+                let name = included(directive)?;
+                let candidates = by_name.get(&Path::new(&name).file_name())?.iter().copied();
                 let matching = candidates
                     .filter(|&index| name.contains("..") || files[index].path.ends_with(&name));
-                matching.max_by_key(|&index| files[index].path.parent() == file.path.parent())
+                let best =
+                    matching.max_by_key(|&index| files[index].path.parent() == file.path.parent());
+                Some((best?, directive.region == 0))
             };
-            project.includes.push(
-                preprocessed.directives.iter().filter_map(included).filter_map(resolve).collect(),
-            );
+            project.includes.push(preprocessed.directives.iter().filter_map(resolve).collect());
             project.exports.push(Arc::new(if is_header(file) {
                 exports(&preprocessed)
             } else {
@@ -46,18 +47,23 @@ impl<'s> Project<'s> {
         project
     }
 
-    /// What the headers that a file includes, directly or not, offer it.
+    /// What the headers that a file always includes offer it.
     pub fn imports(&self, file: usize) -> Vec<Arc<Set<Need>>> {
+        let headers = self.included_by(file, true).into_iter();
+        headers.map(|header| Arc::clone(&self.exports[header])).collect()
+    }
+
+    /// The files that one includes, directly or not.
+    pub fn included_by(&self, file: usize, only_always: bool) -> Vec<usize> {
         let mut seen = Set::from_iter([file]);
-        let mut pending = self.includes[file].clone();
-        let mut imports = Vec::new();
-        while let Some(header) = pending.pop() {
-            if seen.insert(header) {
-                imports.push(Arc::clone(&self.exports[header]));
-                pending.extend(&self.includes[header]);
+        let (mut pending, mut found) = (self.includes[file].clone(), Vec::new());
+        while let Some((other, is_always)) = pending.pop() {
+            if (is_always || !only_always) && seen.insert(other) {
+                found.push(other);
+                pending.extend(&self.includes[other]);
             }
         }
-        imports
+        found
     }
 }
 
@@ -66,7 +72,7 @@ pub(super) fn is_header(file: &SourceFile) -> bool {
 }
 
 fn included(directive: &Directive<'_>) -> Option<String> {
-    directive.operand_of("include").filter(|_| directive.region == 0)?;
+    directive.operand_of("include")?;
     let name: Vec<u8> = directive.words[1..].iter().flat_map(|word| word.text).copied().collect();
     Some(String::from_utf8_lossy(&name).trim_matches(['"', '<', '>']).to_owned())
 }

@@ -5,7 +5,7 @@ use crate::instrument::blame::FIRST_VIRTUAL_LINE;
 use crate::instrument::board::Board;
 use crate::instrument::complaint::Complaint;
 use crate::instrument::switches::{FileSwitches, MAX_VARIANT_LINES, Place, Switch, Switching};
-use crate::outline::{Counter, Kind, Role};
+use crate::outline::{Counter, Role};
 use crate::program::Unit;
 use crate::splice::{Order, Splices};
 use crate::text;
@@ -61,6 +61,8 @@ impl Switching for C {
         let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
         let runtime = LATE_WARNINGS.split(' ').map(ignore).collect::<String>()
             + &board.fill(include_str!("runtime.h"), &board.path_in_octal());
+        // `-MMD` does not list what a system header includes, so this file changes when those do.
+        let end = format!("\n\n#endif /* {:016x} */\n", switches.included);
         let parts: [&[u8]; 7] = [
             b"#if __INCLUDE_LEVEL__ == 0\n#include ",
             &itself,
@@ -68,7 +70,7 @@ impl Switching for C {
             runtime.as_bytes(),
             b"#line 1\n",
             &body[text::content_start(source)..],
-            b"\n\n#endif\n",
+            end.as_bytes(),
         ];
         parts.concat()
     }
@@ -80,7 +82,7 @@ fn statement(unit: Unit<'_>, index: usize, switches: &FileSwitches, splices: &mu
     let (before, instead, after) =
         (switch(Place::Before), switch(Place::Instead), switch(Place::After));
     let probe = format!("APR_HIT_({})", Board::hit_offset(unit.id(index)));
-    let stands_alone = !statement.may_be_body || statement.kind == Kind::Declaration;
+    let stands_alone = !statement.may_be_body;
     let braced = !stands_alone && before.or(instead).or(after).is_some();
 
     let mut head = match (stands_alone, braced) {

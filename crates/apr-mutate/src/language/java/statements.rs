@@ -73,7 +73,7 @@ impl<'s> Walk<'_, 's> {
         let mut end = self.parts(node, open.index, None, place)?;
         end.leaves |= kind == Some(Kind::Jump);
         if let Some(statement) = self.builder.statement(&open) {
-            statement.pinned = node.kind() == "explicit_constructor_invocation";
+            statement.comes_first = node.kind() == "explicit_constructor_invocation";
         }
         self.builder.close(run, &open, end);
         Ok(())

@@ -5,7 +5,7 @@ use crate::instrument::board::Board;
 use crate::instrument::complaint::Complaint;
 use crate::instrument::switches::{FileSwitches, Switch, Switching};
 use crate::instrument::weave::{Dialect, support_suffix, weave};
-use crate::outline::{Counter, Role, Statement};
+use crate::outline::{Counter, Role};
 use crate::program::Unit;
 
 struct Spelling<'a> {
@@ -48,11 +48,6 @@ impl Switching for Java {
 impl Dialect for Spelling<'_> {
     fn probe(&self, index: usize) -> Vec<u8> {
         format!(" {}.hit({}); ", self.support, Board::hit_offset(self.unit.id(index))).into_bytes()
-    }
-
-    /// A call of another constructor must come first.
-    fn probes_after(&self, statement: &Statement) -> bool {
-        statement.pinned
     }
 
     fn frame(&self, switch: &Switch, role: Option<&Role>) -> [String; 3] {

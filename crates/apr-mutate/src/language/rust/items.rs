@@ -37,6 +37,7 @@ pub(super) struct Parsed<'s> {
 pub(super) struct Walk<'s> {
     pub builder: Builder<'s>,
     file: &'s SourceFile,
+    path_hash: u64,
     purpose: Purpose,
     links: Vec<Link>,
     /// The folder of the current module's own modules, and how many inline modules deep it is.
@@ -83,6 +84,7 @@ pub(super) fn parse(file: &SourceFile, purpose: Purpose) -> Walked<Parsed<'_>> {
     let mut walk = Walk {
         builder: Builder::new(&file.bytes),
         file,
+        path_hash: file.path_hash(),
         purpose,
         links: Vec::new(),
         folder: modules::folder_of(&file.path),
@@ -324,8 +326,7 @@ impl<'s> Walk<'s> {
 
     /// A value whose type is known only to be that of this node.
     pub(super) fn unique(&self, node: Node<'_>) -> Need {
-        let file = Digest::of(self.file.path.as_os_str().as_encoded_bytes());
-        Need::new("value", b"").meaning(file.number(node.start_byte() as u64).value())
+        Need::new("value", b"").meaning(self.path_hash.wrapping_add(node.start_byte() as u64))
     }
 
     /// A closure or an `async` block.
