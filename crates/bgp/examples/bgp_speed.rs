@@ -1,0 +1,87 @@
+//! Our side of the comparisons in `benches/bgp`, which start this program and talk to it.
+//!
+//! Each line of standard input is a request, and gets one line of JSON. Only the work itself is
+//! timed, by the processor time of this process where Linux reports it.
+//!
+//! | Request | Answer |
+//! |---|---|
+//! | `benchmarks` | Each benchmark's name, inputs and target |
+//! | `run BENCHMARK SEED` | The seconds and the error of all 250 generations of BP2A-REPT |
+//! | `tree REPEATS COLUMNS VALUE...` | The seconds for one CART, sorting included, and its nodes. The values are the columns one after another, and then the target |
+
+use std::error::Error;
+use std::hint::black_box;
+use std::time::Instant;
+
+use bgp::regression::{Benchmark, Runner, Settings};
+use bgp::{Cart, Column, Target, Test, TreeNode};
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn processor_seconds() -> Option<f64> {
+    // Yielding makes the kernel bring the count up to date.
+    std::thread::yield_now();
+    let counts = std::fs::read_to_string("/proc/self/schedstat").ok()?;
+    Some(counts.split(' ').next()?.parse::<f64>().ok()? / 1e9)
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
+    let (before, started) = (processor_seconds(), Instant::now());
+    let result = work();
+    let spent = before.zip(processor_seconds()).map(|(before, after)| after - before);
+    (spent.unwrap_or(started.elapsed().as_secs_f64()), result)
+}
+
+fn benchmarks() -> String {
+    let described = Benchmark::ALL.map(|benchmark| {
+        let data = benchmark.data();
+        let rows: Vec<_> = data.inputs().rows().into_iter().map(|row| row.to_vec()).collect();
+        format!("[{:?}, {rows:?}, {:?}]", benchmark.name(), data.target().values())
+    });
+    format!("[{}]", described.join(", "))
+}
+
+fn run(benchmark: &str, seed: u64) -> Result<String> {
+    let data = Benchmark::named(benchmark)?.data();
+    let mut runner = Runner::new(Settings::preset("BP2A-REPT")?);
+    let (seconds, outcome) =
+        timed(|| runner.run(&data, &mut Xoshiro256PlusPlus::seed_from_u64(seed)));
+    Ok(format!("[{seconds}, {}]", outcome?.last.error))
+}
+
+fn tree(repeats: u32, columns: usize, values: &[&str]) -> Result<String> {
+    let values = values.iter().map(|value| Ok(value.parse()?)).collect::<Result<Vec<f64>>>()?;
+    let rows = values.len() / (columns + 1);
+    let (inputs, target) = values.split_at(rows * columns);
+    let learn = || {
+        let target = Target::numeric(target.iter().copied())?;
+        let columns: Vec<_> = inputs.chunks(rows.max(1)).map(Column::from).collect();
+        Cart::new().learn(&columns, &target)
+    };
+    let (seconds, ()) = timed(|| (0..repeats).for_each(|_| drop(black_box(learn()))));
+    let describe = |node: &TreeNode| match *node {
+        TreeNode::Split { column, test: Test::AtMost(threshold), pass, fail } => {
+            format!("[{column}, {threshold:?}, {pass}, {fail}]")
+        }
+        _ => "null".to_owned(),
+    };
+    let nodes: Vec<_> = learn()?.nodes().iter().map(describe).collect();
+    Ok(format!("[{}, [{}]]", seconds / f64::from(repeats), nodes.join(", ")))
+}
+
+fn main() -> Result<()> {
+    for line in std::io::stdin().lines() {
+        let line = line?;
+        let answer = match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["benchmarks"] => benchmarks(),
+            ["run", benchmark, seed] => run(benchmark, seed.parse()?)?,
+            ["tree", repeats, columns, ref values @ ..] => {
+                tree(repeats.parse()?, columns.parse()?, values)?
+            }
+            _ => return Err("the requests are `benchmarks`, `run` and `tree`".into()),
+        };
+        println!("{answer}");
+    }
+    Ok(())
+}
