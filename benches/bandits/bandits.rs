@@ -16,10 +16,10 @@ fn reward(arm: usize, rng: &mut Xoshiro256PlusPlus) -> f64 {
     f64::from(rng.next_u32() < (arm as u32).wrapping_mul(0x9e37_79b9))
 }
 
-/// A run is short enough that Standard is still learning, and that plain weights do not overflow.
-fn draws_in_a_run(arms: usize) -> usize {
-    (10 * arms).min(200_000)
-}
+/// Arms, and the draws in a run. Standard converges in about 20 draws an arm, so in the second it
+/// spends most of the run on one. Plain weights would overflow in a longer one.
+const RUNS: [(usize, usize); 4] =
+    [(100, 1000), (100, 10_000), (10_000, 100_000), (1_000_000, 200_000)];
 
 fn group<'a>(criterion: &'a mut Criterion, name: &str, draws: usize) -> Group<'a> {
     let mut group = criterion.benchmark_group(name);
@@ -28,7 +28,13 @@ fn group<'a>(criterion: &'a mut Criterion, name: &str, draws: usize) -> Group<'a
 }
 
 /// Goes through the trait object, as a user who picks the policy at run time does.
-fn time_policy(group: &mut Group, fresh: impl Policy + Clone, batch: usize, draws: usize) {
+fn time_policy(
+    group: &mut Group,
+    name: &str,
+    fresh: impl Policy + Clone,
+    batch: usize,
+    draws: usize,
+) {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     let (mut asked, mut told) = (Vec::new(), Vec::new());
     let mut run = |policy: &mut dyn Policy| {
@@ -44,20 +50,25 @@ fn time_policy(group: &mut Group, fresh: impl Policy + Clone, batch: usize, draw
             }
         }
     };
-    group.bench_function("mwu-core", |timer| {
+    group.bench_function(name, |timer| {
         timer.iter_batched_ref(|| fresh.clone(), |it| run(black_box(it)), BatchSize::PerIteration)
     });
 }
 
 /// `factor` turns a draw's probability and reward into what its weight is multiplied by. This
 /// side checks nothing, keeps no tallies and never rescales.
-fn time_tree(group: &mut Group, arms: usize, batch: usize, factor: impl Fn(f64, f64) -> f64) {
+fn time_tree(
+    group: &mut Group,
+    (arms, draws): (usize, usize),
+    batch: usize,
+    factor: impl Fn(f64, f64) -> f64,
+) {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     let fresh = WeightedTreeIndex::<f64>::new(vec![1.0; arms]).unwrap();
     let mut asked = Vec::new();
     let mut run = |tree: &mut WeightedTreeIndex<f64>| {
         let mut total = arms as f64;
-        for _ in 0..draws_in_a_run(arms) / batch {
+        for _ in 0..draws / batch {
             asked.extend((0..batch).map(|_| tree.sample(&mut rng)));
             let total_when_asked = total;
             for arm in asked.drain(..) {
@@ -75,18 +86,19 @@ fn time_tree(group: &mut Group, arms: usize, batch: usize, factor: impl Fn(f64, 
     });
 }
 
-fn beside_the_tree(criterion: &mut Criterion, arms: usize, batch: usize) {
-    let draws = draws_in_a_run(arms);
-    let mut standard = group(criterion, &format!("standard/k={arms}/batch={batch}"), draws);
+fn beside_the_tree(criterion: &mut Criterion, run @ (arms, draws): (usize, usize), batch: usize) {
+    let case = format!("k={arms}/draws={draws}/batch={batch}");
+    let mut standard = group(criterion, &format!("standard/{case}"), draws);
     let rate = Standard::DEFAULT_RATE;
-    time_policy(&mut standard, Standard::new(arms, rate).unwrap(), batch, draws);
-    time_tree(&mut standard, arms, batch, |_, reward| 1.0 + rate * reward);
+    time_policy(&mut standard, "mwu-core", Standard::new(arms, rate).unwrap(), batch, draws);
+    time_tree(&mut standard, run, batch, |_, reward| 1.0 + rate * reward);
     standard.finish();
 
-    let mut exp3 = group(criterion, &format!("exp3-ix/k={arms}/batch={batch}"), draws);
+    let mut exp3 = group(criterion, &format!("exp3-ix/{case}"), draws);
     let rate = (2.0 * (arms as f64).ln() / (arms * draws) as f64).sqrt();
-    time_policy(&mut exp3, Exp3Ix::with_rate(arms, rate).unwrap(), batch, draws);
-    time_tree(&mut exp3, arms, batch, |p, reward| (rate * (reward - 1.0) / (p + rate / 2.0)).exp());
+    time_policy(&mut exp3, "falling-rate", Exp3Ix::new(arms).unwrap(), batch, draws);
+    time_policy(&mut exp3, "mwu-core", Exp3Ix::with_rate(arms, rate).unwrap(), batch, draws);
+    time_tree(&mut exp3, run, batch, |p, reward| (rate * (reward - 1.0) / (p + rate / 2.0)).exp());
     exp3.finish();
 }
 
@@ -133,9 +145,9 @@ fn slate_parts(criterion: &mut Criterion, arms: usize, size: usize) {
 
 fn main() {
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();
-    for arms in [100, 10_000, 1_000_000] {
+    for run in RUNS {
         for batch in [100, 1] {
-            beside_the_tree(&mut criterion, arms, batch);
+            beside_the_tree(&mut criterion, run, batch);
         }
     }
     beside_muxer(&mut criterion, 10_000);

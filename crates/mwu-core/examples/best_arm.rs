@@ -26,7 +26,7 @@ fn measure(build: Build, budget: u64) -> Result<String, Error> {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let scenario = Scenario::product(ARMS, &mut rng)?;
         let mut policy = build(&mut rng)?;
-        runner.try_run(&mut *policy, &mut rng, |arm, rng| scenario.evaluate(arm, rng))?;
+        runner.try_run(&mut policy, &mut rng, |arm, rng| scenario.evaluate(arm, rng))?;
         recommended += policy.recommended().map_or(Ok(0.0), |arm| scenario.accuracy(arm))?;
         leader += scenario.accuracy(policy.leader())?;
         regret += scenario.regret(policy.tallies())? / budget as f64;

@@ -2,8 +2,7 @@
 
 /// An arm that a policy chose, to be handed back with its reward.
 ///
-/// A draw carries all that a late update needs, so a policy keeps no list of the draws in flight
-/// and a lost one costs nothing.
+/// A draw carries all that a late update needs, so a policy keeps no list of the draws in flight.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Draw {

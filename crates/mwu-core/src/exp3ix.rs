@@ -19,6 +19,9 @@ use crate::{Draw, Error, Policy, Tally, check_batch};
 /// alone rise and get their turn. For the same reason the [`leader`](Policy::leader) may be an arm
 /// that was never tried: pick the winner with [`recommended`](Policy::recommended).
 ///
+/// A draw that is never told counts, in effect, as a success. So tell 0 for one that times out, or
+/// an arm that never answers will attract nearly all the draws.
+///
 /// A draw and an update each take O(log k) for k arms; finding the leader takes O(k).
 ///
 /// ```

@@ -34,6 +34,9 @@ const ARMS_PER_PLACE: f64 = 10.6;
 /// | `Standard` | 100 | η = 0.05 | 1 − 10⁻⁵ |
 /// | `Distributed` | k^1.25 | μ = 0.05, α = 0, β = 1 | 0.3 |
 /// | `Slate` | k / 10.6 | γ ≈ 0.05, η ≈ 0.0046 | 1 − 10⁻⁵ |
+///
+/// The settings are meant for 50 to 16,384 arms. With four or fewer, Distributed has converged
+/// before it starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Algorithm {
     /// See [`Standard`].
@@ -88,7 +91,7 @@ impl Algorithm {
         let outcome = Runner::new(convergence)
             .or(Stop::Rounds(MAX_ROUNDS))
             .round_size(self.round_size(scenario.arms()))
-            .try_run(&mut *policy, rng, |arm, rng| scenario.evaluate(arm, rng))?;
+            .try_run(&mut policy, rng, |arm, rng| scenario.evaluate(arm, rng))?;
         Ok(Trial {
             converged: outcome.stop == convergence,
             progress: outcome.progress,

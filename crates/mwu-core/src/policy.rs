@@ -1,5 +1,7 @@
 //! The interface that all policies share.
 
+use std::fmt::Debug;
+
 use rand::Rng;
 
 use crate::tally::best_tried;
@@ -8,7 +10,8 @@ use crate::{Draw, Error, Tally};
 /// A rule for choosing arms that learns from their rewards.
 ///
 /// Asking never waits for telling: any number of draws may be in flight, and their rewards may
-/// come late, out of order or never.
+/// come late or out of order. If a try fails or times out, tell it 0. Silence is not neutral:
+/// [`Exp3Ix`](crate::Exp3Ix) reads it as a success, and the other weighted policies as a failure.
 ///
 /// ```
 /// use mwu_core::{Policy, Standard};
@@ -24,7 +27,7 @@ use crate::{Draw, Error, Tally};
 /// assert_eq!(policy.leader(), slow.arm());
 /// # Ok::<(), mwu_core::Error>(())
 /// ```
-pub trait Policy: Send {
+pub trait Policy: Debug + Send + Sync {
     /// The number of arms, at least one.
     fn arms(&self) -> usize {
         self.tallies().len()
@@ -83,10 +86,55 @@ pub trait Policy: Send {
     /// The arm with the best [lower confidence bound](Tally::lower_bound), once any reward has been
     /// told. It takes O(k) for k arms.
     ///
-    /// Old rewards count as much as new ones. If the arms change over time, follow the
-    /// [`leader`](Self::leader) instead.
+    /// Old rewards count as much as new ones, so it suits arms that do not change.
     fn recommended(&self) -> Option<usize> {
         let tallies = self.tallies();
         best_tried(tallies, |arm| tallies[arm].lower_bound())
+    }
+}
+
+impl<P: Policy + ?Sized> Policy for Box<P> {
+    fn arms(&self) -> usize {
+        (**self).arms()
+    }
+
+    fn round_size(&self) -> Option<usize> {
+        (**self).round_size()
+    }
+
+    fn ask_one(&mut self, rng: &mut dyn Rng) -> Draw {
+        (**self).ask_one(rng)
+    }
+
+    fn ask(&mut self, rng: &mut dyn Rng, count: usize, draws: &mut Vec<Draw>) {
+        (**self).ask(rng, count, draws);
+    }
+
+    fn tell(&mut self, batch: &[(Draw, f64)]) -> Result<(), Error> {
+        (**self).tell(batch)
+    }
+
+    fn tell_one(&mut self, draw: Draw, reward: f64) -> Result<(), Error> {
+        (**self).tell_one(draw, reward)
+    }
+
+    fn probabilities(&self) -> Vec<f64> {
+        (**self).probabilities()
+    }
+
+    fn leader(&self) -> usize {
+        (**self).leader()
+    }
+
+    fn consensus(&self) -> f64 {
+        (**self).consensus()
+    }
+
+    fn tallies(&self) -> &[Tally] {
+        (**self).tallies()
+    }
+
+    fn recommended(&self) -> Option<usize> {
+        (**self).recommended()
     }
 }

@@ -8,6 +8,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 use crate::check::COUNT;
 use crate::{Error, Policy, Progress, Stop};
 
+/// The rules may look at this many arms for each evaluation made.
+const ARMS_PER_EVALUATION: u64 = 256;
+
 /// Asks, evaluates and tells, round after round, until a [`Stop`] rule is met.
 ///
 /// A round's draws are evaluated on any number of threads, with the same result: each evaluation
@@ -55,7 +58,8 @@ impl Runner {
         Self { stops: vec![stop], round_size: None, threads: 1 }
     }
 
-    /// Also ends when `stop` is met. The rules are tested before each round.
+    /// Also ends when `stop` is met. The rules are tested before each round; but those that look
+    /// at all k arms are tested at most once in k / 256 evaluations.
     pub fn or(mut self, stop: Stop) -> Self {
         self.stops.push(stop);
         self
@@ -105,8 +109,14 @@ impl Runner {
 
         crew::with_crew(self.threads.min(size), evaluate, |crew| {
             let mut progress = Progress::default();
+            let mut next_look = 0;
             loop {
-                if let Some(&stop) = self.stops.iter().find(|stop| stop.is_met(policy, progress)) {
+                let may_look = progress.evaluations >= next_look;
+                if may_look {
+                    next_look = progress.evaluations + policy.arms() as u64 / ARMS_PER_EVALUATION;
+                }
+                let mut due = self.stops.iter().filter(|stop| may_look || stop.is_limit());
+                if let Some(&stop) = due.find(|stop| stop.is_met(policy, progress)) {
                     return Ok(Outcome { stop, progress });
                 }
                 let allowed = self.stops.iter().map(|stop| stop.evaluations_left(progress));

@@ -58,10 +58,19 @@ pub(crate) mod exact {
     }
 
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
-        if from.is_human_readable() {
-            String::deserialize(from)?.parse().map_err(D::Error::custom)
-        } else {
-            f64::deserialize(from)
+        // Inside a tagged enum, even a binary format claims to be text.
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "a number, or a string that holds one")]
+        enum Float {
+            Text(String),
+            Number(f64),
+        }
+        if !from.is_human_readable() {
+            return f64::deserialize(from);
+        }
+        match Float::deserialize(from)? {
+            Float::Text(text) => text.parse().map_err(D::Error::custom),
+            Float::Number(number) => Ok(number),
         }
     }
 }

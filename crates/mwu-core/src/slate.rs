@@ -28,8 +28,12 @@ const HEAVIEST: f64 = 1e100;
 /// γ of the slate is spread evenly over all arms. An arm that had the chance m of being in its
 /// slate has its weight multiplied by `1 + η × reward / m`.
 ///
-/// Ask for [`round_size`](Policy::round_size) draws at a time to get whole slates; each comes in
-/// random order. A slate takes O(k + n log n) to draw, and a reward O(1).
+/// Up to n draws that are asked for together are distinct, and in random order. Each arm has exactly
+/// its chance, but [neighbours](Marginals::draw) are seldom drawn together. A slate takes
+/// O(k + n log n) to draw, and a reward O(1).
+///
+/// Up to n arms can tie at the cap, so the [`leader`](Policy::leader) is only one of the favourites.
+/// Pick the winners with [`recommended_slate`](Self::recommended_slate).
 ///
 /// ```
 /// use mwu_core::{Policy, Slate};
@@ -127,6 +131,17 @@ impl Slate {
         Marginals::rounding(capped.into_iter().map(self.explorer()))
     }
 
+    /// The n arms with the best [lower confidence bounds](Tally::lower_bound), best first; fewer if
+    /// fewer have been tried.
+    pub fn recommended_slate(&self) -> Vec<usize> {
+        let mut tried: Vec<_> =
+            self.tallies.iter().enumerate().filter(|(_, it)| it.count() > 0).collect();
+        tried.sort_by(|(_, a), (_, b)| {
+            b.lower_bound().total_cmp(&a.lower_bound()).then(b.count().cmp(&a.count()))
+        });
+        tried.into_iter().take(self.size).map(|(arm, _)| arm).collect()
+    }
+
     /// Turns a capped weight into a marginal.
     fn explorer(&self) -> impl Fn(f64) -> f64 + use<> {
         let (kept, even) = (1.0 - self.exploration, self.least_marginal());
@@ -174,6 +189,14 @@ impl Policy for Slate {
         }
     }
 
+    fn ask(&mut self, rng: &mut dyn Rng, count: usize, draws: &mut Vec<Draw>) {
+        // The rest of one slate and the start of the next could share an arm.
+        if self.pending.len() < count {
+            self.pending.clear();
+        }
+        draws.extend((0..count).map(|_| self.ask_one(rng)));
+    }
+
     fn tell(&mut self, batch: &[(Draw, f64)]) -> Result<(), Error> {
         check_batch(self.arms(), batch)?;
         // No draw of ours is less likely than this, and a made-up one must not overflow a weight.
@@ -197,7 +220,7 @@ impl Policy for Slate {
         first_greatest(self.weights.iter().enumerate()).unwrap_or(0)
     }
 
-    /// 1 once the leader has reached the cap.
+    /// 1 once the leader has reached the cap. The other places may not have settled by then.
     fn consensus(&self) -> f64 {
         let (sum, greatest) = projection::sum_and_greatest(&self.weights);
         (self.size as f64 * greatest / sum).min(1.0)

@@ -3,6 +3,9 @@
 use crate::check::UNIT;
 use crate::{Error, Policy};
 
+/// The chance that [`Stop::LowerBound`] is ever met wrongly.
+const RISK: f64 = 0.05;
+
 /// How much a run has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Progress {
@@ -14,7 +17,8 @@ pub struct Progress {
 
 /// A rule for ending a run, for a [`Runner`](crate::Runner) or a loop of your own.
 ///
-/// `Consensus` and `LowerBound` may never be met, so pair them with a limit.
+/// `Consensus` and `LowerBound` may never be met, so pair them with a limit. Testing them can take
+/// O(k) for k arms.
 ///
 /// ```
 /// use mwu_core::{Draw, Policy, Progress, Standard, Stop};
@@ -37,8 +41,9 @@ pub enum Stop {
     Evaluations(u64),
     /// Once the policy's [consensus](Policy::consensus) has reached this, in [0, 1].
     Consensus(f64),
-    /// Once the [recommended](Policy::recommended) arm's mean reward is
-    /// [very likely](crate::Tally::lower_bound) at least this, in [0, 1].
+    /// Once the [recommended](Policy::recommended) arm's mean reward is shown to be above this,
+    /// in [0, 1]. If the arms do not change, at most 5% of runs stop wrongly, however many arms
+    /// and rounds there are. So it needs more evidence than an arm's own lower bound.
     LowerBound(f64),
 }
 
@@ -52,7 +57,7 @@ impl Stop {
             Self::LowerBound(level) => policy
                 .recommended()
                 .and_then(|arm| policy.tallies().get(arm))
-                .is_some_and(|tally| tally.lower_bound() >= level),
+                .is_some_and(|tally| tally.proves_above(level, RISK / policy.arms() as f64)),
         }
     }
 
@@ -62,6 +67,10 @@ impl Stop {
             Self::Consensus(level) => UNIT.setting("the consensus to stop at", level),
             Self::LowerBound(level) => UNIT.setting("the lower bound to stop at", level),
         }
+    }
+
+    pub(crate) fn is_limit(self) -> bool {
+        matches!(self, Self::Rounds(_) | Self::Evaluations(_))
     }
 
     /// How many more evaluations the rule allows.

@@ -36,7 +36,7 @@ impl Tally {
         self.count
     }
 
-    /// The mean reward, if there was any.
+    /// The mean reward, if there was any. After 10⁸ rewards it is still good to eight digits.
     pub fn mean(self) -> Option<f64> {
         (self.count > 0).then(|| self.sum / self.count as f64)
     }
@@ -51,6 +51,16 @@ impl Tally {
         let radius = (slack * (2.0 * mean * (1.0 - mean) + slack)).sqrt();
         // The usual formula subtracts the radius, which cancels badly for small means.
         mean * mean / (mean + slack + radius)
+    }
+
+    /// Whether the true mean is above `level`, with at most the chance `risk` of ever saying so
+    /// wrongly, however often it is asked. This is Chernoff's bound, summed over all counts.
+    pub(crate) fn proves_above(self, level: f64, risk: f64) -> bool {
+        let (count, mean) = (self.count as f64, self.mean().unwrap_or(0.0));
+        let surprise =
+            |seen: f64, expected: f64| if seen > 0.0 { seen * (seen / expected).ln() } else { 0.0 };
+        let divergence = surprise(mean, level) + surprise(1.0 - mean, 1.0 - level);
+        mean > level && count * divergence >= (count * (count + 1.0) / risk).ln()
     }
 }
 

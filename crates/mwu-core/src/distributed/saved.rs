@@ -1,5 +1,6 @@
 //! The saved forms of [`Agent`] and [`Distributed`].
 
+use rand::Rng;
 use rand::rngs::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
@@ -80,6 +81,8 @@ impl Saved {
             check::arm(template.arms, member.arm as usize)?;
             require(member.asked as usize <= agents, "an agent was asked too often")?;
         }
+        let mut trial = coins.clone();
+        require((0..4).any(|_| trial.next_u64() != 0), "the generator is stuck at zero")?;
         let holders = count_holders(template.arms, &members);
         Ok(Distributed { template, members, holders, next, coins, tallies })
     }

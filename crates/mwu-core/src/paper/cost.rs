@@ -58,7 +58,8 @@ impl Algorithm {
         Ok(Costs { congestion, memory, rounds, processors, evaluations, shortfall })
     }
 
-    /// The algorithm whose [needs](Self::needs) cost least at your `prices`.
+    /// The algorithm whose [needs](Self::needs) cost least at your `prices`. Outside 64 to 16,384
+    /// arms it is an extrapolation.
     ///
     /// ```
     /// use mwu_core::paper::{Algorithm, Costs};

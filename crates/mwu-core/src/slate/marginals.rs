@@ -53,7 +53,7 @@ impl Marginals {
     /// # Errors
     ///
     /// [`Error::InvalidValue`] for one outside [0, 1], and [`Error::InvalidMarginalSum`] if the sum
-    /// is not a positive whole number; rounding errors of up to 5 × 10⁻¹⁰ in each are mended.
+    /// is not a positive whole number; rounding errors of up to 10⁻¹⁰ in each are mended.
     /// [`Error::NoArms`] or [`Error::TooManyArms`].
     pub fn new(marginals: &[f64]) -> Result<Self, Error> {
         NEARLY_UNIT.each_arm("marginal", marginals.iter().copied())?;
@@ -120,8 +120,9 @@ impl Marginals {
     }
 
     /// The mixture found by taking, again and again, as much as possible of the n arms with most
-    /// left to give, as the paper does. Each slate takes O(k) to find. With many arms, it usually
-    /// needs far fewer slates than the systematic one.
+    /// left to give, as the paper does. Each slate takes O(k) to find, and there are at least
+    /// about k/n. For large slates it needs far fewer than the systematic one; for small ones it
+    /// takes O(k²) and gains little.
     pub fn decompose_greedy(&self) -> Decomposition {
         Decomposition::greedy(self)
     }

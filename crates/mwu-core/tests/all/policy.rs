@@ -87,7 +87,7 @@ fn batches_give_the_draws_that_single_asks_give() {
     for (mut singly, mut batched) in policies(70).into_iter().zip(policies(70)) {
         let (mut one_rng, mut batch_rng) = (rng(0), rng(0));
         let mut batch = Vec::new();
-        for count in [0, 1, 9, 10, 37, 200] {
+        for count in [0, 1, 9, 14, 48, 185] {
             batched.ask(&mut batch_rng, count, &mut batch);
         }
         assert_eq!(batch, (0..257).map(|_| singly.ask_one(&mut one_rng)).collect::<Vec<_>>());

@@ -118,3 +118,16 @@ fn bad_settings_are_refused() {
         assert!(matches!(outcome, Err(Error::InvalidSetting { .. })), "{runner:?}");
     }
 }
+
+#[test]
+fn a_lower_bound_is_not_met_by_the_luckiest_of_many_equal_arms() {
+    for (arms, mean, level) in [(100, 0.5, 0.51), (1000, 0.5, 0.55), (1000, 0.05, 0.06)] {
+        for seed in 0..10 {
+            let mut policy: Box<dyn Policy> = Box::new(Exp3Ix::new(arms).unwrap());
+            let runner = Runner::new(Stop::Evaluations(20_000)).or(Stop::LowerBound(level));
+            let outcome =
+                runner.run(&mut policy, &mut rng(seed), |_, rng| f64::from(rng.random_bool(mean)));
+            assert_eq!(outcome.unwrap().stop, Stop::Evaluations(20_000));
+        }
+    }
+}

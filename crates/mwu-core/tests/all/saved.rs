@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use mwu_core::{Agent, Draw, Exp3Ix, Habits, Policy};
+use mwu_core::{Agent, Distributed, Draw, Exp3Ix, Habits, Policy};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -124,6 +124,16 @@ fn a_refusal_names_its_cause() {
     assert!(refusal("rate", json!("NaN")).contains("damaged: the learning rate must be"));
     assert!(refusal("tallies", json!([])).contains("damaged: the tallies do not match"));
 
+    let mut population = serde_json::to_value(everything(2).4).unwrap();
+    population["coins"]["s"] = json!([0, 0, 0, 0]);
+    assert!(serde_json::from_value::<Distributed>(population).is_err());
+
     let standard = serde_json::to_string(&everything(2).0).unwrap();
     assert!(serde_json::from_str::<Exp3Ix>(&standard).is_err());
+}
+
+#[test]
+fn a_float_may_come_as_a_number() {
+    let draw = serde_json::from_value::<Draw>(json!({"arm": 1, "probability": 0.25, "agent": 0}));
+    assert_eq!(draw.unwrap(), Draw::new(1, 0.25));
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mwu_core::{Draw, Error, Marginals, Policy, Slate};
+use mwu_core::{Draw, Error, Marginals, Policy, Runner, Slate, Stop};
 use rand::RngExt;
 
 use crate::support::*;
@@ -64,4 +64,27 @@ fn a_slate_may_hold_every_arm_but_no_more() {
 fn a_run_too_short_to_learn_in_is_refused_with_the_length_needed() {
     assert_eq!(Slate::new(100, 10, 23), Err(Error::TooFewRounds { rounds: 23, needed: 24 }));
     assert!(Slate::new(100, 10, 24).is_ok() && Slate::new(100, 10, u64::MAX).is_ok());
+}
+
+#[test]
+fn draws_asked_for_together_are_distinct_whatever_came_before() {
+    let mut policy = Slate::new(8, 3, 100).unwrap();
+    let mut rng = rng(0);
+    for _ in 0..1000 {
+        let (mut page, count) = (Vec::new(), rng.random_range(1..=3));
+        policy.ask(&mut rng, count, &mut page);
+        assert_eq!(page.iter().map(|draw| draw.arm()).collect::<BTreeSet<_>>().len(), count);
+    }
+}
+
+#[test]
+fn the_recommended_slate_ranks_arms_that_tie_at_the_cap() {
+    let values = [0.1, 0.5, 0.2, 0.9, 0.1, 0.7, 0.2, 0.1];
+    for seed in 0..10 {
+        let mut policy = Slate::new(8, 3, 5000).unwrap();
+        assert!(policy.recommended_slate().is_empty());
+        let evaluate = |arm: usize, rng: &mut _| f64::from(RngExt::random_bool(rng, values[arm]));
+        Runner::new(Stop::Rounds(5000)).run(&mut policy, &mut rng(seed), evaluate).unwrap();
+        assert_eq!(policy.recommended_slate(), [3, 5, 1]);
+    }
 }
