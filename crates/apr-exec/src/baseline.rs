@@ -86,11 +86,12 @@ impl Baseline {
             Some(Err(obstacle)) => baseline.obstacle = obstacle,
             None => {}
         }
-        baseline.listed = match baseline.harness().map(Harness::listed) {
-            Some(listed @ [_, ..]) => listed.to_vec(),
-            _ => first.read(runner, &[]).into_iter().map(|test| test.name).collect(),
-        };
-        let tests = first.read(runner, &baseline.listed);
+        let mut listed = baseline.harness().map(Harness::listed).unwrap_or_default().to_vec();
+        let tests = first.read(runner, &listed);
+        let held: BTreeSet<_> = listed.iter().cloned().collect();
+        let others = tests.iter().filter(|test| !test.is_container && !held.contains(&test.name));
+        listed.extend(others.map(|test| test.name.clone()));
+        baseline.listed = listed;
         let has_tests = tests.iter().any(|test| !test.is_container);
         if let Some(missing) = not_installed(&first.finished).filter(|_| !has_tests) {
             return Err(missing);

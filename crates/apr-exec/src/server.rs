@@ -1,4 +1,4 @@
-//! Talking to a process that stays alive in its sandbox, and runs tests for one candidate after another.
+//! Talking to a process that stays in its sandbox, and runs tests for one candidate after another.
 
 use std::fs;
 use std::io::{self, Read, Write};
@@ -84,7 +84,7 @@ impl Server {
         let paths = ["requests", "tests", "records"].map(|end| pipes.with_extension(end));
         let [requests, tests, records] = paths.each_ref().map(|path| open_pipe(path).at(path));
         let (requests, tests, records) = (requests?, tests?, records?);
-        let mut environment = shared.steady_environment();
+        let mut environment = shared.image_environment();
         let seat = Seat { pipes, board, start, test_command: &shared.test_command };
         let mark = cell.mark();
         let command = rig.harness.command(&seat, &mut environment).replace(&rig.mark, &mark);

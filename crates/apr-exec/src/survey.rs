@@ -19,10 +19,11 @@ type Tally = Vec<(u32, u32)>;
 impl Baseline {
     /// Runs the unedited image that `worker` has [loaded](Worker::load), under `monitor`.
     ///
-    /// Where tests can be run one at a time, the monitor sees start-up, and each test twice or more: in the suite's order, in
-    /// the reverse order, and each target without the rest. Otherwise it sees [`Part::Whole`].
-    /// Tests that notice the image, and doc tests, are left to [`Worker::confirm`]. If a target does, or many
-    /// tests do, [`start`](Self::start) is raised, and the reason is returned.
+    /// Where tests can be run one at a time, the monitor sees start-up, and each test twice or
+    /// more: in the suite's order, in the reverse order, and each target without the rest.
+    /// Otherwise it sees [`Part::Whole`]. Tests that notice the image, and doc tests, are left to
+    /// [`Worker::confirm`]. If a target notices it, or many tests do, [`start`](Self::start) is
+    /// raised, and the reason is returned.
     pub fn survey(
         &mut self,
         worker: &mut Worker,
@@ -141,8 +142,8 @@ impl Baseline {
         Ok(None)
     }
 
-    /// Runs all of `order`, anew after each crash, and returns the tests that were begun. Gives up when
-    /// more than `tolerated` tests that should pass do not.
+    /// Runs all of `order`, anew after each crash, and returns the tests that were begun.
+    /// Gives up when more than `tolerated` tests that should pass do not.
     fn run_through(
         &self,
         worker: &mut Worker,

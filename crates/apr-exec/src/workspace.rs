@@ -100,9 +100,23 @@ impl Shared {
         environment
     }
 
-    /// The environment for building an image, where each error that is not shown costs a build.
+    /// The environment for runs on an image. Naming the frames of a sanitizer's report takes far
+    /// longer than most tests, and only suppressions need the names.
     pub fn image_environment(&self) -> Environment {
         let mut environment = self.steady_environment();
+        let options =
+            ["ASAN_OPTIONS", "LSAN_OPTIONS"].map(|name| environment.get(name).unwrap_or_default());
+        let options = options.map(|text| text.to_string_lossy().into_owned());
+        if !options.iter().chain([&self.test_command]).any(|text| text.contains("suppressions")) {
+            // AddressSanitizer reads this one too, and test commands seldom set it.
+            environment.set("LSAN_OPTIONS", format!("symbolize=0:{}", options[1]));
+        }
+        environment
+    }
+
+    /// The environment for building an image, where each error that is not shown costs a build.
+    pub fn drafting_environment(&self) -> Environment {
+        let mut environment = self.image_environment();
         environment.set_default("MAKEFLAGS", "k");
         environment
             .set_default("JDK_JAVAC_OPTIONS", "-Xmaxerrs 100000 -XDshould-stop.ifError=FLOW");

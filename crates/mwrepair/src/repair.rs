@@ -46,7 +46,7 @@ pub fn repair(
     let outcome = Ground::lay(settings, true, tell).and_then(|(ground, mut benches)| {
         report.setup_seconds = started.elapsed().as_secs_f64();
         let outcome = search(settings, (&ground, &mut benches), rng, started, tell, &mut report);
-        report.describe(&ground);
+        report.describe(&ground, &benches);
         outcome
     });
     match outcome {

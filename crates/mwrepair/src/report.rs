@@ -3,13 +3,14 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use apr_exec::Confinement;
 use apr_mutate::{Patch, Program, SourceFile};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::engine::Ground;
+use crate::engine::{Bench, Ground};
 use crate::{End, Error, Settings, Strategy, Tally};
 
 const FORMAT_VERSION: u32 = 1;
@@ -56,6 +57,10 @@ pub struct Report {
     pub setup_seconds: f64,
     /// The part of it spent on candidates, with their builds.
     pub search_seconds: f64,
+    /// How many images were built, with the attempts that the compiler refused.
+    pub builds: usize,
+    /// The time that they took, summed over the workers.
+    pub build_seconds: f64,
 }
 
 /// A patch, in the forms that people and tools need.
@@ -108,10 +113,15 @@ impl Report {
             seconds: 0.0,
             setup_seconds: 0.0,
             search_seconds: 0.0,
+            builds: 0,
+            build_seconds: 0.0,
         }
     }
 
-    pub(crate) fn describe(&mut self, ground: &Ground) {
+    pub(crate) fn describe(&mut self, ground: &Ground, benches: &[Bench]) {
+        let builds = || benches.iter().flat_map(|bench| &bench.builds);
+        (self.builds, self.build_seconds) =
+            (builds().count(), builds().sum::<Duration>().as_secs_f64());
         let baseline = &ground.baseline;
         self.targets = baseline.names(&baseline.targets());
         self.flaky = baseline.names(&baseline.flaky());

@@ -254,6 +254,51 @@ fn guesses_make_whichever_rule_comes_first() {
 }
 
 #[test]
+fn repairs_a_path_dependency_in_a_cargo_workspace_with_no_flags() {
+    let package = |name| format!("[package]\nname = '{name}'\nedition = '2021'\n");
+    let root = package("app") + "[dependencies]\ngeometry.path = 'geometry'\n[workspace]\n";
+    let geometry = "#![deny(warnings)]\n/// ```\n/// assert_eq!(geometry::area(3, 1), 3);\n/// ```\n\
+        pub fn area(w: u32, h: u32) -> u32 {\n    w + h\n}\n";
+    let project = Project::new(&[
+        ("Cargo.toml", &root),
+        ("src/lib.rs", "#[test]\nfn tall() {\n    assert_eq!(geometry::area(2, 3), 6);\n}\n"),
+        ("geometry/Cargo.toml", &package("geometry")),
+        ("geometry/src/lib.rs", geometry),
+    ]);
+    let Outcome { patch, messages, .. } = project.repair(&["--jobs=1"]);
+    assert!(patch.contains("+    w * h\n"), "{messages}");
+    let chosen = ["--test 'cargo test --workspace'", "editing 1 Rust file: geometry"];
+    assert!(chosen.iter().all(|line| messages.contains(line)), "{messages}");
+    let report = project.report();
+    assert_eq!(report["path"], "direct");
+    assert_eq!(
+        report["targets"],
+        serde_json::json!(["src/lib.rs::tall", "geometry/src/lib.rs - area"])
+    );
+}
+
+#[test]
+#[ignore = "needs cmake and make"]
+fn repairs_a_shared_library_under_cmake_with_no_flags() {
+    let lists = "cmake_minimum_required(VERSION 3.14)\nproject(p C)\nenable_testing()\nadd_library(max SHARED max.c)\n\
+        add_executable(larger tests/larger.c)\ntarget_link_libraries(larger max)\nadd_test(larger larger)\n";
+    let test = "int max(int, int);\nint main(void) { return max(1, 2) != 2 || max(4, 3) != 4; }\n";
+    let project =
+        Project::new(&[("CMakeLists.txt", lists), ("max.c", MAX), ("tests/larger.c", test)]);
+    assert!(project.patch(&["--jobs=1"]).contains("if (a >"));
+    assert_eq!(project.report()["path"], "direct");
+}
+
+#[test]
+fn every_policy_is_taken_by_its_name() {
+    let project = Project::max(4);
+    for policy in ["density", "exp3-ix", "standard", "slate", "distributed"] {
+        let flags = [BUILD, "--test=./run", "--policy", policy];
+        assert!(project.patch(&flags).contains("if (a >"), "{policy}");
+    }
+}
+
+#[test]
 fn repairs_a_hang_and_a_crash() {
     let test = "#include <stdio.h>\nunsigned f(unsigned);\nint main(void) { return f(0) != 0 || f(3) != 6 || f(4) != 10; }\n";
     let source = "unsigned f(unsigned n)\n{\n    unsigned sum = 0;\n    while (n > 0) {\n        sum += n;\n        n = BUG;\n    }\n    return sum;\n}\n";
@@ -319,7 +364,8 @@ fn apply_refuses_a_file_that_has_changed() {
 fn each_fault_names_its_cause_and_the_next_step() {
     let project = Project::max(4);
     fs::write(project.dir.join("unused.c"), "int unused(void) { return 1 + 2; }\n").unwrap();
-    let faults: [(&[&str], &str); 10] = [
+    let faults: [(&[&str], &str); 11] = [
+        (&["--build=no-such-cc max.c", "--test=./run"], "`no-such-cc` is not installed"),
         (&[], "no test found"),
         (&["--test=./missing"], "no test found"),
         (&["--test=echo PASS: all"], "no test fails"),

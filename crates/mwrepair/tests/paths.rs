@@ -39,3 +39,17 @@ fn switches_and_plain_builds_agree_in_c() {
 fn forks_and_plain_runs_agree_in_python() {
     assert_both_paths_agree("python", None, "python3 -m pytest", 300);
 }
+
+#[test]
+fn direct_runs_and_plain_builds_agree_in_rust() {
+    assert_both_paths_agree("rust", Some("cargo test --lib --no-run"), "cargo test --lib", 40);
+}
+
+#[test]
+#[ignore = "needs a JDK and junit4"]
+fn a_warm_jvm_and_plain_builds_agree_in_java() {
+    let path = "-cp out:/usr/share/java/junit4.jar:/usr/share/java/hamcrest.jar";
+    let build = format!("javac -J-XX:TieredStopAtLevel=1 {path} -d out *.java");
+    let test = format!("java {path} org.junit.runner.JUnitCore RunsTest");
+    assert_both_paths_agree("java", Some(&build), &test, 16);
+}

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 use std::{env, fs};
 
 use regex::{Captures, Regex};
@@ -57,12 +58,17 @@ fn is_upward(dir: &OsStr) -> bool {
     Path::new(dir).starts_with("..")
 }
 
-/// Whether `path` is a part of a target folder that is large, and that no test needs.
+/// Whether `path` is a large part of a target folder that saves no time: documentation, packages,
+/// or the compiler's cache for settings that have not been used of late.
 pub(crate) fn is_dispensable(path: &Path) -> bool {
+    const LATELY: Duration = Duration::from_secs(24 * 60 * 60);
+    let Some(parent) = path.parent() else { return false };
     let is_target = |dir: &Path| dir.join(".rustc_info.json").exists();
-    path.ends_with("incremental") && path.ancestors().skip(2).take(2).any(is_target)
-        || (path.ends_with("doc") || path.ends_with("package"))
-            && path.parent().is_some_and(is_target)
+    if parent.ends_with("incremental") && parent.ancestors().skip(2).take(2).any(is_target) {
+        let modified = |dir: &Path| dir.metadata().and_then(|found| found.modified()).ok();
+        return modified(path).zip(modified(parent)).is_some_and(|(own, last)| own + LATELY < last);
+    }
+    (path.ends_with("doc") || path.ends_with("package")) && is_target(parent)
 }
 
 /// Makes each `cargo test` in shell text name its tests, and go on after a binary that fails.

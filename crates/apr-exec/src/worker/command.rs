@@ -122,7 +122,7 @@ impl Worker {
             is_halted
         };
         let bounds = baseline.command_bounds(std::time::Duration::ZERO, candidate.patience);
-        let command = self.test_until(bounds, self.shared.steady_environment(), &mut is_enough)?;
+        let command = self.test_until(bounds, self.shared.image_environment(), &mut is_enough)?;
         let was_killed = command.finished.ending == Ending::CutShort && !is_halted;
         self.board.read(Part::Whole, was_killed, monitor)?;
         Ok(match is_halted {

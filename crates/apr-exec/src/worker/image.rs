@@ -1,8 +1,7 @@
 //! Building the image, each time from what the last attempt left.
 
 use std::collections::BTreeSet;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::Worker;
@@ -47,7 +46,7 @@ impl Worker {
         self.board.resize(board_len)?;
         self.board.arm(Part::Whole, &mut ())?; // a build may run what it has built
         let started = Instant::now();
-        let failed = self.build(Duration::MAX, &self.shared.image_environment())?;
+        let failed = self.build(Duration::MAX, &self.shared.drafting_environment())?;
         let mut tree = self.tree.checkpoint(Keep::All)?;
         let loaded = match failed {
             Some(failed) => Loaded { works: false, output: failed.output },
@@ -76,16 +75,10 @@ impl Worker {
         let originals = overwritten.into_iter().map(original).collect::<Result<Vec<_>>>()?;
         let mut changed =
             Vec::from_iter(originals.iter().map(|(bytes, path)| File { path, bytes }));
-        let mut same = Vec::new();
         for file in files {
-            if tree.read_file(file.path)? == file.bytes { &mut same } else { &mut changed }
-                .push(*file);
-        }
-        // A makefile need not know that one source includes another.
-        let mut checked = 0;
-        while let Some(name) = changed.get(checked).map(|file| file.path) {
-            changed.extend(same.extract_if(.., |file| mentions(file.bytes, name)));
-            checked += 1;
+            if tree.read_file(file.path)? != file.bytes {
+                changed.push(*file);
+            }
         }
         self.tree.restore(&tree, &changed)
     }
@@ -109,7 +102,7 @@ impl Worker {
         let image = self.image()?;
         self.tree.restore(&image, &[])?;
         self.board.arm(Part::Whole, monitor)?;
-        let mut environment = self.shared.image_environment();
+        let mut environment = self.shared.drafting_environment();
         let compiling_only = harness.map_or(&[][..], |harness| harness.compiling_only());
         compiling_only.iter().for_each(|(name, value)| environment.set(name, value));
         let command = self.test(self.image_bounds(baseline), environment)?;
@@ -136,10 +129,4 @@ impl Worker {
         let output = if baseline.hangs() { usual.output } else { self.limits().output };
         Bounds { total: Duration::MAX, silence: usual.silence.saturating_add(spare), output }
     }
-}
-
-/// Whether `text` holds the file's name before a closing quote or bracket, as an `#include` does.
-fn mentions(text: &[u8], path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().as_bytes();
-    text.split(|byte| matches!(byte, b'"' | b'>')).any(|part| part.ends_with(name))
 }

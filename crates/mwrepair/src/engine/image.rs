@@ -1,6 +1,7 @@
 //! Building the instrumented program, without whatever the compiler refuses.
 
 use std::collections::HashSet;
+use std::time::Instant;
 
 use apr_exec::Baseline;
 use apr_mutate::{Activation, Bare, Edit, Instrumented, Program};
@@ -29,12 +30,14 @@ impl Bench {
             self.unswitchable.extend(refused.map(|edit| (edit.id(), Readiness::NeedsBuild)));
             let unedited = Activation::default();
             let mut watch = profile.watch(&image, &unedited, true);
+            let started = Instant::now();
             let loaded = self.worker.load(
                 baseline,
                 &as_files(image.files()),
                 image.board_len(),
                 &mut watch,
             )?;
+            self.builds.push(started.elapsed());
             let mut blame = image.blame(&loaded.output);
             blame.bare.retain(|code| !bare.contains(code));
             if !blame.switches.is_empty() {

@@ -6,6 +6,7 @@ mod profile;
 mod setup;
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use apr_exec::{Candidate, File, Question, Reload, Start, Worker};
 use apr_mutate::{Activation, Edit, EditId, Instrumented, Operator, Patch, SourceFile, operators};
@@ -26,6 +27,8 @@ pub(crate) struct Bench {
     image: Option<Instrumented>,
     /// Edits that can have no switch, and what they need instead.
     unswitchable: HashMap<EditId, Readiness>,
+    /// How long each attempt at an image took.
+    pub builds: Vec<Duration>,
 }
 
 pub(crate) struct Engine<'a> {

@@ -10,7 +10,9 @@ use crate::Evaluation;
 /// A loop counts as endless after this many times the unedited iterations, and a floor that is a
 /// few milliseconds' worth.
 const ITERATION_FACTOR: u64 = 20;
-const COMPILED_FLOOR: u64 = 1_000_000;
+const C_FLOOR: u64 = 1_000_000;
+/// Counting costs a call in a JVM, and in Rust, whose tests are seldom optimised.
+const COMPILED_FLOOR: u64 = 100_000;
 const INTERPRETED_FLOOR: u64 = 10_000;
 /// Where the unedited tests hang, what no test that ends is expected to reach.
 const ENDLESS: u64 = 200_000_000;
@@ -42,7 +44,7 @@ impl Profile {
             is_run_by_target: vec![false; program.statements().len()],
             startup_iterations: 0,
             total_iterations: 0,
-            floor: baseline.hangs().then_some(COMPILED_FLOOR),
+            floor: baseline.hangs().then_some(C_FLOOR),
         }
     }
 
@@ -145,10 +147,13 @@ impl<'a> Recorder<'a> {
 
     pub fn finish(self, program: &Program) -> Profile {
         let mut profile = if self.whole.usual.is_empty() { self.per_test } else { self.whole };
-        let is_compiled = |at| program.language(at).is_compiled();
-        let is_all_compiled =
-            program.statements().filter(|at| profile.coverage.is_reached(*at)).all(is_compiled);
-        profile.floor = Some(if is_all_compiled { COMPILED_FLOOR } else { INTERPRETED_FLOOR });
+        let floor = |at| match program.language(at) {
+            language if language.name() == "C" => C_FLOOR,
+            language if language.is_compiled() => COMPILED_FLOOR,
+            _ => INTERPRETED_FLOOR,
+        };
+        let reached = program.statements().filter(|at| profile.coverage.is_reached(*at));
+        profile.floor = reached.map(floor).min().or(Some(C_FLOOR));
         profile
     }
 }
@@ -230,7 +235,7 @@ impl Monitor for Watch<'_> {
         }
         // How far a killed run got depends on the clock. A garbled board may claim anything.
         let iterations = trace.iterations.min(u64::from(u32::MAX));
-        let floor = self.profile.floor.unwrap_or(COMPILED_FLOOR);
+        let floor = self.profile.floor.unwrap_or(C_FLOOR);
         self.seen.cost +=
             if was_killed { COST_OF_KILL } else { iterations * COST_OF_FLOOR / floor };
         let usual = match (part, self.profile.is_per_test) {

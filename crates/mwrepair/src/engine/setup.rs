@@ -59,7 +59,12 @@ impl Ground {
         }
 
         tell(Event::Stage("measuring coverage"));
-        let into_bench = |worker| Bench { worker, image: None, unswitchable: HashMap::new() };
+        let into_bench = |worker| Bench {
+            worker,
+            image: None,
+            unswitchable: HashMap::new(),
+            builds: Vec::new(),
+        };
         let mut benches: Vec<Bench> = workers.into_iter().map(into_bench).collect();
         let mut ground = Self {
             profile: Profile::blank(&program, &baseline),

@@ -10,8 +10,12 @@ use super::Space;
 use super::pool::{Effect, Member, Pool};
 use crate::{Executor, Readiness};
 
-/// How many single edits a lane is dealt, and so builds, at a time.
-const BATCH: usize = 2000;
+/// How many single edits a lane is dealt, and so builds, at first and at most. A build has a fixed
+/// cost and one for each switch. Growing from the one to the other keeps both in proportion to how
+/// far the search has come, whichever is the larger, and with no look at the clock.
+const FIRST_BATCH: usize = 400;
+const LARGEST_BATCH: usize = 3200;
+const GROWTH: usize = 4;
 const SLOW_BATCH: usize = 64;
 /// How many edits of each kind may wait in a lane for their safety to be asked.
 const MOST_UNASKED: usize = 256;
@@ -59,8 +63,16 @@ struct Lane {
     cut_short: VecDeque<Patch>,
     /// Edits whose safety is to be asked: the promising ones, then the rest.
     unasked: [VecDeque<Member>; 2],
+    /// How many singles it has taken.
+    taken: usize,
     spent_since_build: u64,
     slow_turns: usize,
+}
+
+impl Lane {
+    fn batch(&self) -> usize {
+        (self.taken * GROWTH).clamp(FIRST_BATCH, LARGEST_BATCH)
+    }
 }
 
 pub(super) struct Agenda<'a> {
@@ -101,25 +113,44 @@ impl<'a> Agenda<'a> {
         }
     }
 
-    /// Refills a lane that has run dry, and brings an edit that it can run to its front.
-    pub fn deal(&mut self, lane: usize, executor: &impl Executor) {
-        loop {
-            deal(self.space, &mut self.singles, &mut self.lanes, lane, BATCH, |lane| {
-                &mut lane.singles
-            });
+    /// Brings an edit that the lane can run to its front or, if it has none, refills it for a build.
+    /// No more than `wanted` candidates are still to be tried.
+    pub fn deal(&mut self, lane: usize, wanted: usize, executor: &impl Executor) {
+        let is_ready = |edit: &Edit| executor.readiness(edit) == Readiness::Ready;
+        // The compiler will refuse some.
+        let batch = self.lanes[lane].batch().min(wanted.saturating_add(wanted / 2 + SLOW_BATCH));
+        while !self.lanes[lane].singles.front().is_some_and(is_ready) {
             let Lane { singles, needing_builds, doubtful, .. } = &mut self.lanes[lane];
-            match singles.front().map(|edit| executor.readiness(edit)) {
-                Some(Readiness::NeedsBuild) => needing_builds.extend(singles.pop_front()),
-                Some(Readiness::Doubtful) => doubtful.extend(singles.pop_front()),
-                Some(Readiness::Invalid) => drop(singles.pop_front()),
-                _ => break,
+            let mut unprepared = Vec::new();
+            for edit in std::mem::take(singles) {
+                match executor.readiness(&edit) {
+                    Readiness::Ready => singles.push_back(edit),
+                    Readiness::Unprepared => unprepared.push(edit),
+                    Readiness::NeedsBuild => needing_builds.push_back(edit),
+                    Readiness::Doubtful => doubtful.push_back(edit),
+                    Readiness::Invalid => {}
+                }
+            }
+            let has_ready = !singles.is_empty();
+            singles.extend(unprepared);
+            if has_ready
+                || !deal(self.space, &mut self.singles, &mut self.lanes, lane, batch, |lane| {
+                    &mut lane.singles
+                })
+            {
+                break;
             }
         }
-        deal(self.space, &mut self.slow, &mut self.lanes, lane, SLOW_BATCH, |lane| &mut lane.slow);
+        if self.lanes[lane].slow.is_empty() {
+            deal(self.space, &mut self.slow, &mut self.lanes, lane, SLOW_BATCH, |lane| {
+                &mut lane.slow
+            });
+        }
         if self.lanes[lane].singles.is_empty() {
-            let is_ready = |edit: &mut Edit| executor.readiness(edit) == Readiness::Ready;
-            let taken =
-                self.lanes.iter_mut().find_map(|other| other.singles.pop_front_if(is_ready));
+            let taken = self
+                .lanes
+                .iter_mut()
+                .find_map(|other| other.singles.pop_front_if(|edit| is_ready(edit)));
             self.lanes[lane].singles.extend(taken);
         }
     }
@@ -152,7 +183,7 @@ impl<'a> Agenda<'a> {
             first => first,
         }?;
         let mut seen = HashSet::new();
-        let edits = [first].into_iter().chain(lane.singles.iter().take(BATCH)).chain(waiting);
+        let edits = [first].into_iter().chain(&lane.singles).chain(waiting);
         lane.spent_since_build = 0;
         Some(edits.filter(|edit| seen.insert(edit.id())).cloned().collect())
     }
@@ -175,7 +206,8 @@ impl<'a> Agenda<'a> {
     }
 
     pub fn take_single(&mut self, lane: usize) -> Option<Edit> {
-        self.lanes[lane].singles.pop_front()
+        let lane = &mut self.lanes[lane];
+        lane.singles.pop_front().inspect(|_| lane.taken += 1)
     }
 
     /// The three kinds of slow work take turns.
@@ -262,7 +294,8 @@ fn next_allowed(space: Space, queue: &mut EditQueue) -> Option<Edit> {
     edits.map(|(edit, _)| edit).find(|edit| space.allows_exits || !edit.exits())
 }
 
-/// If lane `dry` has run out, deals round the table, so that every lane gets some of the best.
+/// Fills the hand of lane `dry` up to `batch`, dealing round the table so that every lane gets some
+/// of the best. Returns whether that lane got any.
 fn deal(
     space: Space,
     queue: &mut EditQueue,
@@ -270,15 +303,14 @@ fn deal(
     dry: usize,
     batch: usize,
     hand: fn(&mut Lane) -> &mut VecDeque<Edit>,
-) {
-    if !hand(&mut lanes[dry]).is_empty() {
-        return;
-    }
-    for seat in (0..lanes.len()).cycle().skip(dry).take(batch * lanes.len()) {
+) -> bool {
+    let held = hand(&mut lanes[dry]).len();
+    for seat in (0..lanes.len()).cycle().skip(dry).take(batch.saturating_sub(held) * lanes.len()) {
         let hand = hand(&mut lanes[seat]);
         if hand.len() < batch {
-            let Some(edit) = next_allowed(space, queue) else { return };
+            let Some(edit) = next_allowed(space, queue) else { break };
             hand.push_back(edit);
         }
     }
+    hand(&mut lanes[dry]).len() > held
 }

@@ -47,8 +47,17 @@ impl Sizer {
         self.policy.tell_one(draw, safe_edits as f64 / full_reward as f64)
     }
 
+    /// For a draw that gave no new probe. Exp3-IX learns from losses, so it would take silence for
+    /// success, and draw the sizes that are used up ever more often.
+    pub fn abandon(&mut self, draw: Draw) {
+        if self.kind == SizePolicy::Exp3Ix {
+            self.tell(draw, 0).expect("a policy takes a reward of 0 for its own draw");
+        }
+    }
+
     pub fn favourite(&self) -> usize {
-        self.sizes[self.policy.leader()]
+        let by_record = || self.policy.recommended().filter(|_| self.kind != SizePolicy::Density);
+        self.sizes[by_record().unwrap_or(self.policy.leader())]
     }
 }
 
@@ -58,6 +67,20 @@ mod tests {
 
     use super::SizePolicy::*;
     use super::*;
+
+    #[test]
+    fn a_size_that_is_used_up_does_not_attract_the_draws() {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        let mut sizer = Sizer::new(Exp3Ix, &mut rng).unwrap();
+        let mut used_up = 0;
+        for _ in 0..20_000 {
+            let (draw, size) = sizer.ask(&mut rng);
+            used_up += usize::from(size == 2);
+            let safe_edits = 3 * usize::from(rng.random_bool(0.5));
+            if size == 2 { sizer.abandon(draw) } else { sizer.tell(draw, safe_edits).unwrap() }
+        }
+        assert!(used_up < 20_000 / sizer.sizes.len(), "{used_up}");
+    }
 
     #[test]
     fn every_policy_learns_to_try_more_safe_edits_than_chance_would() {

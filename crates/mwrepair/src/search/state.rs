@@ -112,7 +112,13 @@ impl<'a> State<'a> {
             }));
         }
         self.agenda.retries = self.findings.is_empty();
-        self.agenda.deal(lane, executor);
+        let wanted =
+            self.settings.max_candidates.map(|most| most.saturating_sub(self.tally.candidates));
+        self.agenda.deal(
+            lane,
+            wanted.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX),
+            executor,
+        );
         for edit in self.agenda.take_opened(lane) {
             let score = self.score(&edit);
             self.agenda.ask_soon(
@@ -157,6 +163,9 @@ impl<'a> State<'a> {
                 });
             if patch.len() >= 2 && self.probed.insert(patch.id()) {
                 return Some((patch, Purpose::Probe(draw)));
+            }
+            if let Some(draw) = draw {
+                self.sizer.abandon(draw);
             }
         }
         None

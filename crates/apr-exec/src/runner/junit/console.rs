@@ -51,7 +51,8 @@ impl Runner for Core {
         }
         let failed: HashSet<&str> = failures.iter().map(String::as_str).collect();
         let is_class_broken = |test: &str| failed.contains(crate::runner::group_of(test));
-        let runnable = evidence.listed.iter().filter(|test| !is_class_broken(test));
+        let runnable =
+            evidence.listed.iter().filter(|test| test.contains('#') && !is_class_broken(test));
         let is_complete = ran > 0 && ran >= runnable.count() && failures.len() >= counted_failures;
 
         let mut listing = Listing::default();

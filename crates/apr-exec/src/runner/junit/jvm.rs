@@ -1,20 +1,19 @@
 //! A JVM that stays warm, and loads the project's classes anew for each candidate.
 //!
-//! An agent finds out how the test command sets up its JVM. The server is then compiled against
-//! the project's own JUnit. Both are in `java/`.
+//! The server, in `java/`, is compiled against the project's own JUnit.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fs;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::agent::{self, Sighting};
+use super::javac;
 use crate::harness::{Found, Harness, Launch, Message, Obstacle, Seat, quote};
-use crate::runner::{Listing, Outcome, Reported, group_of};
+use crate::runner::{Listing, group_of};
 use crate::sandbox::Environment;
 use crate::worker::Scout;
 
-const AGENT: (&str, &str) = ("Agent.java", include_str!("../../../java/apr/Agent.java"));
 const PLATFORM: (&str, &str) = ("Platform.java", include_str!("../../../java/apr/Platform.java"));
 const JUNIT_4: (&str, &str) = ("JUnit4.java", include_str!("../../../java/apr/JUnit4.java"));
 const SERVER: [(&str, &str); 5] = [
@@ -34,7 +33,6 @@ const OPTIONS: [&str; 5] = [
 ];
 /// A jar with one of these in its name stays loaded even if it lies inside the project.
 const FRAMEWORK_JARS: [&str; 5] = ["junit", "hamcrest", "opentest4j", "apiguardian", "univocity"];
-const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 
 /// Where the names of the test classes are to be had.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,23 +43,6 @@ pub(super) enum Classes {
     Arguments,
     /// Among the classes that the JVM loaded.
     Loaded,
-}
-
-/// What the agent saw of one JVM.
-struct Sighting {
-    launch: Launch,
-    /// The folder of the agent's notes.
-    record: PathBuf,
-}
-
-impl Sighting {
-    fn notes(&self, kind: &str) -> Vec<String> {
-        let text = fs::read_to_string(self.record.join(kind)).unwrap_or_default();
-        let mut seen = HashSet::new();
-        let distinct =
-            text.split_terminator('\0').filter(|note| kind == "options" || seen.insert(*note));
-        distinct.map(String::from).collect()
-    }
 }
 
 /// One test, as the server lists it.
@@ -85,8 +66,8 @@ pub(super) fn harness(scout: &mut Scout, classes: Classes) -> Found {
     if scout.built_files(|path| path.extension().is_some_and(|end| end == "class"))?.is_empty() {
         return Err(Obstacle::Unsupported);
     }
-    let jvm = watch_test_command(scout, &reported)?;
-    let loaded = jvm.notes("classes");
+    let jvm = agent::watch(scout, &reported)?;
+    let loaded = jvm.distinct_notes("classes");
     let test_classes: Vec<String> = match classes {
         Classes::Arguments => {
             let command = jvm.notes("command").concat();
@@ -132,41 +113,6 @@ fn spelling(name: &str) -> String {
     name.replace('{', "(").replace('}', ")").replace("()", "")
 }
 
-/// Reruns the test command under the agent. Of several JVMs, takes one in which a test failed.
-fn watch_test_command(scout: &mut Scout, reported: &[Reported]) -> Result<Sighting, Obstacle> {
-    let source = scout.install(AGENT.0, AGENT.1)?;
-    let manifest = scout.install("manifest", "Premain-Class: apr.Agent\n")?;
-    let [source, manifest] = [source, manifest].map(|path| quote(&path.to_string_lossy()));
-    let tools = scout.make(
-        "agent",
-        &format!(
-            "PATH=$PATH:$JAVA_HOME/bin; {} -d . {source} && jar cfm agent.jar {manifest} apr",
-            javac("javac"),
-        ),
-    )?;
-    let agent = format!("{}={}", tools.join("agent.jar").display(), scout.records().display());
-    let usual = std::env::var(TOOL_OPTIONS).unwrap_or_default();
-    let rerun =
-        scout.rerun(&[(TOOL_OPTIONS.into(), format!("{usual} \"-javaagent:{agent}\""))], &[])?;
-
-    let failed = reported.iter().filter(|test| test.outcome == Outcome::Failed);
-    let failed: HashSet<&str> = failed.map(|test| group_of(&test.name)).collect();
-    let jvms = rerun.launches.into_iter().map(|(launch, record)| Sighting { launch, record });
-    let worth = |jvm: &Sighting| {
-        let classes = jvm.notes("classes");
-        (classes.iter().any(|class| failed.contains(&**class)), classes.len())
-    };
-    jvms.max_by_key(worth).ok_or_else(|| {
-        Obstacle::Unfit("the test command starts no JVM in which JUnit can be seen".into())
-    })
-}
-
-fn javac(program: &str) -> String {
-    format!(
-        "{program} -J-XX:TieredStopAtLevel=1 -nowarn -proc:none -encoding UTF-8 -source 8 -target 8"
-    )
-}
-
 fn build_server(scout: &mut Scout, jvm: &Sighting) -> Result<Launch, Obstacle> {
     let is_projects = |entry: &String| {
         let path = Path::new(entry);
@@ -176,11 +122,10 @@ fn build_server(scout: &mut Scout, jvm: &Sighting) -> Result<Launch, Obstacle> {
                 && !FRAMEWORK_JARS.iter().any(|it| name.contains(it))
     };
     let (own, mut libraries): (Vec<_>, Vec<_>) =
-        jvm.notes("path").into_iter().partition(is_projects);
-    let uses_platform = jvm.record.join("platform").exists();
+        jvm.distinct_notes("path").into_iter().partition(is_projects);
+    let uses_platform = !jvm.text("platform").is_empty();
     let framework = if uses_platform { PLATFORM } else { JUNIT_4 };
-    let properties = fs::read_to_string(jvm.record.join("properties")).unwrap_or_default();
-    let properties = scout.install("properties", &properties)?;
+    let properties = scout.install("properties", &jvm.text("properties"))?;
     let home = PathBuf::from(jvm.notes("home").concat());
     let options = jvm.notes("options");
 

@@ -1,5 +1,6 @@
 //! JUnit 4 and 5: three ways to read their results, and one to run their tests in a warm JVM.
 
+mod agent;
 pub(super) mod console;
 mod jvm;
 pub(super) mod xml;
@@ -7,4 +8,11 @@ pub(super) mod xml;
 /// The arguments of a parameterised test may hold addresses or the time of day.
 fn stem(test: &str) -> &str {
     test.split_once("] ").map_or(test, |(numbered, _)| numbered)
+}
+
+/// The start of a command that compiles our own Java for any JVM.
+fn javac(program: &str) -> String {
+    format!(
+        "{program} -J-XX:TieredStopAtLevel=1 -nowarn -proc:none -encoding UTF-8 -source 8 -target 8"
+    )
 }
