@@ -1,4 +1,4 @@
-//! BGP in a GP system of one's own: even parity, from AND, OR, NAND and NOR.
+//! BGP in a GP system of one's own: the 6-multiplexer, from AND, OR, NAND and NOR.
 //!
 //! It counts the runs that find an exact circuit, with archive crossover and without. The
 //! tutorial in the crate's documentation walks through it. Arguments: `[SEEDS]`.
@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus as Random};
 
 // The GP system: a tree type, a way to grow one, and an interpreter.
 
-const INPUTS: u32 = 4;
+const INPUTS: u32 = 6;
 const ROWS: u32 = 1 << INPUTS;
 const GATES: [fn(u64, u64) -> u64; 4] =
     [|a, b| a & b, |a, b| a | b, |a, b| !(a & b), |a, b| !(a | b)];
@@ -36,7 +36,7 @@ impl Circuit {
         let at = log.len();
         log.push(0);
         log[at] = match self {
-            Self::Input(bit) => u64::MAX / ((1 << (1 << bit)) + 1),
+            Self::Input(bit) => (0..ROWS).map(|row| u64::from(row >> bit & 1) << row).sum(),
             Self::Gate(gate, inputs) => GATES[*gate](inputs[0].run(log), inputs[1].run(log)),
         };
         log[at]
@@ -84,7 +84,8 @@ impl Program for Circuit {
 }
 
 fn solves(use_archive: bool, rng: &mut Random) -> Result<bool, Error> {
-    let target = Target::boolean((0..ROWS).map(|row| row.count_ones() % 2 == 0))?;
+    // The two lowest inputs are the address of one of the other four.
+    let target = Target::boolean((0..ROWS).map(|row| row >> (2 + row % 4) & 1 == 1))?;
     let column = |table: &u64| Column::boolean((0..ROWS).map(|row| table >> row & 1 == 1));
     let variation = Variation::new(12);
     let mut archive = Archive::new(50)?;
@@ -132,7 +133,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         for seed in 0..seeds {
             solved += u64::from(solves(use_archive, &mut Random::seed_from_u64(seed))?);
         }
-        println!("{label}: {solved} of {seeds} runs solved even-{INPUTS}-parity");
+        println!("{label}: {solved} of {seeds} runs solved the 6-multiplexer");
     }
     Ok(())
 }

@@ -8,13 +8,16 @@
 //! | `benchmarks` | Each benchmark's name, inputs and target |
 //! | `run BENCHMARK SEED` | The seconds and the error of all 250 generations of BP2A-REPT |
 //! | `tree REPEATS COLUMNS VALUE...` | The seconds for one CART, sorting included, and its nodes. The values are the columns one after another, and then the target |
+//! | `evaluate ROWS THREADS REPEATS FORMULA...` | The wall seconds to evaluate each formula of `x0` to `x4` once, and each one's value on the first row. The cell in row r of column c is sin(5r + c + 1) |
 
 use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
 use bgp::regression::{Benchmark, Runner, Settings};
+use bgp::symbolic::{Evaluator, Expression, Names};
 use bgp::{Cart, Column, Target, Test, TreeNode};
+use ndarray::Array2;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -70,6 +73,26 @@ fn tree(repeats: u32, columns: usize, values: &[&str]) -> Result<String> {
     Ok(format!("[{}, [{}]]", seconds / f64::from(repeats), nodes.join(", ")))
 }
 
+fn evaluate(rows: usize, threads: usize, repeats: u32, formulas: &[&str]) -> Result<String> {
+    let names = Names::new(["x0", "x1", "x2", "x3", "x4"]);
+    let expressions = formulas.iter().map(|formula| Ok(names.parse(formula)?));
+    let expressions = expressions.collect::<Result<Vec<Expression>>>()?;
+    let cell = |(row, column)| ((5 * row + column + 1) as f64).sin();
+    let inputs = Array2::from_shape_fn((rows, 5), cell);
+    let mut evaluator = Evaluator::new(inputs.view()).with_threads(threads)?;
+    let mut firsts = Vec::new();
+    let started = Instant::now();
+    for _ in 0..repeats {
+        firsts.clear();
+        for expression in &expressions {
+            firsts.push(black_box(evaluator.evaluate(expression)?)[0]);
+        }
+    }
+    let seconds = started.elapsed().as_secs_f64() / f64::from(repeats);
+    let firsts: Vec<String> = firsts.iter().map(f64::to_string).collect();
+    Ok(format!("[{seconds}, {firsts:?}]"))
+}
+
 fn main() -> Result<()> {
     for line in std::io::stdin().lines() {
         let line = line?;
@@ -79,7 +102,10 @@ fn main() -> Result<()> {
             ["tree", repeats, columns, ref values @ ..] => {
                 tree(repeats.parse()?, columns.parse()?, values)?
             }
-            _ => return Err("the requests are `benchmarks`, `run` and `tree`".into()),
+            ["evaluate", rows, threads, repeats, ref formulas @ ..] => {
+                evaluate(rows.parse()?, threads.parse()?, repeats.parse()?, formulas)?
+            }
+            _ => return Err("the requests are `benchmarks`, `run`, `tree` and `evaluate`".into()),
         };
         println!("{answer}");
     }

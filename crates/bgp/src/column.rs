@@ -1,6 +1,7 @@
 //! One subprogram's outputs.
 
 mod order;
+mod spare;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -81,7 +82,6 @@ impl Column {
         Self::of_values(kind, values.collect(), not_executed)
     }
 
-    #[inline]
     fn of_values(kind: Kind, values: SmallVec<[f64; FEW_ROWS]>, not_executed: Vec<usize>) -> Self {
         let fingerprint = fingerprint(&values);
         Self(Arc::new(Cells { fingerprint, kind, values, not_executed, order: OnceLock::new() }))
@@ -139,7 +139,17 @@ impl Column {
 impl From<&[f64]> for Column {
     /// A numeric column that was executed on every row. It is the quickest way to make one.
     fn from(values: &[f64]) -> Self {
-        Self::of_values(Kind::Numeric, SmallVec::from_slice(values), Vec::new())
+        let new = || Self::of_values(Kind::Numeric, SmallVec::from_slice(values), Vec::new());
+        spare::refilled(values).map_or_else(new, Self)
+    }
+}
+
+impl Drop for Column {
+    #[inline]
+    fn drop(&mut self) {
+        if Arc::strong_count(&self.0) == 1 {
+            spare::keep(&self.0);
+        }
     }
 }
 
@@ -181,9 +191,16 @@ pub(crate) fn same(a: f64, b: f64) -> bool {
     (a == b) | (a.is_nan() & b.is_nan())
 }
 
+/// The terms of the sum do not wait for each other, as the steps of a chained hash would.
 fn fingerprint(values: &[f64]) -> u64 {
-    let mix = |hash: u64| hash.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
-    // Equal cells must give equal bits: `max` replaces any NaN, and adding 0 turns −0 into 0.
-    let bits = |value: f64| (value.max(f64::MIN) + 0.0).to_bits();
-    mix(values.iter().fold(1, |hash, &value| mix(hash ^ bits(value))))
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    let (mut hash, mut key) = (0_u64, ODD);
+    for value in values {
+        // Equal cells must give equal bits: `max` replaces any NaN, and adding 0 turns −0 into 0.
+        let bits = (value.max(f64::MIN) + 0.0).to_bits();
+        let product = u128::from(bits ^ key) * 0xd1b5_4a32_d192_ed03;
+        hash = hash.wrapping_add(product as u64 ^ (product >> 64) as u64);
+        key = key.wrapping_add(ODD);
+    }
+    hash.wrapping_mul(ODD)
 }

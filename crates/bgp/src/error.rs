@@ -28,6 +28,19 @@ pub enum Error {
         /// Its value.
         value: f64,
     },
+    /// An input value is NaN or infinite, and the search is one that fits constants.
+    #[error("the inputs must be finite, but row {row} of column {column} is {value}")]
+    NonFiniteInput {
+        /// Its row, from 0.
+        row: usize,
+        /// Its column, from 0.
+        column: usize,
+        /// The value.
+        value: f64,
+    },
+    /// A [`Checkpoint`](crate::symbolic::Checkpoint) is damaged, or was made on other data.
+    #[error("cannot resume from this checkpoint: {0}")]
+    Checkpoint(&'static str),
     /// A setting or an argument is outside its range.
     #[error("{name} must be {expected}, but is {value}")]
     OutOfRange {
@@ -50,7 +63,7 @@ pub enum Error {
     },
     /// The traces of the first population would not fit in the memory allowed.
     #[error(
-        "the first population's traces need up to {needed} bytes, but memory_limit is {limit}; \
+        "the first population's traces need up to {needed} bytes, but the memory limit is {limit}; \
          raise it, or lower max_size or the number of rows"
     )]
     MemoryLimit {

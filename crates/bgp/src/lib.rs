@@ -17,7 +17,8 @@
 //! Only [`Variation`] and [`Trace::of`] need a [`Program`]. The rest know a subprogram by a handle
 //! of any type, so they also serve programs that are not trees.
 //!
-//! [`regression`] is a symbolic-regression engine, built from these public parts alone:
+//! To get a formula from data, use [`symbolic`]: it fits constants, and is the `bgp` program's default.
+//! [`regression`] is the paper's own engine, built from these public parts alone:
 //!
 //! ```
 //! use bgp::regression::{Benchmark, Runner, Settings};
@@ -36,7 +37,7 @@
 //! "The paper", and the numbers of equations, refer to *Exploiting Subprograms in Genetic
 //! Programming* (2017).
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod archive;
 mod column;
@@ -49,9 +50,12 @@ mod population;
 mod program;
 mod ranking;
 pub mod regression;
+pub mod symbolic;
 mod target;
 mod trace;
+pub mod tutorial;
 mod variation;
+mod workers;
 
 pub use archive::{Archive, Entry};
 pub use column::{Column, Kind};
@@ -66,3 +70,7 @@ pub use ranking::{Ranking, Standing, tournament};
 pub use target::Target;
 pub use trace::{Assessment, Trace};
 pub use variation::{Site, Variation};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;

@@ -35,7 +35,6 @@ mod report;
 mod runner;
 mod settings;
 mod tree;
-mod workers;
 
 pub use benchmark::Benchmark;
 pub use data::Data;

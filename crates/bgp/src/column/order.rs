@@ -1,8 +1,15 @@
 //! A column's rows in order of value, which the tree learners work from.
 
+// `multiversion` writes the calls into code for one processor, after checking for that processor.
+#![allow(unsafe_code)]
+
+use multiversion::multiversion;
 use smallvec::SmallVec;
 
 use super::{FEW_ROWS, Kind};
+
+/// Up to this many rows, counting is quicker than sorting.
+const COUNTABLE: usize = 64;
 
 pub(crate) struct Order {
     /// By rising value, with those that were not executed first.
@@ -15,7 +22,7 @@ pub(crate) struct Order {
 impl Order {
     /// The order of `values`, which are finite, or NaN where not executed.
     pub(super) fn of(values: &[f64], kind: Kind, all_executed: bool) -> Self {
-        let few = values.len() <= FEW_ROWS && all_executed;
+        let few = values.len() <= COUNTABLE && all_executed;
         let (rows, hash) = if few { by_counting(values) } else { by_sorting(values) };
         let splits = hash.unsigned_abs() << 2 | u64::from(kind == Kind::Numeric) << 1 | 1;
         Self { rows, splits }
@@ -30,25 +37,35 @@ fn term(row: u32, lead: i64) -> i64 {
 }
 
 /// Counting the smaller values is quadratic, but is vector code with no branch to mispredict.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 fn by_counting(values: &[f64]) -> (SmallVec<[u32; FEW_ROWS]>, i64) {
-    const LANES: usize = 4;
-    let mut padded = [0.0; FEW_ROWS];
+    const LANES: usize = 8;
+    let mut padded = [0.0; COUNTABLE];
     padded[..values.len()].copy_from_slice(values);
-    let mut places = [0; FEW_ROWS];
+    let mut places = [0_u64; COUNTABLE];
     let groups = padded.as_chunks::<LANES>().0.iter().zip(places.as_chunks_mut::<LANES>().0);
-    for (group, places) in groups.take(values.len().div_ceil(LANES)) {
+    for (&group, places) in groups.take(values.len().div_ceil(LANES)) {
+        let mut below = [0; LANES];
         for &other in values {
-            *places = std::array::from_fn(|lane| places[lane] + usize::from(other < group[lane]));
+            for lane in 0..LANES {
+                below[lane] += u64::from(other < group[lane]);
+            }
+            // Keeps the compiler from vectorising across `values` instead.
+            std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
         }
+        *places = below;
     }
-    let (mut rows, mut ties) = ([0; FEW_ROWS], [0; FEW_ROWS]);
-    for (&place, row) in places[..values.len()].iter().zip(0..) {
-        rows[place + ties[place]] = row;
-        ties[place] += 1;
+    let places = &places[..values.len()];
+    let (mut rows, mut ties) = (SmallVec::from_elem(0, values.len()), [0_u8; COUNTABLE]);
+    let slots = &mut rows[..];
+    for (&place, row) in places.iter().zip(0..) {
+        slots[place as usize + usize::from(ties[place as usize])] = row;
+        ties[place as usize] += 1;
     }
-    let lead = |place: usize| (2 * place + ties[place]) as i64 - values.len() as i64;
-    let terms = places[..values.len()].iter().zip(0..).map(|(&place, row)| term(row, lead(place)));
-    (SmallVec::from_buf_and_len(rows, values.len()), terms.fold(0, i64::wrapping_add))
+    let lead =
+        |place: u64| (2 * place + u64::from(ties[place as usize])) as i64 - values.len() as i64;
+    let terms = places.iter().zip(0..).map(|(&place, row)| term(row, lead(place)));
+    (rows, terms.fold(0, i64::wrapping_add))
 }
 
 fn by_sorting(values: &[f64]) -> (SmallVec<[u32; FEW_ROWS]>, i64) {

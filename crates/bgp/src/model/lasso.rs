@@ -78,7 +78,7 @@ fn sweep(
     let mut moved: f64 = 0.0;
     for (feature, weight) in features.iter().zip(weights).filter(|(_, w)| all || **w != 0.0) {
         let free = *weight + dot(&feature.values, residuals);
-        // Rounding must not let in a multiple of a column that is already there.
+        // Rounding alone must not let a column in.
         let excess = free.abs() - penalty;
         let best = if excess > 1e-9 * penalty { excess.copysign(free) } else { 0.0 };
         if best != *weight {
@@ -90,9 +90,33 @@ fn sweep(
     moved
 }
 
+/// Drops each feature that is a multiple of an earlier one. LASSO would share a weight between them.
+fn distinct(features: Vec<Feature>) -> Vec<Feature> {
+    const ROUNDING: f64 = 1e-9;
+    // Multiples have the same shadow on any line, so only neighbours by shadow are compared.
+    let rows = features.first().map_or(0, |feature| feature.values.len());
+    let line: Vec<f64> = (1..=rows).map(|row| (row as f64).powi(2).sin()).collect();
+    let shadow = |feature: &Feature| dot(&feature.values, &line).abs();
+    let mut shadows: Vec<(f64, usize)> = features.iter().map(shadow).zip(0..).collect();
+    shadows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut is_kept = vec![true; features.len()];
+    for alike in shadows.chunk_by_mut(|a, b| b.0 - a.0 < ROUNDING) {
+        alike.sort_by_key(|&(_, index)| index);
+        let first = &features[alike[0].1].values;
+        for &(_, index) in &alike[1..] {
+            is_kept[index] = dot(first, &features[index].values).abs() < 1.0 - ROUNDING;
+        }
+    }
+    features
+        .into_iter()
+        .zip(is_kept)
+        .filter_map(|(feature, kept)| kept.then_some(feature))
+        .collect()
+}
+
 impl Model for Lasso {
     fn fit(&self, columns: &[Column], target: &Target) -> Result<Fit, Error> {
-        let features = linear::features(columns, target)?;
+        let features = distinct(linear::features(columns, target)?);
         let mut used = Vec::new();
         let error = linear::distance(target, |response| {
             let mut residuals = response.centred.clone();

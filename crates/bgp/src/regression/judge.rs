@@ -8,8 +8,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::evaluator::Evaluator;
 use super::tree::Tree;
-use super::workers::{Shared, Workers};
 use super::{Data, Guidance, Modelling, Settings};
+use crate::workers::{Shared, Workers};
 use crate::{Entry, Error, Fit, Pool, Standing, Trace, objective};
 
 /// An evaluated tree.

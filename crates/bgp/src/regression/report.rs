@@ -22,6 +22,10 @@ pub enum StopReason {
     MemoryLimit,
     /// No child could be bred that was not already a member.
     Exhausted,
+    /// A [`Search`](crate::symbolic::Search) has an exact formula, and finds no shorter one.
+    Exact,
+    /// A `Search` ran out of [patience](crate::symbolic::Search::with_patience).
+    Stalled,
     /// A [hook](super::Runner::with_hook) asked to stop, with this message.
     Hook(String),
 }
@@ -34,6 +38,8 @@ impl fmt::Display for StopReason {
             Self::TimeLimit => "the time limit passed",
             Self::MemoryLimit => "the memory limit was reached",
             Self::Exhausted => "no new child could be bred",
+            Self::Exact => "the formula is exact",
+            Self::Stalled => "the best formula stopped improving",
             Self::Hook(message) => message,
         })
     }

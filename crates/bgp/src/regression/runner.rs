@@ -10,8 +10,8 @@ use super::evaluator::Evaluator;
 use super::grow::Primitives;
 use super::judge::{Brood, Judge, Member};
 use super::tree::Tree;
-use super::workers::Workers;
 use super::{Data, Generation, Outcome, Record, Settings, StopReason};
+use crate::workers::Workers;
 use crate::{Archive, Error, Population, Program, objective};
 
 /// A cell of a trace takes 8 bytes for its value, and 4 for its place in the column's order.

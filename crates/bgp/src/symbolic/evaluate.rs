@@ -43,7 +43,8 @@ pub struct Evaluator {
 impl Evaluator {
     /// An evaluator for `inputs`, which has a column for each variable. It uses the caller's thread.
     pub fn new(inputs: ArrayView2<'_, f64>) -> Self {
-        let inputs = Table::from_fn(inputs.nrows(), inputs.ncols(), |row, column| inputs[(row, column)]);
+        let inputs =
+            Table::from_fn(inputs.nrows(), inputs.ncols(), |row, column| inputs[(row, column)]);
         let outputs = vec![[0.0; LANES]; inputs.stride()];
         Self { inputs, outputs, machine: Machine::default(), workers: None }
     }
@@ -71,9 +72,12 @@ impl Evaluator {
             None => run(&mut self.machine, 0, &mut self.outputs),
             Some(workers) => {
                 let blocks = ROWS_PER_TASK / LANES;
-                workers.map(self.outputs.chunks_mut(blocks).enumerate().collect(), |(task, outputs)| {
-                    run(&mut Machine::default(), task * blocks, outputs);
-                });
+                workers.map(
+                    self.outputs.chunks_mut(blocks).enumerate().collect(),
+                    |(task, outputs)| {
+                        run(&mut Machine::default(), task * blocks, outputs);
+                    },
+                );
             }
         }
         Ok(&self.outputs.as_flattened()[..inputs.rows()])

@@ -52,7 +52,11 @@ impl Expression {
             depths.push(depth);
             match (node, nodes.last_mut()) {
                 (Node::Constant(value), _) if !value.is_finite() => {
-                    return Err(Error::OutOfRange { name: "a constant", expected: "finite", value });
+                    return Err(Error::OutOfRange {
+                        name: "a constant",
+                        expected: "finite",
+                        value,
+                    });
                 }
                 (Node::Power(power), _) if power.unsigned_abs() > MAX_POWER.unsigned_abs() => {
                     nodes.extend([Node::Constant(power.into()), POW]);
@@ -146,8 +150,17 @@ pub(super) fn fold<T: Default>(
     stack.pop().unwrap_or_default()
 }
 
-fn at_most(name: &'static str, expected: &'static str, found: usize, limit: usize) -> Result<(), Error> {
-    if found <= limit { Ok(()) } else { Err(Error::OutOfRange { name, expected, value: found as f64 }) }
+fn at_most(
+    name: &'static str,
+    expected: &'static str,
+    found: usize,
+    limit: usize,
+) -> Result<(), Error> {
+    if found <= limit {
+        Ok(())
+    } else {
+        Err(Error::OutOfRange { name, expected, value: found as f64 })
+    }
 }
 
 impl From<Expression> for Vec<Node> {

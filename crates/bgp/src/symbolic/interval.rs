@@ -8,9 +8,13 @@ use super::{Binary, Node, Unary};
 /// The least and the greatest of some values.
 pub(super) type Interval = [f64; 2];
 
-/// False if there may be a pole, an overflow or an argument out of its function's domain. Each
-/// mention of a variable is taken to vary by itself, so a sound formula may fail too.
-pub(super) fn stays_finite(nodes: &[Node], ranges: &[Interval]) -> bool {
+/// A wave that turns further than this over the inputs' ranges is likelier to be picking out rows
+/// than following them.
+const MOST_TURNS: f64 = 32.0;
+
+/// False if there may be a pole, an overflow, an argument out of its function's domain, or a wave
+/// too quick to trust. Each mention of a variable is taken to vary by itself, so a sound formula may fail too.
+pub(super) fn is_tame(nodes: &[Node], ranges: &[Interval]) -> bool {
     let bounds = |node, [a, b]: [Option<Interval>; 2]| {
         let bounds = match node {
             Node::Constant(value) => [value; 2],
@@ -53,7 +57,8 @@ fn cosine([low, high]: Interval) -> Option<Interval> {
     // The margin covers the rounding of a shifted argument, so that sin 0 is not taken as positive.
     const MARGIN: f64 = 1e-12;
     let reaches = |phase: f64| ((low - phase) / TAU).ceil() <= (high - phase) / TAU;
-    let [least, greatest] = hull([low.cos(), high.cos()])?;
+    let [least, greatest] =
+        hull([low.cos(), high.cos()]).filter(|_| high - low <= MOST_TURNS * TAU)?;
     let least = if reaches(PI) { -1.0 } else { least - MARGIN };
     Some([least.max(-1.0), if reaches(0.0) { 1.0 } else { (greatest + MARGIN).min(1.0) }])
 }

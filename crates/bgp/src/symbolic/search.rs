@@ -13,6 +13,8 @@ mod rows;
 mod settings;
 mod snap;
 mod state;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 use std::ops::ControlFlow;
@@ -30,14 +32,6 @@ pub use report::{Generation, Outcome, Record, Scored};
 use rows::Source;
 pub use settings::Settings;
 use state::Evolution;
-
-pub(super) fn tune(index: usize) -> f64 {
-    static VALUES: std::sync::LazyLock<Vec<f64>> = std::sync::LazyLock::new(|| {
-        let defaults = [0.5, 0.25, 0.25, 0.2, 0.1, 0.2, 3.0, 4.0, 64.0, 0.7, 1.0, 0.002, 20.0, 6.0, 0.5, 12.0, 8.0, 512.0, 50.0, 16.0, 50.0, 0., 0., 0., 0., 0., 0.];
-        defaults.iter().enumerate().map(|(i, &d)| std::env::var(format!("T{i}")).map_or(d, |v| v.parse().unwrap())).collect()
-    });
-    VALUES[index]
-}
 
 /// The generations that a search runs for if it is given no limit.
 const DEFAULT_GENERATIONS: usize = 500;
@@ -128,7 +122,10 @@ impl<'a> Search<'a> {
 
     /// Calls `hook` after each generation, the first included. `Break` stops the search, which
     /// still gives the best so far.
-    pub fn with_hook(mut self, hook: impl FnMut(&Generation<'_>) -> ControlFlow<String> + 'a) -> Self {
+    pub fn with_hook(
+        mut self,
+        hook: impl FnMut(&Generation<'_>) -> ControlFlow<String> + 'a,
+    ) -> Self {
         self.hooks.push(Box::new(hook));
         self
     }
@@ -164,36 +161,65 @@ impl<'a> Search<'a> {
     ) -> Result<Outcome, Error> {
         let started = Instant::now();
         checkpoint.settings.check()?;
-        let source = Source::new(inputs.view(), target.view(), checkpoint.settings.validation, checkpoint.seed)?;
+        let source = Source::new(
+            inputs.view(),
+            target.view(),
+            checkpoint.settings.validation,
+            checkpoint.seed,
+        )?;
         self.run(checkpoint.restore(&source)?, started)
     }
 
     fn run(&mut self, mut evolution: Evolution, started: Instant) -> Result<Outcome, Error> {
         if let Some(value) = self.target_error.filter(|error| !(0.0..=1.0).contains(error)) {
-            return Err(Error::OutOfRange { name: "the target error", expected: "in [0, 1]", value });
+            return Err(Error::OutOfRange {
+                name: "the target error",
+                expected: "in [0, 1]",
+                value,
+            });
         }
         let workers = Workers::new(self.threads)?;
         let limit = self.time_limit;
-        let within = |share: f64| move || limit.is_none_or(|limit| started.elapsed().as_secs_f64() < share * limit.as_secs_f64());
+        let within = |share: f64| {
+            move || {
+                limit.is_none_or(|limit| {
+                    started.elapsed().as_secs_f64() < share * limit.as_secs_f64()
+                })
+            }
+        };
         let has_time = within(1.0 - FINISHING);
-        let last = self.generations.or(limit.is_none().then(|| evolution.state.generation + DEFAULT_GENERATIONS));
+        let last = self
+            .generations
+            .or(limit.is_none().then(|| evolution.state.generation + DEFAULT_GENERATIONS));
 
         let mut records: Vec<Record> = Vec::new();
         let stop_reason = loop {
             let (state, best) = (&evolution.state, evolution.state.best());
             let (generation, rows) = (state.generation, evolution.rows.count());
-            let record = Record { generation, error: best.error, size: best.size, rows, elapsed: started.elapsed() };
-            let view = Generation { record: &record, evolution: &evolution };
+            let record = Record {
+                generation,
+                error: best.error,
+                size: best.size,
+                rows,
+                elapsed: started.elapsed(),
+            };
+            let view =
+                Generation { record: &record, state, checkpoint: &|| Checkpoint::of(&evolution) };
             let stalled = generation - state.improved;
             let stop_reason = match self.hooks.iter_mut().try_for_each(|hook| hook(&view)) {
                 ControlFlow::Break(message) => Some(StopReason::Hook(message)),
-                _ if self.target_error.is_some_and(|target| best.error <= target) => Some(StopReason::TargetError),
-                _ if best.error <= snap::EXACT && stalled >= PATIENCE_WHEN_EXACT => Some(StopReason::Exact),
+                _ if self.target_error.is_some_and(|target| best.error <= target) => {
+                    Some(StopReason::TargetError)
+                }
+                _ if best.error <= snap::EXACT && stalled >= PATIENCE_WHEN_EXACT => {
+                    Some(StopReason::Exact)
+                }
                 _ if stalled >= self.patience => Some(StopReason::Stalled),
                 _ if last.is_some_and(|last| generation >= last) => Some(StopReason::Generations),
                 _ => (!has_time()).then_some(StopReason::TimeLimit),
             };
-            if stop_reason.is_some() || records.last().is_none_or(|last| last.error != record.error) {
+            if stop_reason.is_some() || records.last().is_none_or(|last| last.error != record.error)
+            {
                 records.push(record);
             }
             match stop_reason {
@@ -204,10 +230,16 @@ impl<'a> Search<'a> {
 
         let checkpoint = Checkpoint::of(&evolution);
         let entries = evolution.archive.iter().flat_map(|archive| archive.entries());
-        let weighted = entries.filter_map(|entry| Some((entry.handle.clone().try_into().ok()?, entry.weight)));
+        let weighted =
+            entries.filter_map(|entry| Some((entry.handle.clone().try_into().ok()?, entry.weight)));
         let mut archive: Vec<(Expression, f64)> = weighted.collect();
         archive.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let (best, front) = choose::choose(&evolution.state.elite, evolution.source, evolution.settings.max_size, within(1.0));
+        let (best, front) = choose::choose(
+            &evolution.state.elite,
+            evolution.source,
+            evolution.settings.max_size,
+            within(1.0),
+        );
         Ok(Outcome { best, front, archive, records, stop_reason, checkpoint })
     }
 }

@@ -42,11 +42,40 @@ fn push_scaled(out: &mut Vec<Node>, coefficient: f64, nodes: &[Node]) {
     let constant = Node::Constant(coefficient);
     match nodes {
         _ if nodes == ONE => out.push(constant),
-        [divisor @ .., Node::Power(-1)] => out.extend([constant].iter().chain(divisor).chain(&[DIV])),
+        [divisor @ .., Node::Power(-1)] => {
+            out.extend([constant].iter().chain(divisor).chain(&[DIV]))
+        }
         _ if coefficient == 1.0 => out.extend(nodes),
         _ if coefficient == -1.0 => out.extend(nodes.iter().chain(&[NEG])),
-        _ => out.extend([constant].iter().chain(nodes).chain(&[MUL])),
+        _ => {
+            // `2*a*b/c` reads better than `2*(a*b/c)`.
+            let (first, rest) = nodes.split_at(first_factor(nodes));
+            out.extend([constant].iter().chain(first).chain(&[MUL]).chain(rest));
+        }
     }
+}
+
+/// The number of nodes in the leftmost factor.
+fn first_factor(nodes: &[Node]) -> usize {
+    let (mut waiting, mut end) = (0, 0);
+    for (at, &node) in nodes.iter().enumerate() {
+        waiting = waiting + 1 - node.arity();
+        if waiting == 1 && node != MUL && node != DIV {
+            end = at + 1;
+        }
+    }
+    end
+}
+
+/// The terms of `nodes`, with the first factor that is a sum multiplied out.
+pub(super) fn multiplied_out(nodes: &[Node]) -> Option<Vec<Term>> {
+    let mut rest = fold(nodes, &mut Vec::new(), Sum::apply).into_product();
+    let is_sum = |(nodes, power): &Factor| *power > 0 && matches!(nodes[..], [.., ADD | SUB]);
+    let at = rest.factors.iter().position(is_sum)?;
+    let sum = fold(&rest.factors[at].0, &mut Vec::new(), Sum::apply);
+    rest.factors[at].1 -= 1;
+    let products = sum.0.into_iter().map(|product| Sum::of(rest.clone().times(product)));
+    Some(products.fold(Sum::default(), Sum::plus).into_terms())
 }
 
 /// Something that is not taken apart, to a whole power.
@@ -74,7 +103,9 @@ impl Product {
         for (nodes, power) in other.factors {
             let at = self.factors.partition_point(|(own, _)| order(own, &nodes).is_lt());
             match self.factors.get_mut(at) {
-                Some((own, sum)) if *own == nodes && (*sum + power).abs() <= MAX_POWER => *sum += power,
+                Some((own, sum)) if *own == nodes && (*sum + power).abs() <= MAX_POWER => {
+                    *sum += power
+                }
                 _ => self.factors.insert(at, (nodes, power)),
             }
         }
@@ -83,7 +114,8 @@ impl Product {
     }
 
     fn to_the(mut self, exponent: i8) -> Self {
-        let raised = |power: i8| power.checked_mul(exponent).filter(|p| p.unsigned_abs() <= MAX_POWER as u8);
+        let raised =
+            |power: i8| power.checked_mul(exponent).filter(|p| p.unsigned_abs() <= MAX_POWER as u8);
         self.coefficient = self.coefficient.powi(exponent.into());
         if self.factors.iter().all(|&(_, power)| raised(power).is_some()) {
             self.factors.iter_mut().for_each(|(_, power)| *power *= exponent);
@@ -195,7 +227,8 @@ impl Sum {
 
     fn into_terms(mut self) -> Vec<Term> {
         self.sort();
-        let term = |product: &Product| Term { coefficient: product.coefficient, nodes: product.nodes() };
+        let term =
+            |product: &Product| Term { coefficient: product.coefficient, nodes: product.nodes() };
         self.0.iter().map(term).collect()
     }
 

@@ -34,14 +34,24 @@ impl Machine {
 
     /// Evaluates `nodes`, which form one expression. Each `variable` is as long as `out`.
     #[inline]
-    pub fn run<'a>(&mut self, nodes: &[Node], variable: impl Fn(usize) -> &'a [Block], out: &mut [Block]) {
+    pub fn run<'a>(
+        &mut self,
+        nodes: &[Node],
+        variable: impl Fn(usize) -> &'a [Block],
+        out: &mut [Block],
+    ) {
         for (batch, out) in out.chunks_mut(BATCH).enumerate() {
             self.run_batch(nodes, |index| &variable(index)[batch * BATCH..], out);
         }
     }
 
     #[inline]
-    fn run_batch<'a>(&mut self, nodes: &[Node], variable: impl Fn(usize) -> &'a [Block], out: &mut [Block]) {
+    fn run_batch<'a>(
+        &mut self,
+        nodes: &[Node],
+        variable: impl Fn(usize) -> &'a [Block],
+        out: &mut [Block],
+    ) {
         let Self { stack, buffers, spare, loose } = self;
         stack.clear();
         for (index, &node) in nodes.iter().enumerate() {
@@ -74,7 +84,9 @@ impl Machine {
                     }
                 },
                 Node::Binary(function) => match (operand(first), operand(first + 1)) {
-                    (Operand::Constant(a), Operand::Constant(b)) => Place::Constant(function.apply(a, b)),
+                    (Operand::Constant(a), Operand::Constant(b)) => {
+                        Place::Constant(function.apply(a, b))
+                    }
                     (a, b) => {
                         vector::binary(function, *loose, a, b, result);
                         Place::Buffer
@@ -83,7 +95,9 @@ impl Machine {
             };
             match place {
                 Place::Constant(value) if is_root => result.fill(Block::splat(value)),
-                Place::Variable(index) if is_root => result.copy_from_slice(&variable(index)[..result.len()]),
+                Place::Variable(index) if is_root => {
+                    result.copy_from_slice(&variable(index)[..result.len()])
+                }
                 Place::Buffer if !is_root => {
                     if buffers.len() <= first {
                         buffers.resize(first + 1, Vec::new());

@@ -55,10 +55,20 @@ fn zip(a: Operand, b: Operand, out: &mut [Block], function: impl Fn(f64, f64) ->
             }
         }
         (Operand::Column(a), Operand::Constant(b)) => {
-            map(a, out, #[inline(always)] |a| a.zip(Block::splat(b), function));
+            map(
+                a,
+                out,
+                #[inline(always)]
+                |a| a.zip(Block::splat(b), function),
+            );
         }
         (Operand::Constant(a), Operand::Column(b)) => {
-            map(b, out, #[inline(always)] |b| Block::splat(a).zip(b, function));
+            map(
+                b,
+                out,
+                #[inline(always)]
+                |b| Block::splat(a).zip(b, function),
+            );
         }
         (Operand::Constant(a), Operand::Constant(b)) => out.fill(Block::splat(function(a, b))),
     }
@@ -104,7 +114,11 @@ fn dots_of<const N: usize, const FUSED: bool>(columns: &[Block], with: &[Block],
 }
 
 #[inline(always)]
-fn subtract_of<const N: usize, const FUSED: bool>(columns: &[Block], weights: &[f64], from: &mut [Block]) {
+fn subtract_of<const N: usize, const FUSED: bool>(
+    columns: &[Block],
+    weights: &[f64],
+    from: &mut [Block],
+) {
     let columns: [&[Block]; N] = std::array::from_fn(|n| &columns[n * from.len()..][..from.len()]);
     let weights: [Block; N] = std::array::from_fn(|n| Block::splat(-weights[n]));
     for (index, from) in from.iter_mut().enumerate() {

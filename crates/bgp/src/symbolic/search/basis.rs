@@ -87,12 +87,17 @@ impl Basis {
     /// How much taking the column on offer would lower the error. It is spoilt for taking.
     pub fn gain(&mut self) -> f64 {
         let whole = self.measure();
-        let known = self.dots[1..].iter().zip(&self.lengths).map(|(dot, length)| dot * dot / length);
+        let known =
+            self.dots[1..].iter().zip(&self.lengths).map(|(dot, length)| dot * dot / length);
         let mut length = whole - known.sum::<f64>();
         if length < 1e-8 * whole {
             length = self.remove_known(|_, _, _| ());
         }
-        if length > 1e-18 * whole && length.is_normal() { self.dots[0] * (self.dots[0] / length) } else { 0.0 }
+        if length > 1e-18 * whole && length.is_normal() {
+            self.dots[0] * (self.dots[0] / length)
+        } else {
+            0.0
+        }
     }
 
     /// Fills `dots` for the column on offer, and gives its squared length.
@@ -175,7 +180,8 @@ pub(super) fn solve_damped((matrix, side): &(Vec<f64>, Vec<f64>), damping: f64) 
     for i in 0..side.len() {
         lower[at(i, i)] *= 1.0 + damping;
         for j in 0..=i {
-            let rest = lower[at(i, j)] - (0..j).map(|k| lower[at(i, k)] * lower[at(j, k)]).sum::<f64>();
+            let rest =
+                lower[at(i, j)] - (0..j).map(|k| lower[at(i, k)] * lower[at(j, k)]).sum::<f64>();
             lower[at(i, j)] = if i == j { rest.sqrt() } else { rest / lower[at(j, j)] };
         }
         let known: f64 = (0..i).map(|k| lower[at(i, k)] * solution[k]).sum();

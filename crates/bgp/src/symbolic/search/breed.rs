@@ -1,24 +1,25 @@
-//! Making one child.
-//!
-//! Many proposals are screened for the price of one fit: each is a column, and the sparse linear
-//! model of the parent says how much it would add. The best joins the terms, all constants are
-//! fitted, and terms that no longer pay for themselves are dropped.
+//! Making one child: its terms are changed, all constants are fitted, and terms that no longer pay
+//! for themselves are dropped.
+
+mod screen;
 
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::IndexedRandom;
 
 use super::fit::Fitter;
 use super::length::Shape;
 use super::member::{Member, constants, size_in_sum};
-use super::propose::{Proposer, write_around};
+use super::propose::Proposer;
 use super::rows::Rows;
-use super::{snap, tune};
+use super::snap;
 use crate::Archive;
-use crate::symbolic::interval::{Interval, stays_finite};
-use crate::symbolic::node::{ADD, MUL};
+use crate::symbolic::interval::Interval;
+use crate::symbolic::node::MUL;
 use crate::symbolic::simplify::{self, ONE, Term};
 use crate::symbolic::{Node, Unary};
+
+/// The steps of fitting that a child gets.
+const FITTING_STEPS: usize = 3;
 
 /// What all children of a generation are bred from.
 #[derive(Clone, Copy)]
@@ -36,42 +37,55 @@ pub(super) struct Breeder<'a> {
     pub rng: Xoshiro256PlusPlus,
 }
 
-/// A column on trial. `nodes` gives it, and it would add `size` and `constants` to the sum.
-#[derive(Default)]
-struct Proposal {
-    nodes: Vec<Node>,
-    size: usize,
-    constants: usize,
-}
-
 impl Breeder<'_> {
     pub fn breed(&mut self, parent: &Member) -> Option<Member> {
         let mut terms = parent.terms.clone();
-        terms.retain(|term| term.nodes != ONE);
-        let choice: f64 = self.rng.random();
-        if terms.is_empty() || choice < tune(2) {
-            self.add_best(&mut terms, &[])?;
-        } else if choice < tune(2) + tune(3) {
-            self.insert_best(&mut terms)?;
-        } else if choice < tune(2) + tune(3) + tune(4) {
-            self.vary_blindly(&mut terms);
-        } else {
-            let count = if self.rng.random_bool(tune(5)) { terms.len().min(2) } else { 1 };
-            let removed: Vec<Term> =
-                (0..count).map(|_| terms.remove(self.rng.random_range(0..terms.len()))).collect();
-            for _ in 0..count {
-                self.add_best(&mut terms, &removed)?;
-            }
+        let choice = self.rng.random_range(0..100);
+        if choice >= 12 {
+            terms.retain(|term| term.nodes != ONE);
+        }
+        match choice {
+            _ if terms.iter().all(|term| term.nodes == ONE) => self.add_best(&mut terms, &[])?,
+            ..12 => self.gather(&mut terms)?,
+            12..34 => self.add_best(&mut terms, &[])?,
+            34..52 => self.insert_best(&mut terms)?,
+            52..56 if self.multiply_out(&mut terms).is_some() => {}
+            52..61 => self.vary_blindly(&mut terms),
+            61..92 => self.exchange(&mut terms, 1)?,
+            _ => self.exchange(&mut terms, 2)?,
         }
         self.raise(terms)
+    }
+
+    /// Replaces up to `count` random terms.
+    fn exchange(&mut self, terms: &mut Vec<Term>, count: usize) -> Option<()> {
+        let count = count.min(terms.len());
+        let remove = |_| terms.remove(self.rng.random_range(0..terms.len()));
+        let removed: Vec<Term> = (0..count).map(remove).collect();
+        removed.iter().try_for_each(|_| self.add_best(terms, &removed))
+    }
+
+    /// Replaces several terms by one, so that a variation can put a function around their sum.
+    fn gather(&mut self, terms: &mut Vec<Term>) -> Option<()> {
+        let share = self.rng.random_range(0.3..1.3);
+        let gathered: Vec<Term> =
+            terms.extract_if(.., |_| self.rng.random::<f64>() < share).collect();
+        self.add_best(terms, &[Term { coefficient: 1.0, nodes: simplify::assemble(&gathered) }])
+    }
+
+    /// Gives each part of a sum within a term a coefficient of its own, so that like parts merge.
+    fn multiply_out(&mut self, terms: &mut Vec<Term>) -> Option<()> {
+        let at = self.rng.random_range(0..terms.len());
+        let parts = simplify::multiplied_out(&terms[at].nodes)?;
+        terms.splice(at..=at, parts);
+        Some(())
     }
 
     /// Fits `terms`, and prunes them to pay for themselves and to fit the size limit.
     pub fn raise(&mut self, mut terms: Vec<Term>) -> Option<Member> {
         let Habitat { rows, ranges, .. } = self.habitat;
         add_intercept(&mut terms);
-        let steps = tune(6) as usize;
-        if self.fitter.fit(&mut terms, steps, rows).is_infinite() {
+        if self.fitter.fit(&mut terms, FITTING_STEPS, rows).is_infinite() {
             return None;
         }
         terms = simplify::terms(&simplify::assemble(&terms));
@@ -87,7 +101,8 @@ impl Breeder<'_> {
         if is_pruned {
             error = self.fitter.fit(&mut terms, 1, rows);
         }
-        let member = snap::if_exact(Member::new(terms, error, rows, ranges), self.fitter, rows, ranges);
+        let member =
+            snap::if_exact(Member::new(terms, error, rows, ranges), self.fitter, rows, ranges);
         (member.is_valid() && member.size <= self.max_size).then_some(member)
     }
 
@@ -107,152 +122,6 @@ impl Breeder<'_> {
         // An exact sum may yet fit, once its coefficients are snapped.
         let is_too_large = whole.size > self.max_size && error > snap::EXACT * rows.spread;
         (cost < 0.0 || is_too_large).then_some(weakest)
-    }
-
-    /// Makes the basis of `terms` and their derivatives, and traces `others` and some of the
-    /// archive. Gives the error left, the roots of `others`, and those of the archive's donors.
-    fn prepare(&mut self, terms: &mut Vec<Term>, others: &[Term]) -> Option<(f64, Vec<usize>, Vec<usize>)> {
-        let Habitat { rows, archive, .. } = self.habitat;
-        add_intercept(terms);
-        if self.fitter.solve(terms, rows).is_infinite() {
-            return None;
-        }
-        self.fitter.linearise(terms, rows);
-        let trace = &mut self.fitter.trace;
-        let others = others.iter().map(|term| trace.push(&term.nodes, rows)).collect();
-        let donors = (0..tune(7) as usize).filter_map(|_| archive?.sample(&mut self.rng));
-        let donors = donors.map(|donor| trace.push(donor, rows)).collect();
-        Some((self.fitter.basis.error(), others, donors))
-    }
-
-    /// Tries proposals, and gives what `accept` makes of the one that promises the shortest
-    /// description. `accept` also says whether that one is risky, and may refuse it.
-    fn screen<P: Copy, T>(
-        &mut self,
-        (base, error): (Shape, f64),
-        donors: &[usize],
-        mut propose: impl FnMut(&mut Proposer) -> (P, usize, usize),
-        mut accept: impl FnMut(&Fitter, P, &[Node], f64) -> Option<(T, bool)>,
-    ) -> Option<T> {
-        let Habitat { rows, functions, .. } = self.habitat;
-        let mut proposal = Proposal::default();
-        let mut best = (f64::INFINITY, None);
-        for _ in 0..tune(8) as usize {
-            proposal.nodes.clear();
-            let (trace, nodes, rng) = (&self.fitter.trace, &mut proposal.nodes, &mut self.rng);
-            let place;
-            (place, proposal.size, proposal.constants) =
-                propose(&mut Proposer { trace, rows, functions, donors, nodes, rng });
-            for &node in &proposal.nodes {
-                let part = trace.referent(node).map(|part| trace.parts[part]);
-                proposal.size = proposal.size.wrapping_add(part.map_or(node.size(), |part| part.size));
-                let own = usize::from(matches!(node, Node::Constant(_)));
-                proposal.constants = proposal.constants.wrapping_add(part.map_or(own, |part| part.constants));
-            }
-            // Other terms can make way for it, but not for one that is larger than half the limit.
-            if base.size + proposal.size > self.max_size + self.max_size.div_ceil(4) + 4 {
-                continue;
-            }
-            self.fitter.trace.evaluate(&proposal.nodes, rows, self.fitter.basis.on_offer());
-            let gain = self.fitter.basis.gain();
-            if gain > 0.0 {
-                let (size, fitted) = (base.size + proposal.size, base.fitted + proposal.constants);
-                // The gain is too inexact to tell errors below this share apart.
-                let left = (error - gain).max(1e-8 * error);
-                let shape = Shape { size, fitted, ..base };
-                if shape.length(left, rows) < best.0
-                    && let Some((accepted, is_risky)) = accept(self.fitter, place, &proposal.nodes, gain)
-                    && let length = (Shape { is_risky, ..shape }).length(left, rows)
-                    && length < best.0
-                {
-                    best = (length, Some(accepted));
-                }
-            }
-        }
-        best.1
-    }
-
-    /// Adds the best of many proposals, most of them variations of the `removed` terms if any.
-    fn add_best(&mut self, terms: &mut Vec<Term>, removed: &[Term]) -> Option<()> {
-        let Habitat { rows, ranges, .. } = self.habitat;
-        let (error, removed_roots, donors) = self.prepare(terms, removed)?;
-        // What only puts a removed term back is no variation.
-        let mut as_before = Vec::new();
-        for (&root, term) in removed_roots.iter().zip(removed) {
-            let Fitter { trace, basis, .. } = &mut *self.fitter;
-            trace.evaluate(&[trace.reference(root)], rows, basis.on_offer());
-            as_before.push((basis.gain(), size_in_sum(&term.nodes)));
-        }
-        let bases = [&self.fitter.roots[1..], &donors].concat();
-        let propose = |proposer: &mut Proposer| {
-            let root = match proposer.rng.random::<f64>() {
-                share if share < tune(9) && !removed_roots.is_empty() => removed_roots.choose(proposer.rng),
-                _ if proposer.rng.random() => bases.choose(proposer.rng),
-                _ => None,
-            };
-            match root {
-                Some(&root) => {
-                    let site = proposer.site_in(root);
-                    proposer.vary(root, site);
-                }
-                None => proposer.fresh(),
-            }
-            ((), 3, 1)
-        };
-        let accept = |fitter: &Fitter, (), nodes: &[Node], gain: f64| {
-            let nodes = fitter.trace.expand(nodes);
-            let is_as_before = |&(before, size): &(f64, usize)| {
-                (gain - before).abs() < 1e-9 * before && size_in_sum(&nodes) >= size
-            };
-            let is_risky = !stays_finite(&nodes, ranges);
-            (removed.len() > 1 || !as_before.iter().any(is_as_before)).then_some((nodes, is_risky))
-        };
-        let best = self.screen((rough_shape(terms), error), &donors, propose, accept)?;
-        terms.extend(as_terms(best));
-        Some(())
-    }
-
-    /// Turns some subprogram u into u + c·g or u·(1 + c·g), for the best of many g. For a small c
-    /// that adds one column to the sum, so a linear model can judge a change deep inside a term.
-    fn insert_best(&mut self, terms: &mut Vec<Term>) -> Option<()> {
-        let Habitat { rows, ranges, .. } = self.habitat;
-        let (error, _, donors) = self.prepare(terms, &[])?;
-        let index = self.rng.random_range(1..terms.len());
-        let root = self.fitter.roots[index];
-        self.fitter.trace.differentiate(root, terms[index].coefficient, true, rows);
-        let propose = |proposer: &mut Proposer| {
-            let site = proposer.site_in(root);
-            proposer.fresh();
-            let written = proposer.nodes.len();
-            proposer.nodes.extend([proposer.trace.slope_reference(site), MUL]);
-            if site != root && proposer.rng.random() {
-                return ((site, written), 1, 1);
-            }
-            // The site is counted among the nodes, but is not written twice.
-            let part = proposer.trace.parts[site];
-            proposer.nodes.extend([proposer.trace.reference(site), MUL]);
-            ((site, written), 1_usize.wrapping_sub(part.size), 1_usize.wrapping_sub(part.constants))
-        };
-        let accept = |fitter: &Fitter, (site, written): (usize, usize), nodes: &[Node], _| {
-            let is_risky = !stays_finite(&fitter.trace.expand(&nodes[..written]), ranges);
-            Some(((site, written, nodes.to_vec()), is_risky))
-        };
-        let (site, written, nodes) = self.screen((rough_shape(terms), error), &donors, propose, accept)?;
-
-        let Fitter { trace, basis, .. } = &mut *self.fitter;
-        trace.evaluate(&nodes, rows, basis.on_offer());
-        basis.take();
-        // Only a step of the way, as the change is not linear. Fitting takes it the rest.
-        let weight = Node::Constant(0.1 * basis.coefficients().last()?);
-        let mut change = |out: &mut Vec<Node>, site| {
-            out.extend([trace.reference(site)].iter().chain(&nodes[..written]).chain(&[weight, MUL]));
-            let is_sum = nodes.len() == written + 2;
-            out.extend(if is_sum { &[ADD][..] } else { &[Node::Constant(1.0), ADD, MUL] });
-        };
-        let mut changed = Vec::new();
-        write_around(trace, root, site, &mut changed, |nodes| nodes, &mut change);
-        terms[index].nodes = trace.expand(&changed);
-        Some(())
     }
 
     /// One variation, unscreened: some look bad until the constants are fitted again.

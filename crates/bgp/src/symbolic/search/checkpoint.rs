@@ -52,8 +52,12 @@ impl Checkpoint {
     }
 
     pub(super) fn restore<'a>(&'a self, source: &'a Source<'a>) -> Result<Evolution<'a>, Error> {
-        let require = |holds: bool, cause| if holds { Ok(()) } else { Err(Error::Checkpoint(cause)) };
-        require(self.format_version == FORMAT_VERSION, "it is of a format that this version does not read")?;
+        let require =
+            |holds: bool, cause| if holds { Ok(()) } else { Err(Error::Checkpoint(cause)) };
+        require(
+            self.format_version == FORMAT_VERSION,
+            "it is of a format that this version does not read",
+        )?;
         require(self.data == source.fingerprint, "it was made from other data")?;
         require(self.is_sound(source.ranges.len()), "it is damaged")?;
         let mut evolution = Evolution::at(self.state.clone(), source, &self.settings, self.seed)?;
@@ -70,7 +74,9 @@ impl Checkpoint {
         let is_expression = |nodes: &[Node]| {
             let expression = Expression::new(nodes.iter().copied());
             node::size(nodes) <= limit + 2
-                && expression.is_ok_and(|it| it.nodes().len() <= nodes.len() && it.check_columns(variables).is_ok())
+                && expression.is_ok_and(|it| {
+                    it.nodes().len() <= nodes.len() && it.check_columns(variables).is_ok()
+                })
         };
         let mut members = elite.iter().chain(lines.iter().map(|line| &line.member));
         improved <= generation

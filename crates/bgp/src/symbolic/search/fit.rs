@@ -28,7 +28,12 @@ pub(super) struct Fitter {
 
 impl Fitter {
     pub fn new(rows: &Rows) -> Self {
-        Self { trace: Trace::new(rows), basis: Basis::default(), roots: Vec::new(), is_held: |_| false }
+        Self {
+            trace: Trace::new(rows),
+            basis: Basis::default(),
+            roots: Vec::new(),
+            is_held: |_| false,
+        }
     }
 
     /// Sets the coefficients, and gives the sum of squared errors, which is infinite if a term is
@@ -40,7 +45,8 @@ impl Fitter {
         roots.extend(terms.iter().map(|term| trace.push(&term.nodes, rows)));
 
         let mut held = Vec::new();
-        for (term, &root) in terms.iter().zip(&*roots).filter(|(term, _)| is_held(term.coefficient)) {
+        for (term, &root) in terms.iter().zip(&*roots).filter(|(term, _)| is_held(term.coefficient))
+        {
             basis.reset(rows.count());
             trace.evaluate(&[trace.reference(root)], rows, basis.on_offer());
             held.resize(rows.target().len(), Default::default());
@@ -54,7 +60,9 @@ impl Fitter {
         basis.error();
 
         let mut taken = Vec::with_capacity(terms.len());
-        for (term, &root) in terms.iter_mut().zip(&*roots).filter(|(term, _)| !is_held(term.coefficient)) {
+        for (term, &root) in
+            terms.iter_mut().zip(&*roots).filter(|(term, _)| !is_held(term.coefficient))
+        {
             trace.evaluate(&[trace.reference(root)], rows, basis.on_offer());
             match basis.take() {
                 Offer::Taken => taken.push(term),
@@ -62,7 +70,10 @@ impl Fitter {
                 Offer::NotFinite => return f64::INFINITY,
             }
         }
-        taken.into_iter().zip(basis.coefficients()).for_each(|(term, best)| term.coefficient = best);
+        taken
+            .into_iter()
+            .zip(basis.coefficients())
+            .for_each(|(term, best)| term.coefficient = best);
         let error = basis.error();
         if error.is_nan() { f64::INFINITY } else { error }
     }
@@ -86,6 +97,12 @@ impl Fitter {
             }
         }
         taken
+    }
+
+    /// How much the column of `nodes`, which are over the trace, would lower the error.
+    pub fn gain(&mut self, nodes: &[Node], rows: &Rows) -> f64 {
+        self.trace.evaluate(nodes, rows, self.basis.on_offer());
+        self.basis.gain()
     }
 
     /// Fits all the constants in about so many `steps`, and gives the sum of squared errors.

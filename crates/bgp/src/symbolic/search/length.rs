@@ -1,17 +1,21 @@
 //! Description length: what it takes to write down a formula, and then its errors.
 
-use std::f64::consts::LN_10;
-
 use super::rows::Rows;
-use super::tune;
 
 /// The most significant digits that a *simple* constant has.
 pub(super) const SIMPLE_DIGITS: i32 = 3;
 
-/// A formula that may not be finite over the inputs' ranges counts as having this many times its error.
+/// Less than a node takes to write, since the aim is to predict, and not to find the true form.
+const NATS_PER_NODE: f64 = 0.7;
+const NATS_PER_DIGIT: f64 = 0.7;
+
+/// A fitted constant costs this many nats, times the logarithm of the number of rows.
+const PRECISION: f64 = 0.3;
+
+/// A formula that is not [tame](crate::symbolic::interval::is_tame) counts as having this many times its error.
 const RISK: f64 = 4.0;
 
-/// `value` to so many significant digits, or else the nearest whole number that has no more.
+/// `value` to so many significant digits.
 pub(super) fn round(value: f64, digits: i32) -> f64 {
     format!("{value:.0$e}", digits as usize - 1).parse().unwrap_or(value)
 }
@@ -48,8 +52,8 @@ impl Shape {
         let risk = if self.is_risky { 0.5 * count * RISK.ln() } else { 0.0 };
         explained
             + risk
-            + tune(0) * self.size as f64
-            + tune(1) * count.ln() * self.fitted as f64
-            + LN_10 * f64::from(self.digits)
+            + NATS_PER_NODE * self.size as f64
+            + PRECISION * count.ln() * self.fitted as f64
+            + NATS_PER_DIGIT * f64::from(self.digits)
     }
 }

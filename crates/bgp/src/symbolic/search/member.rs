@@ -3,10 +3,10 @@
 use super::fit::Fitter;
 use super::length::{Shape, simple_digits};
 use super::rows::Rows;
-use crate::symbolic::interval::{Interval, stays_finite};
+use crate::symbolic::evaluate::{Machine, values};
+use crate::symbolic::interval::{Interval, is_tame};
 use crate::symbolic::simplify::{ONE, Term, assemble};
 use crate::symbolic::{Expression, Node, node};
-use crate::symbolic::evaluate::{Machine, values};
 
 /// A sum of terms.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +23,12 @@ impl Member {
     /// `error` is the sum of squared errors of `terms` on `rows`.
     pub fn new(terms: Vec<Term>, error: f64, rows: &Rows, ranges: &[Interval]) -> Self {
         let shape = shape(&terms, ranges);
-        Self { terms, size: shape.size, error: error / rows.spread, length: shape.length(error, rows) }
+        Self {
+            terms,
+            size: shape.size,
+            error: error / rows.spread,
+            length: shape.length(error, rows),
+        }
     }
 
     /// `terms` as they are, unless they are not finite on `rows`.
@@ -36,13 +41,20 @@ impl Member {
     }
 
     /// With its constants fitted to `rows`, unless it has a shorter description as it is.
-    pub fn refitted(self, steps: usize, fitter: &mut Fitter, rows: &Rows, ranges: &[Interval]) -> Option<Self> {
+    pub fn refitted(
+        self,
+        steps: usize,
+        fitter: &mut Fitter,
+        rows: &Rows,
+        ranges: &[Interval],
+    ) -> Option<Self> {
         let mut terms = self.terms.clone();
         let unchanged = Self::judged(self.terms, rows, ranges)?;
         let error = fitter.fit(&mut terms, steps, rows);
         terms.retain(|term| term.coefficient != 0.0);
         let fitted = Self::new(terms, error, rows, ranges);
-        let is_better = fitted.is_valid() && fitted.size <= unchanged.size && fitted.length < unchanged.length;
+        let is_better =
+            fitted.is_valid() && fitted.size <= unchanged.size && fitted.length < unchanged.length;
         Some(if is_better { fitted } else { unchanged })
     }
 
@@ -57,7 +69,8 @@ impl Member {
 
 pub(super) fn shape(terms: &[Term], ranges: &[Interval]) -> Shape {
     let nodes = assemble(terms);
-    let mut shape = Shape { size: node::size(&nodes), is_risky: !stays_finite(&nodes, ranges), ..Shape::default() };
+    let mut shape =
+        Shape { size: node::size(&nodes), is_risky: !is_tame(&nodes, ranges), ..Shape::default() };
     for node in nodes {
         if let Node::Constant(value) = node {
             match simple_digits(value) {

@@ -84,7 +84,9 @@ impl Proposer<'_> {
         let beyond = width * self.magnitude(0.03, 3.0);
         let lifted = if low > 0.0 && self.below(2) == 0 { 0.0 } else { -low };
         let (scale, shift) = match function.filter(|_| choice < 10) {
-            Some(Unary::Sin | Unary::Cos) => (self.magnitude(1.0, 24.0) / width, self.signed(value)),
+            Some(Unary::Sin | Unary::Cos) => {
+                (self.magnitude(1.0, 24.0) / width, self.signed(value))
+            }
             Some(Unary::Tanh) => (self.magnitude(1.0, 16.0) / width, -value),
             Some(Unary::Exp) => {
                 let scale = self.magnitude(0.5, 12.0) / width;
@@ -98,7 +100,8 @@ impl Proposer<'_> {
                 return self.nodes.extend([Constant(exponent), POW]);
             }
             None => {
-                let shift = [-value, lifted + beyond, -high - beyond, self.signed(1.0)][self.below(4)];
+                let shift =
+                    [-value, lifted + beyond, -high - beyond, self.signed(1.0)][self.below(4)];
                 self.nodes.extend([Constant(shift), ADD]);
                 let exponent = [None, None, Some(2), Some(-1)][self.below(4)];
                 return self.nodes.extend(exponent.map(Node::Power));

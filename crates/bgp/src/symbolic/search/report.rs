@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::checkpoint::Checkpoint;
 use super::choose::{front, scored};
-use super::state::Evolution;
+use super::state::State;
 use crate::regression::StopReason;
 use crate::symbolic::Expression;
 
@@ -57,7 +57,8 @@ pub struct Outcome {
 /// A hook's view of a search. Formulas are copied out only if they are asked for.
 pub struct Generation<'a> {
     pub(super) record: &'a Record,
-    pub(super) evolution: &'a Evolution<'a>,
+    pub(super) state: &'a State,
+    pub(super) checkpoint: &'a dyn Fn() -> Checkpoint,
 }
 
 impl Generation<'_> {
@@ -68,11 +69,11 @@ impl Generation<'_> {
 
     /// The formulas so far that are more accurate than every smaller one, by rising size.
     pub fn front(&self) -> Vec<Scored> {
-        front(self.evolution.state.elite.iter().filter_map(scored).collect())
+        front(self.state.elite.iter().filter_map(scored).collect())
     }
 
     /// The search as it stands, to [resume](super::Search::resume) from.
     pub fn checkpoint(&self) -> Checkpoint {
-        Checkpoint::of(self.evolution)
+        (self.checkpoint)()
     }
 }

@@ -19,6 +19,7 @@ const ROUNDING: f64 = 1e-27;
 pub(super) struct Source<'a> {
     pub inputs: ArrayView2<'a, f64>,
     target: ArrayView1<'a, f64>,
+    /// Where each variable can be expected to lie.
     pub ranges: Vec<Interval>,
     /// A hash of every value, to tell whether a checkpoint belongs to this data.
     pub fingerprint: u64,
@@ -35,7 +36,9 @@ impl<'a> Source<'a> {
     ) -> Result<Self, Error> {
         Error::check_length("target values, one for each row", inputs.nrows(), target.len())?;
         if inputs.is_empty() {
-            return Err(Error::Empty { what: if target.is_empty() { "rows" } else { "variables" } });
+            return Err(Error::Empty {
+                what: if target.is_empty() { "rows" } else { "variables" },
+            });
         }
         if let Some((row, &value)) = target.indexed_iter().find(|(_, value)| !value.is_finite()) {
             return Err(Error::NonFiniteTarget { row, value });
@@ -49,18 +52,23 @@ impl<'a> Source<'a> {
                 (*low, *high) = (low.min(value), high.max(value));
             }
         }
+        ranges.iter_mut().for_each(|range| *range = widened(*range));
         // Sums of squares must neither overflow nor vanish.
         let value = target.fold(0.0, |largest: f64, value| largest.max(value.abs()));
         if value != 0.0 && !(1e-100..=1e100).contains(&value) {
             let (name, expected) = ("the target's greatest magnitude", "from 1e-100 to 1e100");
             return Err(Error::OutOfRange { name, expected, value });
         }
-        let mix = |hash: u64, value: &f64| (hash ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+        let mix = |hash: u64, value: &f64| {
+            (hash ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+        };
         let fingerprint = inputs.iter().chain(target).fold(ranges.len() as u64, mix);
 
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
-        let mut training = index::sample(&mut rng, target.len(), target.len().min(MAX_ROWS)).into_vec();
-        let held_out = ((training.len() as f64 * validation_share).ceil() as usize).min(training.len() - 1);
+        let mut training =
+            index::sample(&mut rng, target.len(), target.len().min(MAX_ROWS)).into_vec();
+        let held_out =
+            ((training.len() as f64 * validation_share).ceil() as usize).min(training.len() - 1);
         let validation = training.split_off(training.len() - held_out);
         Ok(Self { inputs, target, ranges, fingerprint, training, validation })
     }
@@ -69,15 +77,25 @@ impl<'a> Source<'a> {
         let target = |row: usize| self.target[rows[row]];
         let count = rows.len() as f64;
         let mean = (0..rows.len()).map(target).sum::<f64>() / count;
-        let squares = |about: f64| (0..rows.len()).map(|row| (target(row) - about).powi(2)).sum::<f64>();
+        let squares =
+            |about: f64| (0..rows.len()).map(|row| (target(row) - about).powi(2)).sum::<f64>();
         let floor = (ROUNDING * squares(0.0)).max(f64::MIN_POSITIVE);
         Rows {
-            inputs: Table::from_fn(rows.len(), self.ranges.len(), |row, at| self.inputs[(rows[row], at)]),
+            inputs: Table::from_fn(rows.len(), self.ranges.len(), |row, at| {
+                self.inputs[(rows[row], at)]
+            }),
             target: Table::from_fn(rows.len(), 1, |row, _| target(row)),
             spread: squares(mean).max(floor),
             floor,
         }
     }
+}
+
+/// New rows will lie a little outside the range of the old, but are unlikely to change sign.
+fn widened([low, high]: Interval) -> Interval {
+    let margin = 0.1 * high - 0.1 * low;
+    let lower = |end: f64| (end - margin).max(if end >= 0.0 { end / 4.0 } else { f64::MIN });
+    [lower(low), -lower(-high)]
 }
 
 /// Some of the rows, ready to evaluate on.

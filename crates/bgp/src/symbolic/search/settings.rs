@@ -1,6 +1,5 @@
 //! What defines a search.
 
-use super::tune;
 use crate::Error;
 use crate::symbolic::Unary;
 
@@ -17,7 +16,7 @@ pub struct Settings {
     /// `log`, `sqrt`, `abs` and `tanh`.
     pub functions: Vec<Unary>,
     /// The lines of descent, each of which breeds one child a generation, from 1 to 10,000. More
-    /// threads than this stay idle. Default: 16.
+    /// threads than this stay idle. Default: 8.
     pub population: usize,
     /// The archive's capacity. With `None` there is no archive. Default: 50.
     pub archive: Option<usize>,
@@ -30,8 +29,7 @@ impl Default for Settings {
     fn default() -> Self {
         use Unary::{Abs, Cos, Exp, Log, Sin, Sqrt, Tanh};
         let functions = vec![Sin, Cos, Exp, Log, Sqrt, Abs, Tanh];
-        let archive = Some(tune(20) as usize).filter(|&capacity| capacity > 0);
-        Self { max_size: 50, functions, population: tune(19) as usize, archive, validation: 0.0 }
+        Self { max_size: 50, functions, population: 8, archive: Some(50), validation: 0.0 }
     }
 }
 

@@ -15,7 +15,12 @@ pub(super) const EXACT: f64 = 1e-18;
 const ALLOWANCE_NATS: f64 = 1.0;
 
 /// Fits the constants that are not simple, and gives the result if its error is at most `limit`.
-fn refit(mut terms: Vec<Term>, limit: f64, fitter: &mut Fitter, rows: &Rows) -> Option<(Vec<Term>, f64)> {
+fn refit(
+    mut terms: Vec<Term>,
+    limit: f64,
+    fitter: &mut Fitter,
+    rows: &Rows,
+) -> Option<(Vec<Term>, f64)> {
     fitter.is_held = |value| simple_digits(value).is_some();
     let error = fitter.fit(&mut terms, 2, rows);
     fitter.is_held = |_| false;
@@ -27,7 +32,12 @@ fn limit(member: &Member, nats: f64, rows: &Rows) -> f64 {
 }
 
 /// Snaps, all at once, the constants of an exact formula that are very nearly simple.
-pub(super) fn if_exact(member: Member, fitter: &mut Fitter, rows: &Rows, ranges: &[Interval]) -> Member {
+pub(super) fn if_exact(
+    member: Member,
+    fitter: &mut Fitter,
+    rows: &Rows,
+    ranges: &[Interval],
+) -> Member {
     if member.error > EXACT {
         return member;
     }
@@ -53,8 +63,11 @@ pub(super) fn thoroughly(
 ) -> Member {
     let allowed = limit(&member, ALLOWANCE_NATS, rows);
     let mut adopt = |member: &mut Member, terms, limit| {
-        let snapped = refit(terms, limit, fitter, rows).map(|(terms, error)| Member::new(terms, error, rows, ranges));
-        if let Some(snapped) = snapped.filter(|new| new.size <= member.size && new.length < member.length + ALLOWANCE_NATS) {
+        let snapped = refit(terms, limit, fitter, rows)
+            .map(|(terms, error)| Member::new(terms, error, rows, ranges));
+        if let Some(snapped) = snapped
+            .filter(|new| new.size <= member.size && new.length < member.length + ALLOWANCE_NATS)
+        {
             *member = snapped;
         }
     };
@@ -68,7 +81,16 @@ pub(super) fn thoroughly(
             }
         }
     }
+    shortened(member, fitter, rows, ranges)
+}
 
+/// Without the digits that make no difference.
+pub(super) fn shortened(
+    member: Member,
+    fitter: &mut Fitter,
+    rows: &Rows,
+    ranges: &[Interval],
+) -> Member {
     let allowed = limit(&member, 0.01 * ALLOWANCE_NATS, rows);
     fitter.is_held = |_| true;
     let shortened = (SIMPLE_DIGITS + 1..f64::DIGITS as i32).find_map(|digits| {

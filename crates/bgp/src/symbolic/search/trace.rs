@@ -35,7 +35,8 @@ pub(super) struct Trace {
 
 impl Trace {
     pub fn new(rows: &Rows) -> Self {
-        let mut trace = Self { variables: rows.inputs.columns(), machine: Machine::loose(), ..Self::default() };
+        let mut trace =
+            Self { variables: rows.inputs.columns(), machine: Machine::loose(), ..Self::default() };
         trace.columns.reset(rows.count(), 0);
         trace.slopes.reset(rows.count(), 0);
         trace
@@ -98,11 +99,23 @@ impl Trace {
     }
 
     /// The part that a leaf refers to, if it refers to one.
-    pub fn referent(&self, leaf: Node) -> Option<usize> {
+    fn referent(&self, leaf: Node) -> Option<usize> {
         match leaf {
-            Node::Variable(index) => index.checked_sub(self.variables).filter(|&at| at < self.parts.len()),
+            Node::Variable(index) => {
+                index.checked_sub(self.variables).filter(|&at| at < self.parts.len())
+            }
             _ => None,
         }
+    }
+
+    /// The size of `nodes` once [expanded](Self::expand), and the number of constants.
+    pub fn measure(&self, nodes: &[Node]) -> (usize, usize) {
+        nodes.iter().fold((0, 0), |(size, constants), &node| match self.referent(node) {
+            Some(part) => (size + self.parts[part].size, constants + self.parts[part].constants),
+            None => {
+                (size + node.size(), constants + usize::from(matches!(node, Node::Constant(_))))
+            }
+        })
     }
 
     /// `nodes`, with each reference replaced by the subprogram that it refers to.
@@ -110,7 +123,8 @@ impl Trace {
         let mut expanded = Vec::new();
         for &node in nodes {
             match self.referent(node) {
-                Some(root) => expanded.extend(self.parts[self.parts[root].start..=root].iter().map(|part| part.node)),
+                Some(root) => expanded
+                    .extend(self.parts[self.parts[root].start..=root].iter().map(|part| part.node)),
                 None => expanded.push(node),
             }
         }
@@ -135,8 +149,11 @@ impl Trace {
         self.slopes.around(root).1.fill(Block::splat(coefficient));
         for parent in (self.parts[root].start..=root).rev() {
             let mut arguments = [Constant(0.0); 2];
-            self.children(parent).zip(&mut arguments).for_each(|(child, at)| *at = self.reference(child));
-            let ([a, b], out, slope) = (arguments, self.reference(parent), self.slope_reference(parent));
+            self.children(parent)
+                .zip(&mut arguments)
+                .for_each(|(child, at)| *at = self.reference(child));
+            let ([a, b], out, slope) =
+                (arguments, self.reference(parent), self.slope_reference(parent));
             for (index, child) in self.children(parent).enumerate() {
                 if !everywhere && self.parts[child].constants == 0 {
                     continue;
@@ -159,13 +176,19 @@ impl Trace {
                     (Node::Unary(Unary::Exp), _) => &[slope, out, MUL],
                     (Node::Unary(Unary::Sqrt), _) => &[slope, out, out, ADD, tiny, ADD, DIV],
                     (Node::Unary(Unary::Abs), _) => &[slope, a, MUL, out, tiny, ADD, DIV],
-                    (Node::Unary(Unary::Tanh), _) => &[slope, Constant(1.0), out, out, MUL, SUB, MUL],
+                    (Node::Unary(Unary::Tanh), _) => {
+                        &[slope, Constant(1.0), out, out, MUL, SUB, MUL]
+                    }
                     _ => &[slope, a, DIV],
                 };
                 let (_, own, after) = self.slopes.around(child);
                 let stride = own.len();
                 let later_slope = |part: usize| &after[(part - child - 1) * stride..];
-                self.machine.run(chain_rule, |index| find(index, rows, &self.columns, later_slope), own);
+                self.machine.run(
+                    chain_rule,
+                    |index| find(index, rows, &self.columns, later_slope),
+                    own,
+                );
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::{Column, Error, Fit, Model, Target};
 const MAX_THREADS: usize = 1024;
 
 /// With one thread, the work is done by the caller's.
-pub(super) struct Workers(Option<ThreadPool>);
+pub(crate) struct Workers(Option<ThreadPool>);
 
 impl Workers {
     pub fn new(threads: usize) -> Result<Self, Error> {
@@ -35,7 +35,7 @@ impl Workers {
 }
 
 /// A model whose many fits are shared among the workers.
-pub(super) struct Shared<'a> {
+pub(crate) struct Shared<'a> {
     pub model: &'a (dyn Model + Send + Sync),
     pub workers: &'a Workers,
 }

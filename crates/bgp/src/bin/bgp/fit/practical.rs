@@ -1,0 +1,88 @@
+//! Searching with the default preset.
+
+use bgp::symbolic::{Expression, Names, ParseErrorKind, Search, Settings};
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+
+use super::checkpoint::CheckpointFile;
+use super::{Data, Findings, Options};
+use crate::Result;
+use crate::terminal::{Progress, listed, r_squared};
+
+/// A search that is given no limit runs for this many generations.
+const GENERATIONS: usize = 500;
+
+/// The library scores its result on at most this many rows.
+const SCORED_ROWS: usize = 32_768;
+
+/// Gives the findings, and whether the last checkpoint could be saved.
+pub fn search(
+    settings: Settings,
+    data: &Data,
+    options: &Options,
+    progress: &Progress,
+    file: Option<CheckpointFile>,
+) -> Result<(Findings, Result<()>)> {
+    let resumed = file.as_ref().map(|file| file.load(&settings)).transpose()?.flatten();
+    let scored_on = match data.target().len() {
+        _ if settings.validation > 0.0 => "the validation rows",
+        ..=SCORED_ROWS => "the rows that were fitted",
+        _ => "a random sample of the rows",
+    };
+    let first = resumed.as_ref().map_or(0, |checkpoint| checkpoint.generation());
+    let last = options
+        .generations
+        .or(options.time_limit.is_none().then(|| first.saturating_add(GENERATIONS)));
+
+    let mut search =
+        Search::new(settings).with_threads(options.threads()).with_hook(|generation| {
+            if let Some(file) = &file {
+                file.save_if_due(|| generation.checkpoint());
+            }
+            let record = generation.record();
+            progress.show(record.generation, last, || {
+                format!("R² {}, size {}", r_squared(record.error), record.size)
+            })
+        });
+    for formula in &options.known {
+        search = search.with_known(known(formula, &data.names)?);
+    }
+    if let Some(last) = last {
+        search = search.with_generations(last);
+    }
+    if let Some(left) = progress.time_left() {
+        search = search.with_time_limit(left);
+    }
+    let outcome = match &resumed {
+        Some(checkpoint) => search.resume(checkpoint, data.inputs(), data.target())?,
+        None => search.fit(
+            data.inputs(),
+            data.target(),
+            &mut Xoshiro256PlusPlus::seed_from_u64(options.seed),
+        )?,
+    };
+
+    let saved = file.as_ref().map_or(Ok(()), |file| file.save(&outcome.checkpoint));
+    let findings = Findings {
+        best: outcome.best,
+        front: outcome.front,
+        archive: outcome.archive,
+        history: outcome.records.iter().map(|record| (record.generation, record.error)).collect(),
+        error_name: "1 − R²",
+        scored_on,
+        stop_reason: outcome.stop_reason,
+    };
+    Ok((findings, saved))
+}
+
+fn known(formula: &str, names: &Names) -> Result<Expression> {
+    names.parse(formula).map_err(|error| {
+        let hint = match error.kind {
+            ParseErrorKind::UnknownVariable(_) => {
+                format!("; the variables are {}", listed(names.symbols()))
+            }
+            _ => String::new(),
+        };
+        let start: String = formula.chars().take(60).collect();
+        format!("the known formula {start:?} is refused {error}{hint}").into()
+    })
+}

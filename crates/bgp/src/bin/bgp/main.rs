@@ -1,0 +1,58 @@
+//! The `bgp` program.
+
+mod files;
+mod fit;
+mod report;
+mod saved;
+mod table;
+mod terminal;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::{Parser, Subcommand};
+
+/// As for a mistake on the command line.
+const FAILED: u8 = 2;
+
+/// Every failure ends the program, so only its message matters.
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// A table of numbers goes in; a formula comes out.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Search for a formula that gives one column from the others, and print it
+    ///
+    /// Standard output is one line of Python, which is the whole model. Ctrl-C stops the search
+    /// and gives the best formula so far.
+    Fit(Box<fit::Options>),
+    /// Print a saved model's value for each row of a table, one to a line
+    ///
+    /// Columns are matched by name, and only those that the formula reads are needed.
+    Predict(saved::Predict),
+    /// Print a saved model as source code
+    Export(saved::Export),
+}
+
+fn main() -> ExitCode {
+    let started = Instant::now();
+    let done = match Arguments::parse().command {
+        Command::Fit(options) => fit::run(&options, started),
+        Command::Predict(predict) => predict.run(),
+        Command::Export(export) => export.run(),
+    };
+    match done {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(cause) => {
+            terminal::say(format!("error: {cause}"));
+            ExitCode::from(FAILED)
+        }
+    }
+}

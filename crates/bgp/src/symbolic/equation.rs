@@ -1,0 +1,91 @@
+//! A formula that knows its columns' names.
+
+#[cfg(feature = "serde")]
+mod file;
+
+use std::fmt;
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::{Expression, Language, Names, Scored, text};
+use crate::Error;
+#[cfg(feature = "serde")]
+pub use file::{LoadError, ModelFile};
+
+/// An expression, with the names of its variables and of what it predicts. It displays as its
+/// [line of Python](Names::print).
+///
+/// ```
+/// use bgp::symbolic::{Equation, Language, Names};
+///
+/// let names = Names::new(["l", "g"]);
+/// let period = Equation::new(names.parse("6.28*sqrt(l/g)")?, names, "T")?;
+/// assert_eq!(period.to_string(), "6.28*sqrt(l/g)");
+/// assert_eq!(period.export(Language::Latex), "T = 6.28 \\cdot \\sqrt{\\frac{l}{g}}\n");
+/// assert!(period.export(Language::C).contains("return 6.28 * sqrt(x[0] / x[1]);"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Equation {
+    expression: Expression,
+    names: Names,
+    target: String,
+}
+
+impl Equation {
+    /// It fails if a variable of `expression` has no name.
+    pub fn new(
+        expression: Expression,
+        names: Names,
+        target: impl Into<String>,
+    ) -> Result<Self, Error> {
+        expression.check_columns(names.columns().len())?;
+        Ok(Self { expression, names, target: target.into() })
+    }
+
+    /// The right-hand side. It predicts from rows that have the columns of [`names`](Self::names).
+    pub fn expression(&self) -> &Expression {
+        &self.expression
+    }
+
+    /// The names of all the variables, used or not.
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// The name of what it predicts.
+    pub fn target(&self) -> &str {
+        &self.target
+    }
+
+    /// The text of a source file that needs nothing from this crate. Constants keep every digit.
+    pub fn export(&self, language: Language) -> String {
+        text::export(self, language)
+    }
+}
+
+impl fmt::Display for Equation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.names.print(&self.expression).expect("every variable has a name"))
+    }
+}
+
+impl Scored {
+    /// Scores `expression` on these rows. The error is infinite if a prediction is not finite, or if
+    /// the target is constant and is missed.
+    pub fn measure(
+        expression: Expression,
+        inputs: ArrayView2<'_, f64>,
+        target: ArrayView1<'_, f64>,
+    ) -> Result<Self, Error> {
+        Error::check_length("target values, one for each row", inputs.nrows(), target.len())?;
+        let mean = target.mean().ok_or(Error::Empty { what: "rows" })?;
+        let outputs = expression.predict(inputs)?;
+        let missed: f64 =
+            outputs.iter().zip(target).map(|(output, actual)| (output - actual).powi(2)).sum();
+        let spread: f64 = target.iter().map(|actual| (actual - mean).powi(2)).sum();
+        // `min` turns NaN into its other argument.
+        let error = if missed == 0.0 { 0.0 } else { (missed / spread).min(f64::INFINITY) };
+        Ok(Self { expression, error })
+    }
+}

@@ -1,0 +1,85 @@
+//! Formulas as text: the line of Python that is the model, and the exports.
+
+mod export;
+mod infix;
+mod latex;
+mod names;
+mod parse;
+mod token;
+
+pub use export::Language;
+pub(super) use export::export;
+pub use names::Names;
+pub use parse::{ParseError, ParseErrorKind};
+
+use super::{Binary, Node, Unary};
+
+/// What the line calls each function.
+const FUNCTIONS: [(&str, Node); 9] = [
+    ("sin", Node::Unary(Unary::Sin)),
+    ("cos", Node::Unary(Unary::Cos)),
+    ("exp", Node::Unary(Unary::Exp)),
+    ("log", Node::Unary(Unary::Log)),
+    ("sqrt", Node::Unary(Unary::Sqrt)),
+    ("abs", Node::Unary(Unary::Abs)),
+    ("tanh", Node::Unary(Unary::Tanh)),
+    ("plog", Node::Unary(Unary::ProtectedLog)),
+    ("pdiv", Node::Binary(Binary::ProtectedDiv)),
+];
+
+fn function_named(name: &str) -> Option<Node> {
+    FUNCTIONS.iter().find(|&&(known, _)| known == name).map(|&(_, node)| node)
+}
+
+fn function_name(node: Node) -> Option<&'static str> {
+    FUNCTIONS.iter().find(|&&(_, known)| known == node).map(|&(name, _)| name)
+}
+
+impl Unary {
+    /// The function that formulas call by this name, such as `sin`.
+    pub fn named(name: &str) -> Option<Self> {
+        match function_named(name)? {
+            Node::Unary(function) => Some(function),
+            _ => None,
+        }
+    }
+}
+
+/// How tightly a piece of a formula holds together, as in Python.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Binding {
+    Sum,
+    Product,
+    Sign,
+    Power,
+    #[default]
+    Atom,
+}
+
+impl Binding {
+    fn of(node: Node) -> Self {
+        match node {
+            Node::Binary(Binary::Add | Binary::Sub) => Self::Sum,
+            Node::Binary(Binary::Mul | Binary::Div) => Self::Product,
+            Node::Unary(Unary::Neg) => Self::Sign,
+            Node::Constant(value) if value.is_sign_negative() => Self::Sign,
+            Node::Binary(Binary::Pow) | Node::Power(_) => Self::Power,
+            _ => Self::Atom,
+        }
+    }
+}
+
+/// The text of a subexpression.
+#[derive(Default)]
+struct Piece {
+    text: String,
+    binding: Binding,
+}
+
+impl Piece {
+    /// Whether it needs brackets after an operator. Rounding makes `a + (b + c)` another number
+    /// than `a + b + c`, and two signs in a row are hard to read, or a decrement in C.
+    fn needs_brackets_after(&self, operator: Binding) -> bool {
+        self.binding <= operator || self.text.starts_with('-')
+    }
+}

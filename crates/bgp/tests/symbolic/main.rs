@@ -1,0 +1,6 @@
+//! Tests of expressions and the practical search.
+
+mod evaluator;
+mod search;
+mod support;
+mod text;
