@@ -117,9 +117,12 @@ impl Judge<'_> {
         brood: &mut Brood,
         rng: &mut (impl Rng + ?Sized),
     ) -> Result<(), Error> {
-        let scores =
-            Array2::from_shape_fn((traces.len(), 2), |(at, axis)| brood.objectives[at][axis]);
-        self.settings.ranking.rank(scores.view(), &mut brood.standings)?;
+        // A pool of everyone needs no ranking. That matters, as the authors' ranks add up.
+        if lambda < 100 {
+            let scores =
+                Array2::from_shape_fn((traces.len(), 2), |(at, axis)| brood.objectives[at][axis]);
+            self.settings.ranking.rank(scores.view(), &mut brood.standings)?;
+        }
         let pool = Pool::new(traces, &brood.standings, lambda)?;
 
         let model = Shared { model: &*guidance.model, workers: &self.workers };

@@ -286,7 +286,8 @@ impl<'a> Evolution<'a> {
             rows: &self.rows,
             ranges: &self.source.ranges,
             functions: &self.settings.functions,
-            archive: self.archive.as_ref(),
+            // Explorers keep apart, or they would only find again what the others have.
+            archive: self.archive.as_ref().filter(|_| !is_explorer(line)),
         };
         let result =
             work(&mut Breeder { habitat, max_size, fitter: &mut fitter, rng: self.rng(line) });
