@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::error::Result;
+use crate::failure::Failures;
 use crate::harness::Harness;
 use crate::lore::{Lore, Needs, Note, Role};
 use crate::missing::not_installed;
@@ -46,6 +47,7 @@ pub struct Baseline {
     output: usize,
     hangs: bool,
     tail: String,
+    failures: Failures,
 }
 
 impl Baseline {
@@ -136,6 +138,7 @@ impl Baseline {
             output: 0,
             hangs: false,
             tail: first.finished.tail(),
+            failures: first.with_evidence(&[], Failures::new),
         }
     }
 
@@ -312,6 +315,15 @@ impl Baseline {
     /// The last lines that the test command printed, set off for quoting in a message.
     pub fn output_tail(&self) -> &str {
         &self.tail
+    }
+
+    /// What the targets said when they failed, with any stack traces. Its line numbers are those of
+    /// the unedited files.
+    pub fn failure_text(&self) -> String {
+        let is_other_failure = |note: &&Note| note.role != Role::Target && note.usual.failed();
+        let others: Vec<_> =
+            self.lore().0.iter().filter(is_other_failure).map(|note| note.usual.test).collect();
+        self.failures.of(&self.names(&self.targets()), &self.names(&others))
     }
 
     /// The other tests that have to run first, for a target to fail as it does in the whole suite.

@@ -9,11 +9,13 @@ use crate::splice::{Splices, splice};
 use crate::{Change, Code, Edit, Error, Patch, Program, SourceFile, text};
 
 /// All that a patch does at one statement.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Site<'a> {
     pub before: Option<&'a Code>,
     pub after: Option<&'a Code>,
     pub removed: bool,
+    /// The method that the statement opens is deleted, and `before` only stands in for that.
+    pub deletes_method: bool,
     /// What takes the removed statement's place.
     pub replacement: Option<&'a Code>,
     /// By offset in the file.
@@ -111,6 +113,12 @@ impl Program {
             }
             Change::Replace(_, code) => format!("replace {old} with {}", quote(code.as_bytes())),
             Change::Delete(_) => format!("delete {old}"),
+            Change::DeleteMethod(..) => {
+                format!(
+                    "delete the method `{}`",
+                    self.function(id).map_or("", |method| method.name)
+                )
+            }
             Change::Rewrite(_, range, new) => {
                 location.line += text::count_newlines(&source[..range.start]);
                 let line = &source
@@ -146,6 +154,9 @@ impl Program {
             let site = files.entry(unit.number).or_default().entry(unit.index(id)).or_default();
             match change {
                 Change::InsertBefore(_, code) => site.before = Some(code),
+                Change::DeleteMethod(_, code) => {
+                    (site.before, site.deletes_method) = (Some(code), true)
+                }
                 Change::InsertAfter(_, code) => site.after = Some(code),
                 Change::Replace(..) | Change::Delete(_) => {
                     (site.removed, site.replacement) = (true, change.code())
@@ -163,9 +174,33 @@ impl Program {
 impl Unit<'_> {
     pub fn edited(&self, sites: &Sites<'_>) -> Vec<u8> {
         text::with_final_newline(&self.file.bytes, |source| {
-            self.language.lay_out(source, self.outline, sites).apply(source)
+            let (methods, others): (Sites<'_>, Sites<'_>) =
+                sites.clone().into_iter().partition(|(_, site)| site.deletes_method);
+            let mut splices = self.language.lay_out(source, self.outline, &others);
+            for method in methods.keys().filter_map(|&index| self.outline.method_opened_by(index)) {
+                splices.replace(lines_of_method(source, &method.span), "");
+            }
+            splices.apply(source)
         })
     }
+}
+
+/// A method with the comments and the blank line above it, if it has its lines to itself.
+fn lines_of_method(source: &[u8], method: &Range<usize>) -> Range<usize> {
+    let end = text::next_line(source, method.end);
+    if !text::starts_line(source, method.start) || !text::is_blank(&source[method.end..end]) {
+        return method.clone();
+    }
+    let mut start = text::line_start(source, method.start);
+    let above = source[..start].trim_ascii_end();
+    if above.ends_with(b"*/")
+        && let Some(open) = above.windows(2).rposition(|pair| pair == b"/*")
+        && text::starts_line(source, open)
+    {
+        start = text::line_start(source, open);
+    }
+    let previous = text::line_start(source, start.saturating_sub(1));
+    if text::is_blank(&source[previous..start]) { previous..end } else { start..end }
 }
 
 /// A path as git writes it: quoted if it has odd bytes, and closed by a tab if it has a space.

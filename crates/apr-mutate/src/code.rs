@@ -86,6 +86,42 @@ impl Code {
             .take_while(|range| range.start < span.end)
             .map(|range| range.start - span.start..range.end - span.start);
         let indent = text::indent_at(source, span.start);
+        Self::new(language, text, indent, verbatim.collect(), counters.collect(), shape)
+    }
+
+    /// Text from the left margin that is known to parse, and has no loop and no string of several lines.
+    pub(crate) fn plain(language: &dyn Language, text: impl AsRef<[u8]>, shape: Shape) -> Self {
+        Self::new(language, text.as_ref(), b"", Vec::new(), Vec::new(), shape)
+    }
+
+    /// The same with other bytes in some of its expressions. The parts are in order.
+    pub(crate) fn rewritten<'a>(
+        &self,
+        language: &dyn Language,
+        parts: impl IntoIterator<Item = (Range<usize>, &'a [u8])>,
+    ) -> Self {
+        let (old, parts) = (&*self.0, Vec::from_iter(parts));
+        let mut text = old.text.to_vec();
+        for (range, new) in parts.iter().rev() {
+            text.splice(range.clone(), new.iter().copied());
+        }
+        let moved = |at: usize| {
+            let before = parts.iter().filter(|(range, _)| range.end <= at);
+            before.fold(at, |at, (range, new)| at + new.len() - range.len())
+        };
+        let verbatim = old.verbatim.iter().map(|range| moved(range.start)..moved(range.end));
+        let counters = old.counters.iter().map(|&old| Counter { at: moved(old.at), ..old });
+        Self::new(language, &text, &old.indent, verbatim.collect(), counters.collect(), old.shape)
+    }
+
+    fn new(
+        language: &dyn Language,
+        text: &[u8],
+        indent: &[u8],
+        verbatim: Vec<Range<usize>>,
+        counters: Vec<Counter>,
+        shape: Shape,
+    ) -> Self {
         // Relative indentation can carry meaning, so it is part of the identity.
         let hash = text.split(|&byte| byte == b'\n').fold(Digest::default(), |hash, line| {
             hash.bytes(line.strip_prefix(indent).unwrap_or(line).trim_ascii_end())
@@ -94,12 +130,17 @@ impl Code {
             language: language.name(),
             text: text.into(),
             indent: indent.into(),
-            verbatim: verbatim.collect(),
-            counters: counters.collect(),
+            verbatim,
+            counters,
             shape,
             exits: language.exits(text),
             hash: hash.value(),
         }))
+    }
+
+    /// Whether it has no loop and no string of several lines.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.0.counters.is_empty() && self.0.verbatim.is_empty()
     }
 
     pub(crate) fn language(&self) -> &'static str {

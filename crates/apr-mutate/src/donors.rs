@@ -104,6 +104,21 @@ impl Program {
                 || home.language.name() == unit.language.name() && self.text(donor).is_ascii())
     }
 
+    /// Whether all that `donor` needs, but for what is `excused`, is on offer just before `site`.
+    pub(crate) fn is_in_scope(
+        &self,
+        donor: StatementId,
+        site: StatementId,
+        excused: &[Need],
+    ) -> bool {
+        let (names, statement) = (&self.unit(site).outline.names, self.statement(site));
+        let is_met = |&need: &Need| {
+            excused.iter().any(|other| other.is_like(need))
+                || names.meets(need, statement.scope, statement.span.start)
+        };
+        self.statement(donor).needs.as_ref().is_some_and(|needs| needs.iter().all(is_met))
+    }
+
     /// Up to 400 statements with distinct texts that [fit](Self::fits) at `site`, best first.
     pub fn donors(&self, site: StatementId, position: Position) -> Vec<Donor> {
         let unit = self.unit(site);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::hash::Digest;
 use crate::outline::Kind;
-use crate::{Code, Error, Program, StatementId};
+use crate::{Code, Error, Nature, Program, StatementId};
 
 /// One change to one statement.
 #[derive(Clone, Debug)]
@@ -24,6 +24,9 @@ pub enum Change {
     /// Puts other bytes in place of a part of one of the statement's own expressions. The range
     /// counts from the start of [`Program::text`], is not empty, and stays out of inner statements.
     Rewrite(StatementId, Range<usize>, Arc<[u8]>),
+    /// Removes the method whose first statement this is, so that an inherited one runs. The code
+    /// calls that and returns; an instrumented program runs it instead of losing the method.
+    DeleteMethod(StatementId, Code),
 }
 
 impl Change {
@@ -34,15 +37,17 @@ impl Change {
             | Self::InsertAfter(id, _)
             | Self::Replace(id, _)
             | Self::Delete(id)
+            | Self::DeleteMethod(id, _)
             | Self::Rewrite(id, ..) => *id,
         }
     }
 
     pub(crate) fn code(&self) -> Option<&Code> {
         match self {
-            Self::InsertBefore(_, code) | Self::InsertAfter(_, code) | Self::Replace(_, code) => {
-                Some(code)
-            }
+            Self::InsertBefore(_, code)
+            | Self::InsertAfter(_, code)
+            | Self::Replace(_, code)
+            | Self::DeleteMethod(_, code) => Some(code),
             Self::Delete(_) | Self::Rewrite(..) => None,
         }
     }
@@ -54,11 +59,26 @@ impl Change {
             Self::InsertAfter(_, code) => hash.number(2).number(code.hash()),
             Self::Replace(_, code) => hash.number(3).number(code.hash()),
             Self::Delete(_) => hash.number(4),
+            Self::DeleteMethod(..) => hash.number(6),
             Self::Rewrite(_, range, text) => {
                 hash.number(5).number(range.start as u64).number(range.end as u64).bytes(text)
             }
         };
         hash.value()
+    }
+
+    /// How many statements after its own a removal takes with it.
+    fn descendants(&self, program: &Program) -> usize {
+        let (unit, statement) =
+            (program.unit(self.statement()), program.statement(self.statement()));
+        let index = unit.index(self.statement());
+        match (self, unit.outline.function_of(statement)) {
+            (Self::DeleteMethod(..), Some(method)) => {
+                let end = unit.outline.functions[method].span.end;
+                unit.outline.statements[index + 1..].partition_point(|it| it.span.start < end)
+            }
+            _ => statement.descendants,
+        }
     }
 
     fn check(&self, program: &Program) -> Result<(), Error> {
@@ -78,6 +98,10 @@ impl Change {
             let own = children.all(|child| end <= child.span.start || child.span.end <= start);
             return require(own, "the range reaches into an inner statement");
         }
+        if let Self::DeleteMethod(..) = self {
+            let opens = unit.outline.method_opened_by(unit.index(id)).is_some();
+            require(opens, "the statement is not the first of a method")?;
+        }
         require(!statement.pinned, "the statement can only be rewritten")?;
         if let Some(code) = self.code() {
             require(code.language() == unit.language.name(), "the code is in another language")?;
@@ -92,6 +116,7 @@ impl Change {
 }
 
 /// A change, with what it takes to judge conflicts without the program.
+#[derive(Clone)]
 struct Placed {
     change: Change,
     descendants: usize,
@@ -103,8 +128,12 @@ impl Placed {
     fn removes(&self, other: &Self) -> bool {
         let (own, target) = (self.change.statement().index(), other.change.statement().index());
         let beside = matches!(other.change, Change::InsertBefore(..) | Change::InsertAfter(..));
-        matches!(self.change, Change::Replace(..) | Change::Delete(_))
-            && (own + usize::from(beside)..=own + self.descendants).contains(&target)
+        let first = match self.change {
+            Change::Replace(..) | Change::Delete(_) => own + usize::from(beside),
+            Change::DeleteMethod(..) => own,
+            _ => return false,
+        };
+        (first..=own + self.descendants).contains(&target)
     }
 
     fn conflicts_with(&self, other: &Self) -> bool {
@@ -160,11 +189,13 @@ impl fmt::Display for EditId {
 #[derive(Clone)]
 pub struct Edit(Arc<Inner>);
 
+#[derive(Clone)]
 struct Inner {
     id: EditId,
     operator: Cow<'static, str>,
     prior: f64,
     exits: bool,
+    nature: Option<Nature>,
     changes: Box<[Placed]>,
 }
 
@@ -195,8 +226,8 @@ impl Edit {
                 Change::Rewrite(id, _, text) => program.language(*id).exits(text),
                 other => other.code().is_some_and(Code::exits),
             };
-            let new =
-                Placed { change, descendants: statement.descendants, statement_key: statement.key };
+            let descendants = change.descendants(program);
+            let new = Placed { change, descendants, statement_key: statement.key };
             if placed.iter().any(|old| old.conflicts_with(&new)) {
                 return Err(Error::InvalidEdit("two of its changes conflict"));
             }
@@ -206,7 +237,18 @@ impl Edit {
             return Err(Error::InvalidEdit("it has no change"));
         }
         let (id, operator, changes) = (EditId(sum), operator.into(), placed.into());
-        Ok(Self(Arc::new(Inner { id, operator, prior, exits, changes })))
+        Ok(Self(Arc::new(Inner { id, operator, prior, exits, nature: None, changes })))
+    }
+
+    /// The same edit, with a [nature](Program::nature) that its changes do not show.
+    #[must_use]
+    pub fn with_nature(mut self, nature: Nature) -> Self {
+        Arc::make_mut(&mut self.0).nature = Some(nature);
+        self
+    }
+
+    pub(crate) fn stated_nature(&self) -> Option<Nature> {
+        self.0.nature
     }
 
     /// Its stable name.
@@ -255,7 +297,7 @@ impl Edit {
         self.0.changes.iter().all(|Placed { change, descendants, statement_key }| {
             change.check(program).is_ok() && {
                 let statement = program.statement(change.statement());
-                statement.key == *statement_key && statement.descendants == *descendants
+                statement.key == *statement_key && change.descendants(program) == *descendants
             }
         })
     }

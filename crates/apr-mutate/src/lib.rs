@@ -28,6 +28,7 @@
 )]
 
 mod apply;
+mod clues;
 mod code;
 mod coverage;
 mod donors;
@@ -38,14 +39,18 @@ mod instrument;
 mod language;
 mod minimise;
 mod names;
+mod nature;
 pub mod operators;
 mod outline;
 mod patch;
 mod program;
 mod queue;
+mod scene;
 mod splice;
+mod terms;
 mod text;
 
+pub use clues::Clues;
 pub use code::Code;
 pub use coverage::{Coverage, Reach};
 pub use donors::{Donor, Position};
@@ -54,9 +59,12 @@ pub use error::{Error, SkipReason, Skipped};
 pub use instrument::{Activation, Bare, Blame, Instrumented, Reload, Trace};
 pub use language::{Language, language_of};
 pub use minimise::minimise;
+pub use nature::Nature;
 pub use operators::Operator;
 pub use patch::{Conflict, Patch, PatchId};
 pub use program::{
     Function, Location, MAX_FILE_BYTES, MAX_NESTING, Program, SourceFile, StatementId,
 };
 pub use queue::EditQueue;
+pub use scene::{InScope, Join};
+pub use terms::Sort;

@@ -16,6 +16,8 @@ pub(crate) struct Need {
 
 const HIDDEN: u64 = 0;
 const PLAIN: u64 = 1;
+/// The meaning of a name that is taken, but that new code cannot use.
+pub(crate) const UNUSABLE: u64 = 2;
 
 impl Need {
     pub fn new(kind: &str, name: &[u8]) -> Self {
@@ -39,6 +41,11 @@ impl Need {
     /// Stands for both.
     pub fn and(self, other: Self) -> Self {
         Self { key: Digest::default().number(self.key).number(other.key).value(), ..self }
+    }
+
+    /// Whether both are for one name and purpose, whatever it must stand for.
+    pub fn is_like(self, other: Self) -> bool {
+        self.key == other.key
     }
 
     fn key_in(self, scope: usize) -> u64 {
@@ -104,6 +111,15 @@ impl Names {
             Some(meaning) => meaning == need.meaning,
             None if need.meaning == HIDDEN => true,
             None => need.meaning == PLAIN && self.imported.iter().any(|set| set.contains(&need)),
+        }
+    }
+
+    /// Whether a need would be met if it had the right meaning.
+    pub fn offers(&self, need: Need, scope: usize, offset: usize) -> bool {
+        let meaning = self.meaning(need.key_in(scope), offset);
+        match meaning.or_else(|| self.meaning(need.key, offset)) {
+            Some(meaning) => meaning != HIDDEN && meaning != UNUSABLE,
+            None => self.imported.iter().any(|set| set.contains(&need)),
         }
     }
 

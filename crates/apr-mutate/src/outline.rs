@@ -230,6 +230,19 @@ impl Outline {
         self.scopes[statement.scope].function
     }
 
+    /// The function of a class whose first statement is the one at `index`.
+    pub fn method_opened_by(&self, index: usize) -> Option<&Function> {
+        let statement = &self.statements[index];
+        self.scopes[statement.scope].class?;
+        let method = &self.functions[self.function_of(statement)?];
+        let before = self.statements[..index].last();
+        let is_outermost =
+            self.scopes.iter().position(|scope| scope.function == self.function_of(statement));
+        (before.is_none_or(|before| before.span.end <= method.span.start)
+            && is_outermost == Some(statement.scope))
+        .then_some(method)
+    }
+
     /// Derives what does not depend on the language.
     pub fn finish(&mut self, path: &[u8], source: &[u8]) {
         // Backwards, so that a statement reuses its children's hashes and the work stays linear.

@@ -3,12 +3,14 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::code::Shape;
 use crate::donors::DonorIndex;
 use crate::hash::{Digest, Set};
 use crate::language::LANGUAGES;
 use crate::outline::{Outline, Statement};
+use crate::terms::{Catalogue, Reading};
 use crate::{Change, Code, Edit, Error, Language, SkipReason, Skipped, language_of};
 
 /// Larger files are [skipped](Program::skipped).
@@ -104,12 +106,15 @@ pub struct Program {
     owners: Vec<u32>,
     skipped: Vec<Skipped>,
     pub(crate) donor_index: DonorIndex,
+    /// One for each of `LANGUAGES`.
+    catalogues: Vec<OnceLock<Catalogue>>,
 }
 
 struct Parsed {
     file: usize,
     language: &'static dyn Language,
     outline: Outline,
+    reading: OnceLock<Reading>,
     first: usize,
 }
 
@@ -190,14 +195,21 @@ impl Program {
                     outline.finish(&file.portable_path(), &file.bytes);
                     let first = owners.len();
                     owners.resize(first + outline.statements.len(), parsed.len() as u32);
-                    parsed.push(Parsed { file: index, language, outline, first });
+                    parsed.push(Parsed {
+                        file: index,
+                        language,
+                        outline,
+                        reading: OnceLock::new(),
+                        first,
+                    });
                 }
                 (Ok(_), _) => {}
                 (Err(reason), _) => skipped.push(Skipped { path: file.path.clone(), reason }),
             }
         }
+        let catalogues = LANGUAGES.iter().map(|_| OnceLock::new()).collect();
         let mut program =
-            Self { files, parsed, owners, skipped, donor_index: DonorIndex::default() };
+            Self { files, parsed, owners, skipped, donor_index: DonorIndex::default(), catalogues };
         program.donor_index = DonorIndex::new(&program);
         Ok(program)
     }
@@ -273,12 +285,22 @@ impl Program {
     }
 
     pub(crate) fn unit_at(&self, number: usize) -> Unit<'_> {
-        let Parsed { file, language, outline, first } = &self.parsed[number];
+        let Parsed { file, language, outline, first, .. } = &self.parsed[number];
         Unit { number, file: &self.files[*file], language: *language, outline, first: *first }
     }
 
     pub(crate) fn unit(&self, id: StatementId) -> Unit<'_> {
         self.unit_at(self.owners[id.index()] as usize)
+    }
+
+    pub(crate) fn reading(&self, unit: Unit<'_>) -> &Reading {
+        let reading = &self.parsed[unit.number].reading;
+        reading.get_or_init(|| Reading::new(unit, self.catalogue(unit.language)))
+    }
+
+    pub(crate) fn catalogue(&self, language: &dyn Language) -> &Catalogue {
+        let position = LANGUAGES.iter().position(|other| other.name() == language.name());
+        self.catalogues[position.unwrap_or(0)].get_or_init(|| Catalogue::new(self, language))
     }
 
     pub(crate) fn statement(&self, id: StatementId) -> &Statement {

@@ -17,9 +17,11 @@ _MODE, _, _PATH = os.environ.pop("APR_EXEC_PYTEST", "").partition(":")
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """The last moment at which none of the project's code has been imported."""
     if _MODE == "report":
-        from .report import Channel, Reporter
+        from .report import Channel, Reporter, Tracer
 
-        early_config.pluginmanager.register(Reporter(Channel(_PATH)))
+        channel = Channel(_PATH)
+        early_config.pluginmanager.register(Reporter(channel))
+        early_config.pluginmanager.register(Tracer(channel))
     elif _MODE:
         from .serve import start
 

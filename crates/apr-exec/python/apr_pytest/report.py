@@ -38,6 +38,24 @@ def message(error: BaseException) -> str:
         return ""
 
 
+class Tracer:
+    """Sends the innermost frames of each failure, as Python prints them."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def pytest_exception_interact(
+        self, node: pytest.Item | pytest.Collector, call: pytest.CallInfo[Any]
+    ) -> None:
+        frames = []
+        entry = call.excinfo.value.__traceback__ if call.excinfo is not None else None
+        while entry is not None:
+            frames.append(f'  File "{entry.tb_frame.f_code.co_filename}", line {entry.tb_lineno}')
+            entry = entry.tb_next
+        trace = "\n".join(["Traceback:", *frames[-40:]])
+        self._channel.send("trace", test=readable(node.nodeid), trace=readable(trace))
+
+
 class Reporter:
     """Sends what was collected, and the result of each test."""
 

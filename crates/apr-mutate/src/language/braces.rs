@@ -240,7 +240,7 @@ impl<'a> Layout<'a> {
 }
 
 /// Whether the file mostly opens its inner blocks on a line of their own.
-fn braces_have_own_lines(source: &[u8]) -> bool {
+pub(crate) fn braces_have_own_lines(source: &[u8]) -> bool {
     let inner_lines = source
         .split(|&byte| byte == b'\n')
         .filter(|line| line.first().is_some_and(u8::is_ascii_whitespace));

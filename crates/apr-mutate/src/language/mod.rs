@@ -4,21 +4,27 @@ mod braces;
 mod builder;
 #[cfg(feature = "c")]
 mod c;
+mod idiom;
 mod infix;
 #[cfg(feature = "java")]
 mod java;
 #[cfg(feature = "python")]
 mod python;
+mod reader;
 #[cfg(feature = "rust")]
 mod rust;
 mod tree;
 
 use std::path::Path;
 
+pub(crate) use braces::braces_have_own_lines;
+pub(crate) use idiom::{Hazard, Idiom, Typing};
+
 use crate::apply::Sites;
 use crate::instrument::Mechanism;
 use crate::outline::{Outline, Side};
 use crate::splice::Splices;
+use crate::terms::Reading;
 use crate::{Code, SkipReason, SourceFile};
 
 pub(crate) static LANGUAGES: &[&dyn Language] = &[
@@ -63,6 +69,11 @@ pub(crate) trait Syntax {
         files: &[&SourceFile],
         context: &[&SourceFile],
     ) -> Vec<Result<Outline, SkipReason>>;
+
+    /// The terms, variables and declarations of a file that has an outline, or of a header.
+    fn read(&self, source: &[u8]) -> Reading;
+
+    fn idiom(&self) -> &'static Idiom;
 
     fn parse_code(&self, text: &[u8]) -> Option<Code>;
 

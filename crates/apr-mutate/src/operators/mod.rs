@@ -1,9 +1,25 @@
 //! Operators propose edits to a statement. Use the sets here, or implement [`Operator`].
 
+mod blocks;
+mod calls;
+mod conditions;
+mod copies;
+mod everywhere;
 mod exchange;
+mod guards;
+mod names;
+mod numbers;
 mod statements;
 
+pub use blocks::{Move, Prune, Repeat};
+pub use calls::{Arguments, Unwrap, Wrap};
+pub use conditions::{Clause, Extend};
+pub use copies::Adapt;
+pub use everywhere::Everywhere;
 pub use exchange::Exchange;
+pub use guards::{Guard, Leave};
+pub use names::{Member, Reuse, Variable};
+pub use numbers::{Constant, Offset};
 pub use statements::{Delete, Insert, Replace, Swap};
 
 use crate::{Edit, Program, StatementId};
@@ -53,6 +69,34 @@ pub fn paper() -> Vec<Box<dyn Operator>> {
 /// Every operator of this crate.
 pub fn all() -> Vec<Box<dyn Operator>> {
     let mut operators = paper();
-    operators.push(Box::new(Exchange));
+    operators.extend(in_place());
+    let mut repeated = in_place();
+    repeated.push(Box::new(Delete));
+    operators.extend([
+        Box::new(Move) as _,
+        Box::new(Adapt) as _,
+        Box::new(Everywhere::new(repeated)) as _,
+    ]);
     operators
+}
+
+/// The operators that mend a statement with what is at hand, and so can mend its like alike.
+fn in_place() -> Vec<Box<dyn Operator>> {
+    vec![
+        Box::new(Exchange),
+        Box::new(Constant),
+        Box::new(Offset),
+        Box::new(Variable),
+        Box::new(Member),
+        Box::new(Arguments),
+        Box::new(Wrap),
+        Box::new(Unwrap),
+        Box::new(Reuse),
+        Box::new(Clause),
+        Box::new(Extend),
+        Box::new(Guard),
+        Box::new(Leave),
+        Box::new(Repeat),
+        Box::new(Prune),
+    ]
 }

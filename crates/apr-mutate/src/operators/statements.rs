@@ -6,6 +6,9 @@ use crate::{Change, Code, Donor, Edit, Operator, Position, Program, StatementId}
 /// How many later statements a statement may be swapped with.
 const SWAP_DISTANCE: usize = 8;
 
+/// How many better donors halve a donor's prior.
+const DONOR_PATIENCE: f64 = 12.0;
+
 /// Removes a statement.
 #[derive(Clone, Copy, Debug)]
 pub struct Delete;
@@ -66,7 +69,7 @@ impl Operator for Insert {
 
         let previous = sibling(program, site, statement.previous);
         if previous.is_none_or(|previous| previous.kind != Kind::Jump) {
-            for donor in program.donors(site, Position::Before) {
+            for donor in ranked_donors(program, site, Position::Before) {
                 let copy = program.statement(donor.statement);
                 let weight = match (copy.kind, statement.kind) {
                     // A statement is doubled from the gap after it.
@@ -90,7 +93,7 @@ impl Operator for Insert {
         if next.is_none_or(|next| next.pinned || next.kind == Kind::Placeholder)
             && statement.kind != Kind::Jump
         {
-            for donor in program.donors(site, Position::After) {
+            for donor in ranked_donors(program, site, Position::After) {
                 let doubles = program.statement(donor.statement).text_hash == statement.text_hash;
                 add(&donor, if doubles { 0.4 } else { 1.0 }, Change::InsertAfter);
             }
@@ -127,7 +130,7 @@ impl Operator for Replace {
                 * exit_penalty(&donor.code);
             Edit::new(program, "replace", prior, [Change::Replace(site, donor.code)]).ok()
         };
-        program.donors(site, Position::Instead).into_iter().filter_map(propose).collect()
+        ranked_donors(program, site, Position::Instead).filter_map(propose).collect()
     }
 }
 
@@ -168,6 +171,19 @@ impl Operator for Swap {
             .filter_map(propose)
             .collect()
     }
+}
+
+/// Donors compete: the affinity of each is lowered by the number of better ones.
+fn ranked_donors(
+    program: &Program,
+    site: StatementId,
+    position: Position,
+) -> impl Iterator<Item = Donor> {
+    let donors = program.donors(site, position).into_iter().enumerate();
+    donors.map(|(rank, donor)| Donor {
+        affinity: donor.affinity / (1.0 + rank as f64 / DONOR_PATIENCE),
+        ..donor
+    })
 }
 
 fn sibling(program: &Program, site: StatementId, index: Option<usize>) -> Option<&Statement> {

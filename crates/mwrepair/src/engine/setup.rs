@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use apr_exec::{Baseline, Candidate, Confinement, File, Question, Start, Workspace, in_parallel};
-use apr_mutate::{Bare, Program, SourceFile, StatementId};
+use apr_mutate::{Bare, Clues, Program, SourceFile, StatementId};
 
 use super::profile::{Profile, Recorder};
 use super::{Bench, Engine};
@@ -136,6 +136,9 @@ impl Ground {
     /// copy with every source file broken has to.
     fn locate(&mut self, bench: &mut Bench) -> Result<(), Error> {
         self.suspects = self.profile.suspects(&self.program, &self.baseline);
+        let targets = self.baseline.names(&self.baseline.targets());
+        let clues = Clues::new(&self.program, &targets, &self.baseline.failure_text());
+        self.suspects.iter_mut().for_each(|ranked| clues.weigh(&self.program, ranked));
         if !self.profile.has_hits(&self.program) {
             let broken = self
                 .program

@@ -11,7 +11,7 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 pub(super) use flow::{Conditionals, End, Target, conditional};
-pub(super) use variables::{LOCAL, Variable};
+pub(super) use variables::{LOCAL, Variable, read_need, write_need};
 
 use crate::code::Shape;
 use crate::hash::{Digest, Map, Set};

@@ -5,13 +5,18 @@ use std::ops::Range;
 use super::{Builder, End};
 use crate::hash::Digest;
 use crate::language::infix::Class;
-use crate::names::Need;
+use crate::names::{Need, UNUSABLE};
 
 /// The namespace of local variables.
 pub const LOCAL: &str = "name";
 
-/// The meaning of a name that is taken, but that new code cannot use.
-const UNUSABLE: u64 = 2;
+pub fn read_need(name: &[u8]) -> Need {
+    Need::new(LOCAL, name)
+}
+
+pub fn write_need(name: &[u8]) -> Need {
+    read_need(name).within("write")
+}
 
 #[derive(Clone)]
 pub struct Variable<'s> {

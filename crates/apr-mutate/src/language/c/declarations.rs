@@ -121,6 +121,21 @@ pub(super) fn parameters<'s>(tokens: &[Token<'s>]) -> Vec<Variable<'s>> {
 
 /// The variables of one declaration.
 pub(super) fn variables<'s>(declaration: &[Token<'s>]) -> Vec<Variable<'s>> {
+    let variable = |(name, kind): (Token<'s>, Vec<Token<'s>>)| {
+        let class = if kind.iter().any(|token| token.is_one_of("* [")) {
+            Class::Pointer
+        } else if kind.iter().any(|token| token.is_one_of("float double")) {
+            Class::Real
+        } else {
+            Class::Other
+        };
+        Variable { name, type_hash: type_hash(kind.iter()), class }
+    };
+    declarators(declaration).into_iter().map(variable).collect()
+}
+
+/// The names that one declaration declares, each with the tokens of its type.
+pub(super) fn declarators<'s>(declaration: &[Token<'s>]) -> Vec<(Token<'s>, Vec<Token<'s>>)> {
     let mut base: Option<&[Token<'s>]> = None;
     let mut found = Vec::new();
     for part in split(declaration, ", ;") {
@@ -136,15 +151,10 @@ pub(super) fn variables<'s>(declaration: &[Token<'s>]) -> Vec<Variable<'s>> {
             name -= len;
             base
         });
-        let around = || base.iter().chain(&declarator[..name]).chain(&declarator[name + 1..]);
-        let class = if around().any(|token| token.is_one_of("* [")) {
-            Class::Pointer
-        } else if base.iter().any(|token| token.is_one_of("float double")) {
-            Class::Real
-        } else {
-            Class::Other
-        };
-        found.push(Variable { name: declarator[name], type_hash: type_hash(around()), class });
+        found.push((
+            declarator[name],
+            [base, &declarator[..name], &declarator[name + 1..]].concat(),
+        ));
     }
     found
 }
@@ -173,7 +183,7 @@ fn name_index(declarator: &[Token<'_>]) -> Option<usize> {
     }
 }
 
-fn split<'a, 's>(
+pub(super) fn split<'a, 's>(
     tokens: &'a [Token<'s>],
     separators: &'a str,
 ) -> impl Iterator<Item = &'a [Token<'s>]> {

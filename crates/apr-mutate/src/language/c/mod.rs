@@ -7,6 +7,7 @@ mod declarations;
 mod diagnostics;
 mod disguise;
 mod expressions;
+mod idiom;
 mod lex;
 mod macros;
 mod operands;
@@ -15,16 +16,18 @@ mod preprocess;
 mod project;
 mod scopes;
 mod switches;
+mod terms;
 
 use std::path::Path;
 
 use super::infix::{FAMILIES, PRECEDENCE};
-use super::{Family, Language, Syntax, braces, file_stem, has_extension, is_named_as_test};
+use super::{Family, Idiom, Language, Syntax, braces, file_stem, has_extension, is_named_as_test};
 use crate::apply::Sites;
 use crate::code::Shape;
 use crate::instrument::Mechanism;
 use crate::outline::{Kind, Outline, Side};
 use crate::splice::Splices;
+use crate::terms::Reading;
 use crate::{Code, SkipReason, SourceFile, text};
 use lex::TokenKind;
 
@@ -63,6 +66,14 @@ impl Syntax for C {
             Ok(outline)
         };
         files.iter().enumerate().map(outline).collect()
+    }
+
+    fn read(&self, source: &[u8]) -> Reading {
+        terms::read(source)
+    }
+
+    fn idiom(&self) -> &'static Idiom {
+        &idiom::IDIOM
     }
 
     fn parse_code(&self, code: &[u8]) -> Option<Code> {

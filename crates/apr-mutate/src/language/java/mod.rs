@@ -4,18 +4,23 @@ mod classes;
 mod diagnostics;
 mod exceptions;
 mod expressions;
+mod idiom;
 mod statements;
 mod switches;
+mod terms;
 
 use std::path::Path;
 
 use super::builder::body_as_code;
 use super::infix::{FAMILIES, PRECEDENCE};
-use super::{Family, Language, Syntax, braces, family, file_stem, has_extension};
+use super::{
+    Family, Idiom, Language, Syntax, braces, family, file_stem, has_extension, reader, tree,
+};
 use crate::apply::Sites;
 use crate::instrument::Mechanism;
 use crate::outline::{Outline, Side};
 use crate::splice::Splices;
+use crate::terms::Reading;
 use crate::{Code, SkipReason, SourceFile, text};
 use exceptions::Exceptions;
 
@@ -57,6 +62,19 @@ impl Syntax for Java {
         let exceptions =
             Exceptions::survey(files.iter().chain(context).map(|file| &file.bytes[..]));
         files.iter().map(|file| classes::parse(&file.bytes, &exceptions)).collect()
+    }
+
+    fn read(&self, source: &[u8]) -> Reading {
+        reader::read(
+            &terms::GRAMMAR,
+            &tree_sitter_java::LANGUAGE.into(),
+            source,
+            &tree::as_utf8(source),
+        )
+    }
+
+    fn idiom(&self) -> &'static Idiom {
+        &idiom::IDIOM
     }
 
     fn parse_code(&self, code: &[u8]) -> Option<Code> {

@@ -1,22 +1,26 @@
 //! Python.
 
 mod definitions;
+mod idiom;
 mod layout;
 mod nodes;
 mod parse;
 mod reload;
 mod scopes;
+mod terms;
 
 use std::path::Path;
 
 use super::{
-    Family, Language, Precedence, Syntax, family, file_stem, has_extension, is_named_as_test,
+    Family, Idiom, Language, Precedence, Syntax, family, file_stem, has_extension,
+    is_named_as_test, reader, tree,
 };
 use crate::apply::Sites;
 use crate::code::Shape;
 use crate::instrument::Mechanism;
 use crate::outline::{Outline, Side};
 use crate::splice::Splices;
+use crate::terms::Reading;
 use crate::{Code, SkipReason, SourceFile, text};
 
 pub(super) struct Python;
@@ -85,6 +89,19 @@ impl Syntax for Python {
         _: &[&SourceFile],
     ) -> Vec<Result<Outline, SkipReason>> {
         files.iter().map(|file| Ok(parse::parse(&file.bytes)?.outline)).collect()
+    }
+
+    fn read(&self, source: &[u8]) -> Reading {
+        reader::read(
+            &terms::GRAMMAR,
+            &tree_sitter_python::LANGUAGE.into(),
+            source,
+            &tree::as_utf8(source),
+        )
+    }
+
+    fn idiom(&self) -> &'static Idiom {
+        &idiom::IDIOM
     }
 
     fn parse_code(&self, text: &[u8]) -> Option<Code> {

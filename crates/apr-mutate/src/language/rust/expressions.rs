@@ -37,6 +37,10 @@ const PRELUDE: &str = "Some None Ok Err Option Result Default Clone Copy From In
     crate assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne matches panic \
     unreachable write writeln bool char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64";
 
+/// Methods of the prelude that leave no closure in their result.
+const CONSUMERS: &str = "all any collect count expect find fold is_none is_some map_or max min next \
+    position product rposition sum unwrap unwrap_or unwrap_or_default unwrap_or_else";
+
 impl<'s> Walk<'s> {
     /// Walks a part of the statement `owner`. With a `role`, a switch may enclose it.
     pub(super) fn part(
@@ -76,10 +80,19 @@ impl<'s> Walk<'s> {
         // Every closure has a type of its own, so two copies of a value that holds one may differ.
         let may_differ = self.last_closure >= node.start_byte()
             && !is_dropped
+            && !self.is_consumed(node)
             && place.wanted != Wanted::Nothing;
         let (span, role) = slot.filter(|_| !may_differ).unzip();
         self.builder.expression(owner, span.unwrap_or_default(), role, binaries);
         Ok(self.builder.falls_through())
+    }
+
+    /// Whether it ends in a method whose result is not of a closure's type.
+    fn is_consumed(&self, node: Node<'_>) -> bool {
+        let callee = node.child_by_field_name("function");
+        let callee = callee.map(|callee| callee.child_by_field_name("function").unwrap_or(callee));
+        let method = callee.and_then(|callee| callee.child_by_field_name("field"));
+        method.is_some_and(|method| text::is_one_of(self.builder.text(method), CONSUMERS))
     }
 
     fn binaries(&self, node: Node<'_>) -> Vec<Binary> {

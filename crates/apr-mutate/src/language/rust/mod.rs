@@ -5,21 +5,24 @@ mod constants;
 mod diagnostics;
 mod disguise;
 mod expressions;
+mod idiom;
 mod items;
 mod layout;
 mod modules;
 mod statements;
 mod switches;
+mod terms;
 
 use std::path::Path;
 
 use super::builder::body_as_code;
 use super::infix::FAMILIES;
-use super::{Family, Language, Precedence, Syntax, has_extension, is_named_as_test};
+use super::{Family, Idiom, Language, Precedence, Syntax, has_extension, is_named_as_test, reader};
 use crate::apply::Sites;
 use crate::instrument::Mechanism;
 use crate::outline::{Outline, Side};
 use crate::splice::Splices;
+use crate::terms::Reading;
 use crate::{Code, SkipReason, SourceFile, text};
 use items::Purpose;
 
@@ -86,6 +89,19 @@ impl Syntax for Rust {
         }
         constants::mark_called(&surveys, &mut outlines);
         outlines
+    }
+
+    fn read(&self, source: &[u8]) -> Reading {
+        reader::read(
+            &terms::GRAMMAR,
+            &tree_sitter_rust::LANGUAGE.into(),
+            source,
+            &disguise::disguise(source),
+        )
+    }
+
+    fn idiom(&self) -> &'static Idiom {
+        &idiom::IDIOM
     }
 
     fn parse_code(&self, code: &[u8]) -> Option<Code> {

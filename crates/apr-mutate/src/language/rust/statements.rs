@@ -9,7 +9,7 @@ use super::items::{Place, Walk, Wanted};
 use crate::language::builder::{
     Builder, Conditionals, End, Run, Target, Variable, Walked, conditional,
 };
-use crate::language::tree::{children, named_children};
+use crate::language::tree::{self, children, named_children};
 use crate::outline::{BlockForm, Counter, Kind, Role};
 use crate::text;
 
@@ -21,6 +21,24 @@ pub(super) fn is_block_like(node: Node<'_>) -> bool {
 
 fn is_loop(node: Node<'_>) -> bool {
     matches!(node.kind(), "loop_expression" | "while_expression" | "for_expression")
+}
+
+/// Whether it is a range, or one call on variables, fields, elements and literals.
+fn has_no_temporaries(root: Node<'_>) -> bool {
+    let mut is_plain = root.kind() == "call_expression";
+    tree::visit(root, |node| {
+        let is_held = |part: Node<'_>| matches!(part.kind(), "identifier" | "field_expression");
+        is_plain &= match node.kind() {
+            "reference_expression" => node.child_by_field_name("value").is_some_and(is_held),
+            "call_expression" => node == root,
+            "struct_expression" | "array_expression" | "macro_invocation" | "try_expression" => {
+                false
+            }
+            _ => true,
+        };
+        is_plain
+    });
+    is_plain || root.kind() == "range_expression"
 }
 
 fn is_item(node: Node<'_>) -> bool {
@@ -193,8 +211,8 @@ impl<'s> Walk<'s> {
             let declared = field("type").map(|kind| self.value_of_type(self.builder.text(kind)));
             let wanted = Wanted::Unknown(declared.unwrap_or_else(|| self.unique(value)));
             // Any other pattern may bind parts of a place without moving it.
-            let role = (pattern.kind() == "identifier" && field("alternative").is_none())
-                .then_some(Role::Value);
+            let is_whole = pattern.kind() == "identifier" && field("alternative").is_none();
+            let role = (is_whole || value.kind() == "call_expression").then_some(Role::Value);
             self.part(value, owner, role, Place { wanted, ..place })?;
         }
         if let Some(otherwise) = field("alternative") {
@@ -351,9 +369,11 @@ impl<'s> Walk<'s> {
         Ok(())
     }
 
-    /// Walks an expression whose temporaries must outlive it, so that no switch can enclose it.
+    /// Walks an expression whose temporaries outlive it, so that a switch can enclose it only if
+    /// it has none.
     fn operand(&mut self, node: Node<'_>, owner: Option<usize>, place: Place) -> Walked {
-        self.part(node, owner, None, Place { wanted: Wanted::Unknown(self.unique(node)), ..place })
+        let role = has_no_temporaries(node).then_some(Role::Value);
+        self.part(node, owner, role, Place { wanted: Wanted::Unknown(self.unique(node)), ..place })
     }
 }
 

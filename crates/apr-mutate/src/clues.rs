@@ -1,0 +1,146 @@
+//! What a failure says about where the fault is: its stack trace, and the names of its tests.
+
+use std::path::Path;
+
+use crate::hash::{Map, Set};
+use crate::scene::name_words;
+use crate::{Program, StatementId, text};
+
+/// How many frames of the project count, from the innermost of each trace.
+const MAX_FRAMES: usize = 8;
+/// Words of a test's name that say nothing of what it tests.
+const FILLERS: &str =
+    "test tests py rs java c src org com net the a of to is with for and in get set";
+
+/// The text that failing tests left, read for the places that it points to.
+///
+/// ```
+/// use apr_mutate::{Clues, Program, SourceFile};
+///
+/// let source = "def load(path):\n    return read(path)\n\ndef first(rows):\n    return rows[0]\n";
+/// let program = Program::parse(vec![SourceFile::new("table.py", source)])?;
+/// let mut ranked: Vec<_> = program.statements().map(|id| (id, 0.5)).collect();
+///
+/// let failure = "  File \"/app/table.py\", line 5, in first\nIndexError: list index out of range";
+/// Clues::new(&program, &["test_empty_table"], failure).weigh(&program, &mut ranked);
+/// assert_eq!(program.text(ranked[0].0), b"return rows[0]");
+/// # Ok::<(), apr_mutate::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Clues {
+    /// The statements that traces name, each with a weight: 1 for the innermost, and less outwards.
+    frames: Map<StatementId, f64>,
+    words: Set<String>,
+}
+
+/// A line of a trace.
+struct Frame<'a> {
+    path: &'a str,
+    line: usize,
+    /// The trace lists the innermost frame last, as Python's does.
+    is_reversed: bool,
+}
+
+impl Clues {
+    /// Reads the traces of Python, Java, Rust and the sanitizers, and any other `path:line`. Their
+    /// lines must be those of the program as it was parsed.
+    pub fn new(program: &Program, tests: &[impl AsRef<str>], failure: &str) -> Self {
+        let words = tests
+            .iter()
+            .flat_map(|test| name_words(test.as_ref().split('[').next().unwrap_or_default()));
+        let mut clues = Self { words: words.collect(), ..Self::default() };
+        clues.words.retain(|word| !text::is_one_of(word.as_bytes(), FILLERS));
+
+        // A line that names no file ends a trace, unless it is the source that Python quotes.
+        let lines: Vec<_> = failure.lines().map(|line| (line, frame(line))).collect();
+        for trace in lines.split(|(line, frame)| frame.is_none() && !line.starts_with([' ', '\t']))
+        {
+            let mut frames: Vec<_> = trace.iter().filter_map(|(_, frame)| frame.as_ref()).collect();
+            if frames.iter().any(|frame| frame.is_reversed) {
+                frames.reverse();
+            }
+            let named = frames.into_iter().filter_map(|frame| statement_at(program, frame));
+            for (depth, id) in named.take(MAX_FRAMES).enumerate() {
+                let weight = clues.frames.entry(id).or_default();
+                *weight = weight.max(1.0 / (1.0 + depth as f64 / 2.0));
+            }
+        }
+        clues
+    }
+
+    /// Raises the suspicion of the statements that the clues point to, and sorts all anew.
+    ///
+    /// A statement of a trace gains most, then those that ran before it in its function. Apart from
+    /// that, a function or a file gains by sharing its name with a test. No suspicion passes 1.
+    pub fn weigh(&self, program: &Program, ranked: &mut [(StatementId, f64)]) {
+        let mut frames: Vec<_> =
+            self.frames.iter().filter(|(id, _)| program.contains(**id)).collect();
+        frames.sort_by_key(|(id, _)| **id);
+        for (id, suspicion) in ranked.iter_mut().filter(|(id, _)| program.contains(*id)) {
+            let (location, function) = (program.location(*id), program.function(*id));
+            let closeness = |&(&frame, &weight): &(&StatementId, &f64)| {
+                let is_beside = program.location(frame).path == location.path
+                    && program.function(frame) == function;
+                weight
+                    * match frame.index().checked_sub(id.index()) {
+                        Some(0) => 1.0,
+                        _ if !is_beside || function.is_none() => 0.0,
+                        Some(distance) => 0.6 / (1.0 + distance as f64 / 5.0),
+                        None => 0.1,
+                    }
+            };
+            let traced = frames.iter().map(closeness).fold(0.0, f64::max);
+            let stem = location.path.file_stem().unwrap_or_default().to_string_lossy();
+            let named = function.as_ref().map_or(0.0, |it| self.share_of(it.name))
+                + self.share_of(&stem) / 2.0;
+            *suspicion = (*suspicion * (1.0 + named) + traced) / 3.5;
+        }
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    }
+
+    /// How much of a name is in the tests' names.
+    fn share_of(&self, name: &str) -> f64 {
+        let mut words = name_words(name);
+        words.retain(|word| !text::is_one_of(word.as_bytes(), FILLERS));
+        words.iter().filter(|word| self.words.contains(*word)).count() as f64
+            / words.len().max(1) as f64
+    }
+}
+
+fn frame(line: &str) -> Option<Frame<'_>> {
+    let number = |rest: &str| {
+        rest[..rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len())].parse().ok()
+    };
+    if let Some((path, rest)) =
+        line.trim_start().strip_prefix("File \"").and_then(|it| it.split_once("\", line "))
+    {
+        return Some(Frame { path, line: number(rest)?, is_reversed: true });
+    }
+    line.match_indices(':').find_map(|(colon, _)| {
+        let path = line[..colon].rsplit([' ', '\t', '(', '\'', '"']).next()?;
+        let is_reversed = path.ends_with(".py");
+        crate::language_of(Path::new(path)).and(Some(Frame {
+            path,
+            line: number(&line[colon + 1..])?,
+            is_reversed,
+        }))
+    })
+}
+
+/// The innermost statement on a frame's line. Tests may run anywhere, so paths match by their ends.
+fn statement_at(program: &Program, frame: &Frame<'_>) -> Option<StatementId> {
+    let theirs = Path::new(frame.path.rsplit("../").next()?.trim_start_matches("./"));
+    let is_named = |ours: &Path| {
+        ours.ends_with(theirs) || theirs.ends_with(ours.strip_prefix(".").unwrap_or(ours))
+    };
+    let mut units = program.units().filter(|unit| is_named(&unit.file.path));
+    units.find_map(|unit| {
+        let statements = &unit.outline.statements;
+        let started = statements.partition_point(|statement| statement.line <= frame.line);
+        let ends_after = |statement: &crate::outline::Statement| {
+            statement.line + text::count_newlines(&unit.file.bytes[statement.span.clone()])
+                >= frame.line
+        };
+        Some(unit.id(statements[..started].iter().rposition(ends_after)?))
+    })
+}

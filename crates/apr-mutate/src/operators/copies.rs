@@ -1,0 +1,163 @@
+//! Copying a statement with other variables in it.
+
+use crate::names::Need;
+use crate::outline::Kind;
+use crate::scene::{Offers, Scene, Value, kinship};
+use crate::terms::{Form, Term, Use};
+use crate::{Edit, Operator, Position, Program, StatementId};
+
+/// How many statements on each side are considered.
+const REACH: usize = 120;
+const MAX_BYTES: usize = 200;
+/// How many variables are tried for one of the donor's.
+const CHOICES: usize = 3;
+
+/// Copies a statement from nearby, with one or two of its variables renamed: those that are not in
+/// scope, or else one that the code at the new place has a like one for.
+#[derive(Clone, Copy, Debug)]
+pub struct Adapt;
+
+/// A variable of a donor, at all its uses.
+struct Uses<'a> {
+    name: &'a str,
+    terms: Vec<&'a Term>,
+}
+
+impl Operator for Adapt {
+    fn name(&self) -> &str {
+        "adapt"
+    }
+
+    fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
+        let scene = Scene::new(program, site);
+        let (gaps, mut offers) = (scene.gaps(), Offers::new(&scene));
+        let (statements, index) = (&scene.unit.outline.statements, scene.index());
+        let mut guesses = Vec::new();
+        for other in (index.saturating_sub(REACH)..(index + REACH).min(statements.len()))
+            .filter(|_| !gaps.is_empty())
+        {
+            let (donor, id) = (&statements[other], scene.unit.id(other));
+            let is_fit = donor.needs.is_some()
+                && donor.span.len() <= MAX_BYTES
+                && donor.descendants <= 2
+                && donor.kind != Kind::Jump
+                && !donor.flow.leaves;
+            let Some(variables) = is_fit.then(|| variables_of(&scene, other)).flatten() else {
+                continue;
+            };
+            let is_there = |uses: &&Uses<'_>| scene.can_see(uses.terms[0]);
+            let (present, missing): (Vec<_>, Vec<_>) = variables.iter().partition(is_there);
+            let renamings: Vec<Vec<_>> = match missing.len() {
+                0 => present
+                    .iter()
+                    .flat_map(|uses| choices(&scene, uses))
+                    .map(|choice| vec![choice])
+                    .collect(),
+                1 => choices(&scene, missing[0]).into_iter().map(|choice| vec![choice]).collect(),
+                2 => {
+                    let seconds = choices(&scene, missing[1]);
+                    let pairs = choices(&scene, missing[0]).into_iter().flat_map(|first| {
+                        seconds
+                            .iter()
+                            .filter(move |it| it.1.name != first.1.name)
+                            .map(move |&second| vec![first, second])
+                    });
+                    pairs.collect()
+                }
+                _ => continue,
+            };
+            for renaming in renamings {
+                let excused: Vec<Need> = renaming
+                    .iter()
+                    .flat_map(|(uses, ..)| {
+                        [scene.idiom.read, scene.idiom.write].map(|need| need(uses.name.as_bytes()))
+                    })
+                    .collect();
+                let is_new = renaming
+                    .iter()
+                    .all(|(_, value, _)| variables.iter().all(|it| it.name != value.name));
+                if is_new && program.is_in_scope(id, site, &excused) {
+                    let share = if donor.kind == Kind::Compound { 0.8 } else { 1.0 }
+                        * scene.nearness(donor.span.start).powf(0.3);
+                    let weight =
+                        share * renaming.iter().map(|(.., weight)| weight).product::<f64>();
+                    let mut parts: Vec<_> = renaming
+                        .iter()
+                        .flat_map(|&(uses, value, _)| {
+                            let own = |term: &&Term| {
+                                term.span.start - donor.span.start..term.span.end - donor.span.start
+                            };
+                            uses.terms.iter().map(move |term| (own(term), value.name.as_bytes()))
+                        })
+                        .collect();
+                    parts.sort_by_key(|(span, _)| span.start);
+                    guesses.push((weight, id, parts));
+                }
+            }
+        }
+        guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let own = program.code(site).map(|code| code.hash());
+        for (weight, donor, parts) in guesses.into_iter().take(60) {
+            let Some(code) = program.code(donor).map(|code| code.rewritten(scene.language, parts))
+            else {
+                continue;
+            };
+            for &(position, gap) in gaps.iter().filter(|_| Some(code.hash()) != own) {
+                let is_next = position == Position::After
+                    || donor != site
+                    || scene.statement.previous.is_none();
+                offers.changes(
+                    weight * gap * if is_next { 1.0 } else { 0.7 },
+                    [scene.insertion(position, code.clone())],
+                );
+            }
+        }
+        offers.finish("adapt", 0.4, 12.0)
+    }
+}
+
+/// The variables that a statement takes from outside. `None` if it has one where no term shows it.
+fn variables_of<'a>(scene: &Scene<'a>, donor: usize) -> Option<Vec<Uses<'a>>> {
+    let (reading, span) = (scene.reading, &scene.statement_at(donor).span);
+    let mut variables: Vec<Uses<'_>> = Vec::new();
+    for term in reading.within(span) {
+        let name = reading.text(term);
+        if term.form == Form::Other || term.form == Form::Text && name.contains('{') {
+            return None;
+        }
+        let is_outer =
+            term.variable.is_some_and(|it| !span.contains(&reading.variables[it].visible.start));
+        match variables.iter_mut().find(|uses| uses.name == name) {
+            _ if !is_outer || matches!(name, "self" | "cls") => {}
+            Some(uses) => uses.terms.push(term),
+            None => variables.push(Uses { name, terms: vec![term] }),
+        }
+    }
+    Some(variables)
+}
+
+/// The variables in scope that could stand for one of a donor's, with their weights.
+fn choices<'u, 's>(
+    scene: &'s Scene<'_>,
+    uses: &'u Uses<'u>,
+) -> Vec<(&'u Uses<'u>, &'s Value, f64)> {
+    let is_changed = uses.terms.iter().any(|term| term.role == Use::Target);
+    let fit = |value: &'s Value| {
+        value
+            .variable
+            .filter(|&it| value.name != uses.name && (!is_changed || scene.may_assign(it)))?;
+        let is_lent = uses.terms.iter().all(|term| term.role == Use::Receiver)
+            && value.kind.name.starts_with('&');
+        if scene.is_owning() && !value.kind.is_copied() && !is_lent {
+            return None;
+        }
+        let fit = scene.type_likeness(&uses.terms[0].kind, &value.kind);
+        (fit > 0.1)
+            .then(|| (uses, value, fit * kinship(uses.name, &value.name).sqrt() * value.nearness))
+    };
+    let mut found: Vec<_> =
+        scene.values().iter().filter(|it| it.variable.is_some()).take(8).filter_map(fit).collect();
+    found.sort_by(|a, b| b.2.total_cmp(&a.2));
+    found.truncate(CHOICES);
+    found
+}

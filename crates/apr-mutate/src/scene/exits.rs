@@ -1,0 +1,128 @@
+//! The ways to leave early from just before a statement, likeliest first.
+
+use super::Scene;
+use crate::hash::Set;
+use crate::language::Typing;
+use crate::outline::Kind;
+use crate::terms::{Receiver, Sort, Type, Use, base_name};
+use crate::{Code, text};
+
+const MAX_EXITS: usize = 10;
+/// How many statements on each side are searched for jumps to copy.
+const REACH: usize = 120;
+
+impl Scene<'_> {
+    /// Jumps, each with its weight.
+    pub fn exits(&self) -> Vec<(Code, f64)> {
+        let jump = |text: &str| self.simple(&format!("{text}{}", self.idiom.end));
+        let mut exits = Vec::new();
+        for (keyword, weight) in [("continue", 0.95), ("break", 0.7)] {
+            exits.extend(self.offers((self.idiom.jump)(keyword)).then(|| (jump(keyword), weight)));
+        }
+        let share = if exits.is_empty() { 1.0 } else { 0.6 };
+        match self.result() {
+            Some(None) => exits.push((jump("return"), share)),
+            Some(Some(kind)) => {
+                for (rank, value) in (1..).zip(self.defaults(&kind)) {
+                    exits.push((
+                        jump(&format!("return {value}")),
+                        0.9 * share / f64::from(rank).sqrt(),
+                    ));
+                }
+            }
+            None => {}
+        }
+
+        let (statements, index) = (&self.unit.outline.statements, self.index());
+        for other in index.saturating_sub(REACH)..(index + REACH).min(statements.len()) {
+            let (donor, id) = (&statements[other], self.unit.id(other));
+            if donor.kind != Kind::Jump
+                || other == index
+                || !self.program.is_in_scope(id, self.site, &[])
+            {
+                continue;
+            }
+            let is_error = text::words(self.program.text(id))
+                .take(2)
+                .any(|word| text::is_one_of(word, "raise throw Err goto"));
+            // A function mostly deals with all its special cases in one way.
+            let weight = match (donor.scope == self.statement.scope, self.reading.parents[other]) {
+                (true, Some(_)) => 0.85 * self.nearness(donor.span.start).powf(0.2),
+                (true, None) => 0.5,
+                (false, _) if is_error => 0.3 * self.nearness(donor.span.start).powf(0.3),
+                (false, _) => continue,
+            };
+            exits.extend(
+                self.program.code(id).filter(|code| !code.exits()).map(|code| (code, weight)),
+            );
+        }
+        exits.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut seen = Set::default();
+        exits.retain(|(code, _)| seen.insert(code.hash()));
+        exits.truncate(MAX_EXITS);
+        exits
+    }
+
+    /// The type that a `return` needs, or `Some(None)` if it takes no value. `None` if there can be
+    /// no `return`, or its type is unknown to a compiler that minds.
+    pub fn result(&self) -> Option<Option<Type>> {
+        let routine = self.routine().filter(|_| self.offers((self.idiom.jump)("return")))?;
+        if matches!(&*routine.kind, "void" | "None") {
+            return Some(None);
+        }
+        let declared = self.catalogue.type_named(&routine.kind, self.idiom);
+        if self.idiom.is_typed() {
+            return declared.is_known().then_some(Some(declared));
+        }
+        let mut returned = self.reading.within(&routine.span).iter();
+        let mut returned = returned
+            .by_ref()
+            .filter(|it| it.role == Use::Returned && it.routine == self.routine)
+            .peekable();
+        if returned.peek().is_none()
+            || text::mentions(self.reading.slice(&routine.span).as_bytes(), "yield")
+        {
+            return Some(None);
+        }
+        let mut kinds = [declared].into_iter().chain(returned.map(|term| term.kind.clone()));
+        Some(Some(kinds.find(Type::is_known).unwrap_or_default()))
+    }
+
+    /// The values that stand for nothing in a type.
+    pub fn defaults(&self, kind: &Type) -> Vec<String> {
+        let prefers_apostrophes = !self.idiom.is_typed() && {
+            let texts = self.surroundings().iter().filter(|term| term.kind.sort == Sort::Text);
+            let mut quotes = texts.filter_map(|term| self.reading.text(term).chars().next_back());
+            quotes.find(|last| matches!(last, '"' | '\'')) == Some('\'')
+        };
+        let is_defined = |word: &str| {
+            self.idiom.typing != Typing::Loose || self.offers((self.idiom.read)(word.as_bytes()))
+        };
+        let spell = |value: &&str| match *value {
+            "\"\"" if prefers_apostrophes => "''".to_owned(),
+            "NULL" | "false" if !is_defined(value) => "0".to_owned(),
+            "true" if !is_defined(value) => "1".to_owned(),
+            value => value.to_owned(),
+        };
+        let mut values: Vec<_> = (self.idiom.defaults)(kind).iter().map(spell).collect();
+        if !self.idiom.is_typed() && kind.is_known() && kind.sort != Sort::Object {
+            values.push("None".into());
+        }
+        let (owner, file) = (base_name(&kind.name), self.unit.file.path_hash());
+        let makers = self.catalogue.members(&kind.name).filter(|maker| {
+            self.idiom.is_strict()
+                && maker.kind == kind.name
+                && maker.receiver == Receiver::None
+                && !maker.is_restricted
+                && (maker.is_public || maker.file == file)
+                && self.routine().is_none_or(|routine| routine.name != maker.name)
+        });
+        let separator = if self.is_owning() { "::" } else { "." };
+        let made = makers.filter_map(|maker| match &maker.parameters {
+            None => Some(format!("{owner}{separator}{}", maker.name)),
+            Some(all) => all.is_empty().then(|| format!("{owner}{separator}{}()", maker.name)),
+        });
+        values.extend(made.take(3));
+        values
+    }
+}

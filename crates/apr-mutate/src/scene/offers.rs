@@ -1,0 +1,85 @@
+//! Turning an operator's weighted guesses into edits with priors.
+
+use std::ops::Range;
+
+use super::Scene;
+use crate::hash::Set;
+use crate::terms::{Phrase, Term};
+use crate::{Change, Edit, Nature};
+
+/// The most edits that one operator proposes at one statement.
+const MAX_OFFERS: usize = 160;
+
+pub(crate) struct Offers<'s, 'a> {
+    scene: &'s Scene<'a>,
+    guesses: Vec<(f64, Guess, Option<Nature>)>,
+    /// That of the guesses to come, if their changes do not show it.
+    pub nature: Option<Nature>,
+}
+
+enum Guess {
+    Changes(Vec<Change>),
+    Texts(Vec<(Range<usize>, String)>),
+}
+
+impl<'s, 'a> Offers<'s, 'a> {
+    pub fn new(scene: &'s Scene<'a>) -> Self {
+        Self { scene, guesses: Vec::new(), nature: None }
+    }
+
+    /// A weight is 1 for the likeliest edit that the operator ever makes.
+    pub fn changes(&mut self, weight: f64, changes: impl IntoIterator<Item = Change>) {
+        self.guesses.push((weight, Guess::Changes(changes.into_iter().collect()), self.nature));
+    }
+
+    /// Puts texts in place of parts of a term, which are in order.
+    pub fn texts(&mut self, weight: f64, term: &Term, parts: Vec<(Range<usize>, String)>) {
+        let weight = if term.is_message { weight * 0.2 } else { weight };
+        self.guesses.push((weight, Guess::Texts(parts), self.nature));
+    }
+
+    pub fn text(&mut self, weight: f64, term: &Term, part: &Range<usize>, text: impl Into<String>) {
+        self.texts(weight, term, vec![(part.clone(), text.into())]);
+    }
+
+    /// Puts a phrase in a term's place.
+    pub fn phrase(&mut self, weight: f64, term: &Term, phrase: &Phrase) {
+        if weight > 0.0 {
+            let text = self.scene.reading.fitted(phrase, term, self.scene.language);
+            self.text(weight, term, &term.span, text);
+        }
+    }
+
+    /// The edits, best first. The guesses of one operator compete: a prior is `top` times the
+    /// weight, and is halved by `patience` better guesses.
+    pub fn finish(mut self, operator: &'static str, top: f64, patience: f64) -> Vec<Edit> {
+        let (scene, mut seen, mut edits) = (self.scene, Set::default(), Vec::new());
+        self.guesses.retain(|(weight, ..)| *weight > 0.0);
+        self.guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for (weight, guess, nature) in self.guesses {
+            let changes = match guess {
+                Guess::Changes(changes) => Some(changes),
+                Guess::Texts(parts) => scene.rewrites(&parts),
+            };
+            let needs_build = changes.iter().flatten().any(|change| match change {
+                Change::Rewrite(_, range, _) => {
+                    !scene.has_switch(&(scene.start() + range.start..scene.start() + range.end))
+                }
+                _ => false,
+            });
+            let prior = top * weight.min(1.0) / (1.0 + edits.len() as f64 / patience)
+                * if needs_build { 0.5 } else { 1.0 };
+            let edit = changes.and_then(|it| Edit::new(scene.program, operator, prior, it).ok());
+            if let Some(edit) = edit.filter(|edit| seen.insert(edit.id())) {
+                edits.push(match nature {
+                    Some(nature) => edit.with_nature(nature),
+                    None => edit,
+                });
+            }
+            if edits.len() == MAX_OFFERS {
+                break;
+            }
+        }
+        edits
+    }
+}

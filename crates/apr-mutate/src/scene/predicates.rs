@@ -1,0 +1,303 @@
+//! The tests that a person might add at a statement, likeliest first.
+
+use super::{Scene, Value};
+use crate::hash::Set;
+use crate::language::{Hazard, Typing};
+use crate::terms::{Form, Phrase, Receiver, Sort, Term, Type, Use};
+use crate::text;
+
+const MAX_PREDICATES: usize = 80;
+/// How many bytes on each side of a statement are searched for conditions to borrow.
+const REACH: usize = 12_000;
+/// Methods whose first argument is a position in their object.
+const LOOKUPS: &str = "get charAt substring remove pop split_at";
+
+/// A test for a special case.
+pub(crate) struct Predicate {
+    /// It holds in that case.
+    pub holds: Phrase,
+    pub fails: Phrase,
+    pub weight: f64,
+    /// The statement's own code may fail in that case, so the test must come first.
+    pub protects: bool,
+    /// What it tests, if that is one value.
+    pub subject: Option<Subject>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Subject {
+    pub text: String,
+    pub kind: Type,
+    pub variable: Option<usize>,
+    pub hazard: Hazard,
+}
+
+impl Predicate {
+    fn new(weight: f64, holds: Phrase, fails: Phrase) -> Self {
+        Self { holds, fails, weight, protects: false, subject: None }
+    }
+
+    fn opposite(&self, share: f64) -> Self {
+        Self::new(self.weight * share, self.fails.clone(), self.holds.clone())
+    }
+}
+
+impl Scene<'_> {
+    pub fn predicates(&self) -> Vec<Predicate> {
+        let mut found = Vec::new();
+        let own = self.terms().filter(|term| {
+            matches!(
+                term.form,
+                Form::Name | Form::Member | Form::Call | Form::Index | Form::Binary | Form::Prefix
+            ) && term.role != Use::Dropped
+                && (term.role != Use::Target
+                    || self.reading.parent(term).is_some_and(|it| it.operator != "="))
+                && !self.is_namespace(term)
+                && self.can_repeat(term)
+                && self.can_see(term)
+        });
+        let own: Vec<_> = own.take(24).collect();
+        for &term in &own {
+            let value = self.value_of(term);
+            let is_constant = value.variable.is_none()
+                && !value.name.contains(char::is_lowercase)
+                && term.form == Form::Name;
+            let interest = if is_constant || term.is_message { 0.1 } else { 1.0 };
+            if term.role != Use::Condition && term.kind.sort != Sort::Truth {
+                self.test(&value, |hazard| interest * self.risk(term, hazard), true, &mut found);
+            }
+            self.bounds(term, &mut found);
+        }
+        let is_first = self.statement.previous.is_none() && self.parent().is_none();
+        for value in
+            self.values().iter().filter(|it| !matches!(it.form, Form::Binary | Form::Cast)).take(30)
+        {
+            let variable = value.variable.map(|variable| &self.reading.variables[variable]);
+            let weight = match variable {
+                Some(variable) if variable.is_parameter && is_first => 0.7,
+                Some(_) => 0.45 * value.nearness,
+                None if value.form == Form::Name => 0.1 * value.nearness,
+                None => 0.3 * value.nearness,
+            };
+            self.test(value, |_| weight, false, &mut found);
+        }
+        self.comparisons(&mut found);
+        self.borrowed(&mut found);
+
+        found.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let mut seen = Set::default();
+        found.retain(|predicate| {
+            predicate.weight > 0.0 && seen.insert(predicate.holds.text.clone())
+        });
+        found.truncate(MAX_PREDICATES);
+        found
+    }
+
+    /// How likely a hazardous value is to trip the statement where it uses this term.
+    fn risk(&self, term: &Term, hazard: Hazard) -> f64 {
+        let parent = self.reading.parent(term);
+        let is_divisor = parent.is_some_and(|parent| {
+            matches!(parent.operator, "/" | "//" | "%") && parent.span.end == term.span.end
+        });
+        let size = match term.form {
+            Form::Name | Form::Member => 1.0,
+            Form::Binary if !is_divisor => 0.3,
+            _ => 0.8,
+        };
+        size * match (hazard, term.role, parent.map(|parent| parent.form)) {
+            (Hazard::Zero, ..) if is_divisor => 1.25,
+            (Hazard::Null, Use::Receiver, _)
+            | (Hazard::Empty, Use::Receiver, Some(Form::Index)) => 1.0,
+            (Hazard::Null, Use::Operand, Some(Form::Prefix)) => 1.0,
+            (Hazard::Negative, Use::Index | Use::Bound, _) => 1.0,
+            (Hazard::Null, Use::Argument | Use::Iterated, _)
+            | (Hazard::Empty, Use::Receiver, _) => 0.8,
+            _ => 0.65,
+        }
+    }
+
+    /// The tests of one value: those of the language, and those that its type has methods for.
+    fn test(
+        &self,
+        value: &Value,
+        weigh: impl Fn(Hazard) -> f64,
+        protects: bool,
+        found: &mut Vec<Predicate>,
+    ) {
+        let fill = |template: &str| value.phrase.put_in(template, self.language);
+        let mut add = |hazard, weight: f64, holds: &str, fails: &str| {
+            let (text, kind) = (value.phrase.text.clone(), value.kind.clone());
+            let subject = Some(Subject { text, kind, variable: value.variable, hazard });
+            let plain = Predicate::new(weight * weigh(hazard), fill(holds), fill(fails));
+            found.push(plain.opposite(if value.kind.sort == Sort::Truth { 1.0 } else { 0.25 }));
+            found.push(Predicate { protects, subject, ..plain });
+        };
+        let not = self.idiom.not;
+        if value.kind.sort == Sort::Truth {
+            return add(Hazard::Zero, 0.8, &format!("{not}$"), "$");
+        }
+        let may_be_negative = !value.kind.is_unsigned()
+            && (!self.is_owning() || value.kind.name.starts_with(['i', 'f']))
+            && !matches!(&*value.name, "len" | "length" | "size");
+        let lacks_null = self.idiom.typing == Typing::Loose && !self.offers_null();
+        for test in self.idiom.tests.iter().copied().flatten() {
+            match test.hazard {
+                _ if !test.sorts.contains(&value.kind.sort) => {}
+                Hazard::Negative if !may_be_negative => {}
+                Hazard::Null if lacks_null => add(test.hazard, test.weight, "!$", "$"),
+                _ => add(test.hazard, test.weight, test.holds, test.fails),
+            }
+        }
+        let file = self.unit.file.path_hash();
+        let queries = self.catalogue.members(&value.kind.name).filter(|member| {
+            member.takes(0) && member.receiver == Receiver::Shared && !member.is_restricted
+                && (member.is_public || member.file == file)
+                // A method that asked itself would never end.
+                && self.routine().is_none_or(|routine| routine.name != member.name)
+        });
+        for query in queries.take(40) {
+            let name = &query.name;
+            let is_usual = text::is_one_of(name.as_bytes(), "is_empty isEmpty is_zero isZero");
+            match self.catalogue.type_named(&query.kind, self.idiom).sort {
+                Sort::Truth => {
+                    add(
+                        Hazard::Empty,
+                        if is_usual { 1.0 } else { 0.35 },
+                        &format!("$.{name}()"),
+                        &format!("{not}$.{name}()"),
+                    );
+                }
+                Sort::Integer => add(
+                    Hazard::Empty,
+                    0.35,
+                    &format!("$.{name}() == 0"),
+                    &format!("$.{name}() != 0"),
+                ),
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether C's `NULL` is known to be defined.
+    pub fn offers_null(&self) -> bool {
+        self.offers((self.idiom.read)(b"NULL"))
+    }
+
+    /// The tests that keep an index inside what it indexes.
+    fn bounds(&self, index: &Term, found: &mut Vec<Predicate>) {
+        let (reading, language) = (self.reading, self.language);
+        let Some(mut lookup) = reading.parent(index) else { return };
+        let is_position = match index.role {
+            Use::Bound => {
+                lookup = reading.parent(lookup).unwrap_or(lookup);
+                lookup.form == Form::Index
+            }
+            Use::Argument => {
+                index.kind.sort == Sort::Integer
+                    && text::is_one_of(reading.name(lookup).as_bytes(), LOOKUPS)
+            }
+            role => role == Use::Index,
+        };
+        let whole = reading.part(lookup, Use::Receiver);
+        let Some(whole) = whole.filter(|it| is_position && self.can_repeat(it) && self.can_see(it))
+        else {
+            return;
+        };
+        let (at, phrase) = (reading.phrase(index), reading.phrase(whole));
+        let compare = |operator, other: &Phrase| Phrase::binary(&at, operator, other, language);
+        let mut add = |weight, holds, fails| {
+            found.push(Predicate { protects: true, ..Predicate::new(weight, holds, fails) });
+        };
+        if !self.idiom.is_typed() && index.role == Use::Index {
+            let weight = if index.kind.sort == Sort::Integer { 0.3 } else { 1.0 };
+            add(weight, compare("not in", &phrase), compare("in", &phrase));
+        }
+        let length = self.idiom.lengths.iter().find(|(sort, _)| *sort == whole.kind.sort);
+        let may_count = matches!(index.kind.sort, Sort::Integer | Sort::Character)
+            || !index.kind.is_known() && !self.idiom.is_typed();
+        let Some((_, length)) = length.filter(|_| may_count) else { return };
+        let length = phrase.put_in(length, language);
+        let (past, inside) = if index.role == Use::Bound { (">", "<=") } else { (">=", "<") };
+        let (past, inside) = (compare(past, &length), compare(inside, &length));
+        let weight = if index.kind.is_known() { 1.0 } else { 0.6 };
+        if !self.is_owning() && !index.kind.is_unsigned() {
+            let zero = Phrase::written("0");
+            let holds = Phrase::binary(&compare("<", &zero), self.idiom.or, &past, language);
+            let fails = Phrase::binary(&compare(">=", &zero), self.idiom.and, &inside, language);
+            add(weight * if self.idiom.is_typed() { 1.0 } else { 0.5 }, holds, fails);
+        }
+        add(weight * 0.95, past, inside);
+    }
+
+    /// Comparisons of two like values.
+    fn comparisons(&self, found: &mut Vec<Predicate>) {
+        let is_plain = |value: &&Value| {
+            matches!(value.form, Form::Name | Form::Member)
+                && (value.variable.is_some() || value.kind.is_known())
+                || value.form == Form::Call && value.kind.sort == Sort::Integer
+        };
+        let values: Vec<_> = self.values().iter().filter(is_plain).take(16).collect();
+        let is_own =
+            |value: &Value| self.terms().any(|term| self.reading.text(term) == value.phrase.text);
+        for (number, &first) in values.iter().enumerate() {
+            for &second in &values[number + 1..] {
+                let fit = self.type_likeness(&first.kind, &second.kind);
+                let operators: &[_] = match first.kind.sort {
+                    _ if fit < 0.4 => &[],
+                    sort if sort.is_number() => &[[">=", "<"], [">", "<="], ["==", "!="]],
+                    Sort::Character => &[["==", "!="]],
+                    Sort::Truth => &[],
+                    _ if self.is_owning() => &[],
+                    _ if self.idiom.is_typed() => &[["==", "!="]],
+                    _ => &[["is", "is not"], ["==", "!="]],
+                };
+                let involved = if is_own(first) || is_own(second) { 0.4 } else { 0.15 };
+                let weight = involved
+                    * fit.sqrt()
+                    * first.nearness
+                    * second.nearness.sqrt()
+                    * super::kinship(&first.name, &second.name).sqrt();
+                for &[holds, fails] in operators {
+                    let compare = |operator| {
+                        Phrase::binary(&first.phrase, operator, &second.phrase, self.language)
+                    };
+                    let predicate = Predicate::new(weight, compare(holds), compare(fails));
+                    found.push(predicate.opposite(if first.kind.sort.is_number() {
+                        0.9
+                    } else {
+                        0.3
+                    }));
+                    found.push(predicate);
+                }
+            }
+        }
+    }
+
+    /// The conditions that the file tests elsewhere, where they mean the like here.
+    fn borrowed(&self, found: &mut Vec<Predicate>) {
+        let reading = self.reading;
+        let near = reading.within(&(self.start().saturating_sub(REACH)..self.start() + REACH));
+        let own: Vec<_> =
+            self.terms().filter(|it| it.form == Form::Name).map(|it| reading.text(it)).collect();
+        let is_own = |term: &Term| self.terms().any(|own| reading.text(own) == reading.text(term));
+        for term in near.iter().filter(|term| term.role == Use::Condition) {
+            let is_test = matches!(term.form, Form::Binary | Form::Call | Form::Member | Form::Not)
+                && !crate::terms::is_logical(term.operator)
+                && reading.parent(term).is_none_or(|parent| parent.form != Form::Not);
+            if is_test && self.can_see(term) && self.can_repeat(term) && !is_own(term) {
+                let shares = reading
+                    .inside(term)
+                    .any(|it| it.variable.is_some() && own.contains(&reading.text(it)));
+                let weight =
+                    if shares { 0.55 } else { 0.3 } * self.nearness(term.span.start).powf(0.3);
+                let predicate = Predicate::new(
+                    weight,
+                    reading.phrase(term),
+                    reading.negation(term, self.language),
+                );
+                found.push(predicate.opposite(0.7));
+                found.push(predicate);
+            }
+        }
+    }
+}

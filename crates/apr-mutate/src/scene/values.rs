@@ -1,0 +1,337 @@
+//! The expressions that can be written at a statement, and how well each could stand for another.
+
+use super::Scene;
+use crate::hash::Map;
+use crate::language::Typing;
+use crate::terms::{
+    Form, MAX_TERM_BYTES, Phrase, Receiver, Sort, Term, Top, Type, UNREADABLE, Use,
+    variable_identity,
+};
+use crate::text;
+
+/// How many bytes of its function, on each side of a statement, are searched for expressions.
+const REACH: usize = 3000;
+const MAX_VALUES: usize = 80;
+
+/// A call whose name has one of these words is taken to change something.
+const VERBS: &str = "next pop push read write take remove add append insert put set clear free \
+    close open send recv poll advance consume skip parse update delete del extend drain split_off \
+    alloc malloc calloc realloc new create init reset flush lock unlock print printf log inc incr \
+    dec decr emit run apply exec execute call into drop release list tuple sorted";
+
+/// Words that people put for each other.
+const COUNTERPARTS: &[&str] = &[
+    "min max",
+    "x y z",
+    "i j k",
+    "a b",
+    "start begin end stop",
+    "low lo high hi lower upper",
+    "left right lhs rhs",
+    "first last",
+    "width height",
+    "row col column",
+    "src source dst dest target",
+    "old new",
+    "prev previous next current",
+    "head tail",
+    "key value",
+    "in out input output",
+    "open close",
+    "read write",
+    "len length size capacity count",
+    "self other",
+];
+
+/// An expression with no effect that can be evaluated just before a statement.
+pub(crate) struct Value {
+    pub phrase: Phrase,
+    pub form: Form,
+    pub kind: Type,
+    /// Its last name.
+    pub name: String,
+    pub variable: Option<usize>,
+    /// In (0, 1]: more if the function uses it close to the statement.
+    pub nearness: f64,
+    usage: u64,
+}
+
+/// The words of a name, in small letters.
+pub(crate) fn name_words(name: &str) -> Vec<String> {
+    let (mut words, mut previous) = (vec![String::new()], ' ');
+    for c in name.chars() {
+        if !c.is_alphanumeric() || c.is_uppercase() && previous.is_lowercase() {
+            words.push(String::new());
+        }
+        if let Some(word) = words.last_mut().filter(|_| c.is_alphanumeric()) {
+            word.extend(c.to_lowercase());
+        }
+        previous = c;
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
+
+/// How readily a person writes one name for the other, in [0.4, 1].
+pub(crate) fn kinship(first: &str, second: &str) -> f64 {
+    let (ours, theirs) = (name_words(first), name_words(second));
+    let is_akin = |a: &str, b: &str| {
+        let stem =
+            |word: &str| word.trim_end_matches(|c: char| c == 's' || c.is_ascii_digit()).to_owned();
+        let has_both =
+            |list: &&str| [a, b].iter().all(|word| text::is_one_of(word.as_bytes(), list));
+        stem(a) == stem(b) || COUNTERPARTS.iter().any(has_both)
+    };
+    let shared = ours.iter().filter(|own| theirs.iter().any(|other| is_akin(own, other))).count();
+    0.4 + 0.6 * shared as f64 / ours.len().max(theirs.len()).max(1) as f64
+}
+
+impl Scene<'_> {
+    /// In (0, 1]: less with every few lines between an offset and the statement.
+    pub fn nearness(&self, at: usize) -> f64 {
+        1.0 / (1.0 + at.abs_diff(self.start()) as f64 / 400.0)
+    }
+
+    /// The terms of the statement's function that are within reach.
+    pub fn surroundings(&self) -> &[Term] {
+        let first = self.start().saturating_sub(REACH);
+        let span = match self.routine {
+            Some(_) => first.max(self.home.start)..(self.start() + REACH).min(self.home.end),
+            None => first..self.statement.span.end.min(self.start() + REACH),
+        };
+        self.reading.within(&span)
+    }
+
+    /// Nearest first.
+    pub fn values(&self) -> &[Value] {
+        self.values.get_or_init(|| {
+            let reading = self.reading;
+            let mut nearest: Map<&str, &Term> = Map::default();
+            for term in self.surroundings().iter().filter(|term| term.span.len() <= MAX_TERM_BYTES)
+            {
+                let is_value = match term.form {
+                    Form::Name | Form::Member => !self.is_namespace(term),
+                    Form::Call | Form::Index | Form::Binary | Form::Prefix | Form::Cast => {
+                        term.role != Use::Dropped && !term.is_message
+                    }
+                    _ => false,
+                };
+                if is_value && (self.routine.is_some() || term.routine.is_none()) {
+                    let known = nearest.entry(reading.text(term)).or_insert(term);
+                    if self.nearness(term.span.start) > self.nearness(known.span.start) {
+                        *known = term;
+                    }
+                }
+            }
+            let usable =
+                nearest.values().filter(|term| self.can_repeat(term) && self.can_see(term));
+            let mut values: Vec<_> = usable.map(|term| self.value_of(term)).collect();
+
+            let first = reading.variables.partition_point(|it| {
+                it.visible.end <= self.home.start && it.visible.start < self.home.start
+            });
+            let locals = (first..).zip(&reading.variables[first..]);
+            for (index, variable) in locals.take_while(|(_, it)| it.visible.start < self.home.end) {
+                let is_listed = values.iter().any(|value| value.phrase.text == variable.name);
+                if !is_listed
+                    && self.local(&variable.name) == Some(index)
+                    && !variable.name.starts_with('_')
+                {
+                    values.push(Value {
+                        phrase: Phrase { text: variable.name.clone(), top: Top::Atom },
+                        form: Form::Name,
+                        kind: variable.kind.clone(),
+                        name: variable.name.clone(),
+                        variable: Some(index),
+                        nearness: self.nearness(variable.visible.start).max(0.3),
+                        usage: reading.usage.get(&variable_identity(index)).copied().unwrap_or(0),
+                    });
+                }
+            }
+            values.sort_by(|a, b| {
+                b.nearness.total_cmp(&a.nearness).then(a.phrase.text.cmp(&b.phrase.text))
+            });
+            values.truncate(MAX_VALUES);
+            values
+        })
+    }
+
+    pub fn value_of(&self, term: &Term) -> Value {
+        let reading = self.reading;
+        let variable =
+            term.variable.and_then(|_| reading.variable(reading.text(term), self.start()));
+        Value {
+            phrase: reading.phrase(term),
+            form: term.form,
+            kind: term.kind.clone(),
+            name: reading.name(term).to_owned(),
+            variable,
+            nearness: self.nearness(term.span.start),
+            usage: self.usage(term),
+        }
+    }
+
+    fn usage(&self, term: &Term) -> u64 {
+        let identity = self.reading.identity(term);
+        identity.and_then(|identity| self.reading.usage.get(&identity)).copied().unwrap_or(0)
+    }
+
+    /// Whether a name is that of a module or a class, or is `self`, and so is no value to vary.
+    pub fn is_namespace(&self, term: &Term) -> bool {
+        let is_bare = term.form == Form::Name && term.role == Use::Receiver;
+        let is_self = matches!(self.reading.text(term), "self" | "this" | "cls");
+        is_bare && (is_self || term.variable.is_none() && !term.kind.is_known())
+    }
+
+    /// The local variable that a name stands for just before the statement, if it can be read.
+    pub fn local(&self, name: &str) -> Option<usize> {
+        let index = self.reading.variable(name, self.start())?;
+        let variable = &self.reading.variables[index];
+        let earlier = self.reading.within(
+            &(variable.visible.start.max(self.start().saturating_sub(REACH))..self.start()),
+        );
+        let last_use = || earlier.iter().rfind(|term| term.variable == Some(index));
+        let has_value = match self.idiom.typing {
+            Typing::Loose => {
+                variable.is_parameter || variable.value.is_some() || last_use().is_some()
+            }
+            // A value that was given away is there only if later code shows that it is.
+            Typing::Owning
+                if !variable.kind.is_copied() && !variable.kind.name.starts_with('&') =>
+            {
+                let later = self
+                    .reading
+                    .within(&(self.start()..variable.visible.end.min(self.start() + REACH)));
+                last_use().is_none_or(|term| matches!(term.role, Use::Receiver | Use::Target))
+                    || later.iter().any(|term| term.variable == Some(index))
+            }
+            _ => true,
+        };
+        (has_value && self.offers((self.idiom.read)(name.as_bytes()))).then_some(index)
+    }
+
+    /// Whether each name in a term from anywhere in the file means the like just before the statement.
+    pub fn can_see(&self, whole: &Term) -> bool {
+        let reading = self.reading;
+        let is_home = self.home.contains(&whole.span.start) || self.routine.is_none();
+        let here = self.routine();
+        let shares_members = here.zip(reading.routine(whole)).is_some_and(|(here, there)| {
+            here.owner == there.owner
+                && (here.receiver != Receiver::None || there.receiver == Receiver::None)
+        });
+        reading.inside(whole).all(|term| match (term.form, term.variable) {
+            (Form::Name, Some(own))
+                if whole.span.contains(&reading.variables[own].visible.start) =>
+            {
+                true
+            }
+            (Form::Name, Some(own)) => self.local(reading.text(term)).is_some_and(|other| {
+                let (own_kind, kind) =
+                    (&reading.variables[own].kind, &reading.variables[other].kind);
+                other == own
+                    || own_kind.name == kind.name
+                        && (!kind.name.is_empty() || !self.idiom.is_typed())
+            }),
+            (Form::Name, None) if reading.variable(reading.text(term), self.start()).is_some() => {
+                false
+            }
+            (Form::Name | Form::Call, _) if self.idiom.typing == Typing::Loose => {
+                term.name.is_empty()
+                    || reading.part(term, Use::Receiver).is_some()
+                    || self.offers((self.idiom.read)(reading.name(term).as_bytes()))
+            }
+            (Form::Name | Form::Call, _) if self.idiom.is_strict() && !is_home => {
+                shares_members || reading.part(term, Use::Receiver).is_some()
+            }
+            _ => true,
+        })
+    }
+
+    /// Whether evaluating a term once more, as it is written, changes and moves nothing.
+    pub fn can_repeat(&self, whole: &Term) -> bool {
+        let (reading, text) = (self.reading, self.reading.text(whole));
+        let is_harmless = |term: &Term| match term.form {
+            Form::Assign | Form::Other => false,
+            Form::Prefix => {
+                !reading.text(term).starts_with("&mut") && {
+                    let is_raw = |inner: &Term| inner.kind.sort == Sort::Reference;
+                    !(self.is_owning() && reading.parts(term).any(is_raw))
+                }
+            }
+            Form::Call => {
+                let callee = reading.declaration_of(term, self.catalogue);
+                let is_lent = |argument: &&Term| {
+                    argument.kind.is_copied()
+                        || argument.form == Form::Closure
+                        || argument.operator == "&"
+                };
+                name_words(reading.name(term))
+                    .iter()
+                    .all(|word| !text::is_one_of(word.as_bytes(), VERBS))
+                    && !reading.qualifier(term).starts_with("new ")
+                    && !self.is_macro(term)
+                    && callee.is_none_or(|callee| {
+                        callee.receiver != Receiver::Exclusive
+                            && (!callee.is_restricted
+                                || callee.receiver == Receiver::Shared && self.is_owning())
+                    })
+                    && (!self.is_owning() || reading.arguments(term).iter().all(is_lent))
+            }
+            _ => true,
+        };
+        text.len() <= MAX_TERM_BYTES
+            && !text.contains(['\n', '{', UNREADABLE])
+            && reading.inside(whole).all(is_harmless)
+    }
+
+    /// How well a value of one type does for one of another, in [0, 1].
+    pub fn type_likeness(&self, wanted: &Type, given: &Type) -> f64 {
+        let are_named = !wanted.name.is_empty() && !given.name.is_empty();
+        let are_known = wanted.is_known() && given.is_known();
+        match self.idiom.typing {
+            _ if are_named && wanted.name == given.name => 1.0,
+            Typing::Dynamic if !are_known => 0.4,
+            Typing::Dynamic if wanted.sort == given.sort => {
+                if wanted.sort == Sort::Object {
+                    0.4
+                } else {
+                    0.9
+                }
+            }
+            Typing::Dynamic => 0.05,
+            _ if wanted.sort != given.sort || !wanted.sort.is_scalar() => 0.0,
+            Typing::Loose => 0.6,
+            Typing::Checked if wanted.name == "long" || given.name == "int" && !are_named => 0.6,
+            _ if are_named => 0.0,
+            _ if wanted.sort == Sort::Truth || wanted.name.is_empty() && given.name.is_empty() => {
+                0.4
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// How well a value could stand for a term, in [0, 1].
+    pub fn likeness(&self, term: &Term, value: &Value) -> f64 {
+        let is_only_lent = term.role == Use::Receiver && {
+            let parent = self.reading.parent(term);
+            parent.is_some_and(|it| {
+                it.kind.sort.is_scalar() && it.role != Use::Target && self.can_repeat(it)
+            })
+        };
+        let is_moved = self.is_owning() && !value.kind.is_copied() && !is_only_lent;
+        // Inside a closure, a name may be hidden, and using it changes what is captured.
+        let is_enclosed = self.idiom.is_strict() && term.routine != self.routine;
+        let is_beside =
+            self.reading.sibling(term).is_some_and(|it| self.reading.text(it) == value.phrase.text);
+        if is_moved || is_enclosed || is_beside || self.reading.text(term) == value.phrase.text {
+            return 0.0;
+        }
+        let shares_use = self.usage(term) & value.usage != 0;
+        match self.type_likeness(&term.kind, &value.kind) {
+            fit if shares_use && fit > 0.1 => (fit * 2.0).min(1.0),
+            // Of an object, the code needs members that it has not shown the other to have.
+            fit if term.role == Use::Receiver && fit < 1.0 => fit * 0.3,
+            fit => fit * 0.8,
+        }
+    }
+}
