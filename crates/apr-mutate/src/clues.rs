@@ -4,13 +4,47 @@ use std::path::Path;
 
 use crate::hash::{Map, Set};
 use crate::scene::name_words;
-use crate::{Program, StatementId, text};
+use crate::{Edit, Operator, Program, StatementId, text};
 
 /// How many frames of the project count, from the innermost of each trace.
 const MAX_FRAMES: usize = 8;
 /// Words of a test's name that say nothing of what it tests.
 const FILLERS: &str =
     "test tests py rs java c src org com net the a of to is with for and in get set";
+
+/// What is left of the prior of a guard against a crash that no test had. Code may catch one.
+const IDLE_GUARD: f64 = 0.1;
+
+/// A way in which a statement fails on a value that nobody tested.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Crash {
+    Null,
+    Bounds,
+    Zero,
+}
+
+/// What each crash is called by Python, Java, Rust, the sanitizers and the shell, in small letters.
+const SYMPTOMS: [(Crash, &[&str]); 3] = [
+    (
+        Crash::Null,
+        &["nonetype", "nullpointer", "`none`", "null pointer", "segv", "segmentation", "segfault"],
+    ),
+    (
+        Crash::Bounds,
+        &[
+            "indexerror",
+            "keyerror",
+            "outofbounds",
+            "out of bounds",
+            "out of range",
+            "overflow",
+            "segv",
+            "segmentation",
+            "segfault",
+        ],
+    ),
+    (Crash::Zero, &["by zero", "of zero", "zerodivision", "fpe", "floating point exception"]),
+];
 
 /// The text that failing tests left, read for the places that it points to.
 ///
@@ -31,6 +65,25 @@ pub struct Clues {
     /// The statements that traces name, each with a weight: 1 for the innermost, and less outwards.
     frames: Map<StatementId, f64>,
     words: Set<String>,
+    /// The crashes that the failure shows no sign of.
+    absent: Vec<Crash>,
+}
+
+/// An operator whose priors take a failure into account.
+struct Informed(Box<dyn Operator>, Vec<Crash>);
+
+impl Operator for Informed {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
+        let weigh = |edit: Edit| match edit.traits().averts {
+            Some(crash) if self.1.contains(&crash) => edit.discounted(IDLE_GUARD),
+            _ => edit,
+        };
+        self.0.propose(program, site).into_iter().map(weigh).collect()
+    }
 }
 
 /// A line of a trace.
@@ -50,6 +103,16 @@ impl Clues {
             .flat_map(|test| name_words(test.as_ref().split('[').next().unwrap_or_default()));
         let mut clues = Self { words: words.collect(), ..Self::default() };
         clues.words.retain(|word| !text::is_one_of(word.as_bytes(), FILLERS));
+
+        let lower = failure.to_lowercase();
+        // A test that is killed may leave no word of why.
+        let has_spoken = ["assert", "error", "exception", "panicked", "expected"]
+            .iter()
+            .any(|it| lower.contains(it));
+        let is_absent = |(_, signs): &&(Crash, &[&str])| {
+            has_spoken && !signs.iter().any(|it| lower.contains(it))
+        };
+        clues.absent = SYMPTOMS.iter().filter(is_absent).map(|(crash, _)| *crash).collect();
 
         // A line that names no file ends a trace, unless it is the source that Python quotes.
         let lines: Vec<_> = failure.lines().map(|line| (line, frame(line))).collect();
@@ -96,6 +159,12 @@ impl Clues {
             *suspicion = (*suspicion * (1.0 + named) + traced) / 3.5;
         }
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    }
+
+    /// The operators, with less faith in a guard against a crash that the failure does not show: a
+    /// null test of what a statement dereferences, say, when the tests failed on an assertion.
+    pub fn inform(&self, operators: Vec<Box<dyn Operator>>) -> Vec<Box<dyn Operator>> {
+        operators.into_iter().map(|one| Box::new(Informed(one, self.absent.clone())) as _).collect()
     }
 
     /// How much of a name is in the tests' names.

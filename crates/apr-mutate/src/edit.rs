@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::clues::Crash;
 use crate::hash::Digest;
 use crate::outline::Kind;
 use crate::{Code, Error, Nature, Program, StatementId};
@@ -189,13 +190,21 @@ impl fmt::Display for EditId {
 #[derive(Clone)]
 pub struct Edit(Arc<Inner>);
 
+/// What an operator knows of an edit that its changes do not show.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traits {
+    pub nature: Option<Nature>,
+    /// It acts only where its statement would have failed in this way.
+    pub averts: Option<Crash>,
+}
+
 #[derive(Clone)]
 struct Inner {
     id: EditId,
     operator: Cow<'static, str>,
     prior: f64,
     exits: bool,
-    nature: Option<Nature>,
+    traits: Traits,
     changes: Box<[Placed]>,
 }
 
@@ -237,18 +246,29 @@ impl Edit {
             return Err(Error::InvalidEdit("it has no change"));
         }
         let (id, operator, changes) = (EditId(sum), operator.into(), placed.into());
-        Ok(Self(Arc::new(Inner { id, operator, prior, exits, nature: None, changes })))
+        Ok(Self(Arc::new(Inner { id, operator, prior, exits, traits: Traits::default(), changes })))
     }
 
     /// The same edit, with a [nature](Program::nature) that its changes do not show.
     #[must_use]
-    pub fn with_nature(mut self, nature: Nature) -> Self {
-        Arc::make_mut(&mut self.0).nature = Some(nature);
+    pub fn with_nature(self, nature: Nature) -> Self {
+        let traits = Traits { nature: Some(nature), ..self.traits() };
+        self.with_traits(traits)
+    }
+
+    pub(crate) fn with_traits(mut self, traits: Traits) -> Self {
+        Arc::make_mut(&mut self.0).traits = traits;
         self
     }
 
-    pub(crate) fn stated_nature(&self) -> Option<Nature> {
-        self.0.nature
+    pub(crate) fn traits(&self) -> Traits {
+        self.0.traits
+    }
+
+    /// The same edit, with a share of its prior.
+    pub(crate) fn discounted(mut self, share: f64) -> Self {
+        Arc::make_mut(&mut self.0).prior *= share;
+        self
     }
 
     /// Its stable name.

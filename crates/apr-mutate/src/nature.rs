@@ -38,7 +38,7 @@ impl Program {
                 _ => new > 0,
             }
         };
-        match edit.stated_nature() {
+        match edit.traits().nature {
             Some(nature) => nature,
             None if edit.changes().all(is_deletion) => Nature::Removes,
             None if edit.changes().all(adds_jump) => Nature::ExitsEarly,

@@ -10,6 +10,7 @@ use crate::donors::DonorIndex;
 use crate::hash::{Digest, Set};
 use crate::language::LANGUAGES;
 use crate::outline::{Outline, Statement};
+use crate::scene::Latest;
 use crate::terms::{Catalogue, Reading};
 use crate::{Change, Code, Edit, Error, Language, SkipReason, Skipped, language_of};
 
@@ -108,6 +109,7 @@ pub struct Program {
     pub(crate) donor_index: DonorIndex,
     /// One for each of `LANGUAGES`.
     catalogues: Vec<OnceLock<Catalogue>>,
+    pub(crate) latest: Latest,
 }
 
 struct Parsed {
@@ -208,8 +210,15 @@ impl Program {
             }
         }
         let catalogues = LANGUAGES.iter().map(|_| OnceLock::new()).collect();
-        let mut program =
-            Self { files, parsed, owners, skipped, donor_index: DonorIndex::default(), catalogues };
+        let mut program = Self {
+            files,
+            parsed,
+            owners,
+            skipped,
+            donor_index: DonorIndex::default(),
+            latest: Latest::default(),
+            catalogues,
+        };
         program.donor_index = DonorIndex::new(&program);
         Ok(program)
     }

@@ -68,7 +68,7 @@ fn search(
     report: &mut Report,
 ) -> Result<(), Error> {
     let Ground { program, baseline, suspects: [suspects, slow_suspects], .. } = ground;
-    let operators = settings.operators.list();
+    let operators = ground.clues.inform(settings.operators.list());
     let space = Space {
         program,
         operators: &operators,

@@ -47,12 +47,14 @@ class Tracer:
     def pytest_exception_interact(
         self, node: pytest.Item | pytest.Collector, call: pytest.CallInfo[Any]
     ) -> None:
-        frames = []
-        entry = call.excinfo.value.__traceback__ if call.excinfo is not None else None
+        if call.excinfo is None:
+            return
+        frames, entry = [], call.excinfo.value.__traceback__
         while entry is not None:
             frames.append(f'  File "{entry.tb_frame.f_code.co_filename}", line {entry.tb_lineno}')
             entry = entry.tb_next
-        trace = "\n".join(["Traceback:", *frames[-40:]])
+        last = f"{call.excinfo.typename}: {message(call.excinfo.value)}"
+        trace = "\n".join(["Traceback:", *frames[-40:], last])
         self._channel.send("trace", test=readable(node.nodeid), trace=readable(trace))
 
 

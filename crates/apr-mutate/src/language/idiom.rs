@@ -67,10 +67,12 @@ pub(crate) struct Idiom {
     pub text_type: &'static str,
     pub truth_type: &'static str,
     pub sort_of: fn(&str) -> Sort,
-    /// What code needs to read a local variable, to assign one, and to `break` or `continue`.
+    /// What code needs to read a local variable, to assign one, and to jump with a keyword.
     pub read: fn(&[u8]) -> Need,
     pub write: fn(&[u8]) -> Need,
     pub jump: fn(&str) -> Need,
+    /// What it needs to read a variable from outside its function.
+    pub outer: fn(&[u8]) -> Need,
     /// The result types of the prelude's functions. `=` is the type of the first operand.
     pub results: &'static [(&'static str, &'static str)],
     /// Members that show the sort of what has them.

@@ -208,6 +208,12 @@ impl Reader {
                 let callee = self.reading.slice(&term.name);
                 let plain = callee.split('<').next().unwrap_or_default().trim_end_matches("::");
                 term.name = last_word(plain, term.name.start + plain.len());
+                if plain.contains("assert") {
+                    let is_text = |part: &(Node<'_>, Part)| self.text(part.0).starts_with('"');
+                    let message =
+                        parts.iter().skip(2).position(is_text).map_or(parts.len(), |at| at + 2);
+                    parts[message..].iter_mut().for_each(|part| part.1 = Part::Message);
+                }
             }
             Form::Character if text.ends_with('"') => {
                 term.form = Form::Text;

@@ -177,7 +177,7 @@ impl Operator for Prune {
         let scene = Scene::new(program, site);
         let mut offers = Offers::new(&scene);
         offers.changes(0.6, deletion_of_method(&scene));
-        offers.nature = Some(Nature::Removes);
+        offers.traits.nature = Some(Nature::Removes);
         if keyword(&scene) == "if" && scene.is_optional() && program.code(site).is_some() {
             let branches = branches(&scene);
             let is_plain = scene.terms().next().is_some_and(|term| term.role == Use::Condition);

@@ -136,7 +136,10 @@ impl Operator for Wrap {
         let scene = Scene::new(program, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         let is_editable = |term: &&Term| {
-            !term.form.is_literal() && !scene.is_namespace(term) && term.form != Form::Closure
+            (scene.varies(term) || term.form == Form::Collection)
+                && !scene.is_namespace(term)
+                && (term.form != Form::Closure
+                    || !scene.idiom.is_typed() && term.role != Use::Argument)
         };
         for term in scene.read_terms().filter(is_editable).take(20) {
             let parent = reading.parent(term);

@@ -23,7 +23,7 @@ impl Operator for Clause {
         let scene = Scene::new(program, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         let clauses: Vec<_> = scene.clauses().filter(|term| is_editable(&scene, term)).collect();
-        let predicates = if clauses.is_empty() { Vec::new() } else { scene.predicates() };
+        let predicates = if clauses.is_empty() { &[] } else { scene.predicates() };
         for term in clauses {
             let is_negated = reading.parent(term).is_some_and(|parent| parent.form == Form::Not);
             if is_logical(term.operator) {
@@ -53,7 +53,7 @@ impl Operator for Clause {
                     );
                 }
             }
-            for predicate in &predicates {
+            for predicate in predicates {
                 if predicate.subject.as_ref().is_some_and(|it| it.text == reading.text(subject)) {
                     let new = if is_special { &predicate.holds } else { &predicate.fails };
                     offers.phrase(0.9 * predicate.weight.sqrt(), term, new);
@@ -121,7 +121,7 @@ impl Operator for Extend {
             is_editable(&scene, term) && (term.routine == scene.routine || !scene.idiom.is_strict())
         };
         let conditions: Vec<_> = scene.conditions().filter(is_open).take(4).collect();
-        let predicates = if conditions.is_empty() { Vec::new() } else { scene.predicates() };
+        let predicates = if conditions.is_empty() { &[] } else { scene.predicates() };
         for term in conditions {
             let old = reading.phrase(term);
             let is_tested = |new: &Phrase| {
@@ -132,9 +132,11 @@ impl Operator for Extend {
             for predicate in
                 predicates.iter().filter(|it| !is_tested(&it.holds) && !is_tested(&it.fails))
             {
-                let is_needed_first = predicate.protects
-                    && predicate.subject.as_ref().is_none_or(|it| {
-                        matches!(it.hazard, Hazard::Null | Hazard::Empty | Hazard::Zero)
+                offers.traits.averts = predicate.averts;
+                let is_needed_first = predicate.averts.is_some()
+                    || predicate.subject.as_ref().is_some_and(|it| {
+                        it.hazard == Hazard::Null
+                            && reading.inside(term).any(|inner| reading.text(inner) == it.text)
                     });
                 for (weight, operator, new) in [
                     (1.0, scene.idiom.and, &predicate.fails),

@@ -4,7 +4,7 @@ use crate::names::Need;
 use crate::outline::Kind;
 use crate::scene::{Offers, Scene, Value, kinship};
 use crate::terms::{Form, Term, Use};
-use crate::{Edit, Operator, Position, Program, StatementId};
+use crate::{Edit, Operator, Position, Program, StatementId, text};
 
 /// How many statements on each side are considered.
 const REACH: usize = 120;
@@ -133,7 +133,12 @@ fn variables_of<'a>(scene: &Scene<'a>, donor: usize) -> Option<Vec<Uses<'a>>> {
             None => variables.push(Uses { name, terms: vec![term] }),
         }
     }
-    Some(variables)
+    let code = reading.slice(span).as_bytes();
+    let is_shown = |uses: &Uses<'_>| {
+        let named = reading.within(span).iter().filter(|term| reading.name(term) == uses.name);
+        text::words(code).filter(|word| *word == uses.name.as_bytes()).count() == named.count()
+    };
+    variables.iter().all(is_shown).then_some(variables)
 }
 
 /// The variables in scope that could stand for one of a donor's, with their weights.

@@ -66,7 +66,7 @@ impl Operator for Everywhere {
         }
         let here = Pattern::new(&scene, scene.index());
         for edit in &own {
-            offers.nature = Some(program.nature(edit));
+            offers.traits = edit.traits();
             let pattern = here.of(edit);
             for (share, others) in &groups {
                 let alike: Option<Vec<_>> =

@@ -27,14 +27,15 @@ impl Operator for Guard {
         let scene = Scene::new(program, site);
         let (predicates, mut offers) = (scene.predicates(), Offers::new(&scene));
         if let Some(gap) = gap_before(&scene) {
-            for predicate in &predicates {
+            for predicate in predicates {
+                offers.traits.averts = predicate.averts;
                 for code in remedies(&scene, predicate) {
                     offers
                         .changes(0.5 * gap * predicate.weight, [Change::InsertBefore(site, code)]);
                 }
             }
         }
-        offers.nature = Some(Nature::Skips);
+        offers.traits.nature = Some(Nature::Skips);
         // The guard of an `if` with no `else` is a part of its condition.
         let is_conditional =
             super::blocks::keyword(&scene) == "if" && super::blocks::branches(&scene).len() == 1;
@@ -51,12 +52,14 @@ impl Operator for Guard {
                 _ => 0.8 / (1.0 + scene.statement.descendants as f64 / 6.0),
             };
             for predicate in predicates.iter().take(if body.is_plain() { usize::MAX } else { 12 }) {
+                offers.traits.averts = predicate.averts;
                 let guarded = scene.conditional(&predicate.fails, &body);
                 offers.changes(
                     share * predicate.weight,
                     guarded.map(|code| Change::Replace(site, code)),
                 );
             }
+            offers.traits.averts = None;
             results(&scene, &body, &mut offers);
         }
         offers.finish("guard", 0.6, 15.0)
@@ -143,7 +146,7 @@ impl Operator for Leave {
         let (predicates, exits, result) =
             (scene.predicates(), scene.exits(), scene.result().flatten());
         let mut pairs = Vec::new();
-        for predicate in &predicates {
+        for predicate in predicates {
             pairs.extend(
                 exits
                     .iter()
@@ -164,10 +167,14 @@ impl Operator for Leave {
         }
         pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
         let own = program.code(site).map(|code| code.hash());
+        // What the statement's own condition tests is dealt with already.
+        let tested: Vec<_> = scene.conditions().map(|term| scene.reading.text(term)).collect();
+        pairs.retain(|(_, predicate, _)| !tested.contains(&&*predicate.holds.text));
         let mut offers = Offers::new(&scene);
         for (weight, predicate, exit) in
             pairs.into_iter().filter(|(.., exit)| Some(exit.hash()) != own).take(MAX_PAIRS)
         {
+            offers.traits.averts = predicate.averts;
             let code = scene.conditional(&predicate.holds, &exit);
             offers.changes(gap * weight, code.map(|code| Change::InsertBefore(site, code)));
         }

@@ -26,7 +26,7 @@ impl Operator for Variable {
         let scene = Scene::new(program, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         for term in
-            scene.terms().filter(|term| term.form == Form::Name && !scene.is_namespace(term))
+            scene.terms().filter(|term| term.form == Form::Name && (!scene.is_namespace(term) || term.kind.is_known()))
         {
             let is_assigned = term.role == Use::Target;
             // A first assignment is one that later code relies on.
@@ -39,6 +39,7 @@ impl Operator for Variable {
                 let place = match value.variable {
                     Some(variable) if is_assigned && scene.may_assign(variable) => 0.6,
                     _ if is_assigned => continue,
+                    _ if scene.is_namespace(term) && !scene.idiom.is_typed() && value.name != "other" => 0.2,
                     variable if variable.is_some() == term.variable.is_some() => 1.0,
                     _ => 0.5,
                 };
@@ -105,12 +106,7 @@ impl Operator for Member {
             let mut offer = |weight: f64, new: &str| {
                 let calls_itself =
                     term.form == Form::Call && scene.routine().is_some_and(|it| it.name == new);
-                offers.text(
-                    if calls_itself { weight * 0.1 } else { weight },
-                    term,
-                    &term.name,
-                    new,
-                );
+                offers.text(if calls_itself { 0.0 } else { weight }, term, &term.name, new);
             };
             let is_own =
                 reading.declaration_of(term, scene.catalogue).is_some() && scene.idiom.is_typed();

@@ -1,7 +1,7 @@
 //! Operators on literals, and on quantities that are off by one.
 
 use crate::language::Typing;
-use crate::scene::{Offers, Scene};
+use crate::scene::{Offers, Scene, Value};
 use crate::terms::{Form, Phrase, Sort, Term, Use, is_comparison};
 use crate::{Edit, Operator, Program, StatementId};
 
@@ -244,24 +244,18 @@ fn bounds(scene: &Scene<'_>, slice: &Term, offers: &mut Offers<'_, '_>) {
 
 /// New statements that step an integer which the code around them uses.
 fn steps(scene: &Scene<'_>, offers: &mut Offers<'_, '_>) {
-    let neighbours = [Some(scene.index()), scene.statement.previous, scene.parent()];
-    for (position, gap) in scene.gaps() {
-        for term in neighbours.into_iter().flatten().flat_map(|statement| scene.terms_of(statement))
-        {
-            let name = scene.reading.text(term);
-            let is_local = |&own: &usize| scene.local(name) == Some(own) && scene.may_assign(own);
-            let weight = match term.kind.sort {
-                _ if !term.variable.as_ref().is_some_and(is_local) => continue,
-                Sort::Integer => 0.45,
-                Sort::Text if scene.idiom.typing == Typing::Loose => 0.3,
-                Sort::Unknown if !scene.idiom.is_typed() && term.role != Use::Receiver => 0.15,
-                _ => continue,
-            };
+    let is_assignable = |value: &&Value| value.variable.is_some_and(|it| scene.may_assign(it));
+    for value in scene.values().iter().filter(is_assignable).take(6) {
+        let weight = match value.kind.sort {
+            Sort::Integer => 0.6,
+            Sort::Text if scene.idiom.typing == Typing::Loose => 0.4,
+            Sort::Unknown if !scene.idiom.is_typed() && scene.may_count(value) => 0.4,
+            _ => continue,
+        };
+        for (position, gap) in scene.gaps() {
             for step in scene.idiom.steps {
-                offers.changes(
-                    weight * gap,
-                    [scene.insertion(position, scene.simple(&step.replace('$', name)))],
-                );
+                let code = scene.simple(&step.replace('$', &value.name));
+                offers.changes(weight * gap * value.nearness, [scene.insertion(position, code)]);
             }
         }
     }

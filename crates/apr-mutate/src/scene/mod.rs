@@ -6,8 +6,8 @@ mod predicates;
 mod public;
 mod values;
 
-use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub(crate) use offers::Offers;
 pub(crate) use predicates::Predicate;
@@ -38,7 +38,26 @@ pub(crate) struct Scene<'a> {
     pub routine: Option<usize>,
     /// The outermost function or, outside any, the statement.
     home: Range<usize>,
-    values: OnceCell<Vec<Value>>,
+    known: Arc<Known>,
+}
+
+/// What has been worked out about one statement.
+#[derive(Default)]
+struct Known {
+    values: OnceLock<Vec<Value>>,
+    predicates: OnceLock<Vec<Predicate>>,
+}
+
+/// The statement that was asked about last, since all the operators ask in a row.
+#[derive(Default)]
+pub(crate) struct Latest(Mutex<Option<(StatementId, Arc<Known>)>>);
+
+impl Latest {
+    fn about(&self, site: StatementId) -> Arc<Known> {
+        let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        latest.take_if(|(other, _)| *other != site);
+        Arc::clone(&latest.get_or_insert_with(|| (site, Arc::default())).1)
+    }
 }
 
 impl<'a> Scene<'a> {
@@ -62,7 +81,7 @@ impl<'a> Scene<'a> {
             catalogue: program.catalogue(unit.language),
             routine: reading.declarations.iter().rposition(is_around),
             home: outermost.map_or(&statement.span, |routine| &routine.span).clone(),
-            values: OnceCell::new(),
+            known: program.latest.about(site),
         }
     }
 
@@ -163,7 +182,13 @@ impl<'a> Scene<'a> {
     /// Whether the code after it compiles if it does not run.
     pub fn is_optional(&self) -> bool {
         let Statement { essential, flow, kind, .. } = self.statement;
-        !essential && !flow.owes && *kind != Kind::Placeholder && self.is_open_to_code()
+        // C lets a function end without the value that it should return.
+        let ends_function = *kind == Kind::Jump && self.parent().is_none() && self.idiom.is_typed();
+        !essential
+            && !flow.owes
+            && !ends_function
+            && *kind != Kind::Placeholder
+            && self.is_open_to_code()
     }
 
     /// The gaps that belong to the statement, with how well new code suits each.

@@ -3,18 +3,19 @@
 use std::ops::Range;
 
 use super::Scene;
+use crate::edit::Traits;
 use crate::hash::Set;
 use crate::terms::{Phrase, Term};
-use crate::{Change, Edit, Nature};
+use crate::{Change, Edit};
 
 /// The most edits that one operator proposes at one statement.
 const MAX_OFFERS: usize = 160;
 
 pub(crate) struct Offers<'s, 'a> {
     scene: &'s Scene<'a>,
-    guesses: Vec<(f64, Guess, Option<Nature>)>,
-    /// That of the guesses to come, if their changes do not show it.
-    pub nature: Option<Nature>,
+    guesses: Vec<(f64, Guess, Traits)>,
+    /// Those of the guesses to come.
+    pub traits: Traits,
 }
 
 enum Guess {
@@ -24,18 +25,18 @@ enum Guess {
 
 impl<'s, 'a> Offers<'s, 'a> {
     pub fn new(scene: &'s Scene<'a>) -> Self {
-        Self { scene, guesses: Vec::new(), nature: None }
+        Self { scene, guesses: Vec::new(), traits: Traits::default() }
     }
 
     /// A weight is 1 for the likeliest edit that the operator ever makes.
     pub fn changes(&mut self, weight: f64, changes: impl IntoIterator<Item = Change>) {
-        self.guesses.push((weight, Guess::Changes(changes.into_iter().collect()), self.nature));
+        self.guesses.push((weight, Guess::Changes(changes.into_iter().collect()), self.traits));
     }
 
     /// Puts texts in place of parts of a term, which are in order.
     pub fn texts(&mut self, weight: f64, term: &Term, parts: Vec<(Range<usize>, String)>) {
         let weight = if term.is_message { weight * 0.2 } else { weight };
-        self.guesses.push((weight, Guess::Texts(parts), self.nature));
+        self.guesses.push((weight, Guess::Texts(parts), self.traits));
     }
 
     pub fn text(&mut self, weight: f64, term: &Term, part: &Range<usize>, text: impl Into<String>) {
@@ -56,7 +57,7 @@ impl<'s, 'a> Offers<'s, 'a> {
         let (scene, mut seen, mut edits) = (self.scene, Set::default(), Vec::new());
         self.guesses.retain(|(weight, ..)| *weight > 0.0);
         self.guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (weight, guess, nature) in self.guesses {
+        for (weight, guess, traits) in self.guesses {
             let changes = match guess {
                 Guess::Changes(changes) => Some(changes),
                 Guess::Texts(parts) => scene.rewrites(&parts),
@@ -71,10 +72,7 @@ impl<'s, 'a> Offers<'s, 'a> {
                 * if needs_build { 0.5 } else { 1.0 };
             let edit = changes.and_then(|it| Edit::new(scene.program, operator, prior, it).ok());
             if let Some(edit) = edit.filter(|edit| seen.insert(edit.id())) {
-                edits.push(match nature {
-                    Some(nature) => edit.with_nature(nature),
-                    None => edit,
-                });
+                edits.push(edit.with_traits(traits));
             }
             if edits.len() == MAX_OFFERS {
                 break;

@@ -1,6 +1,7 @@
 //! The tests that a person might add at a statement, likeliest first.
 
 use super::{Scene, Value};
+use crate::clues::Crash;
 use crate::hash::Set;
 use crate::language::{Hazard, Typing};
 use crate::terms::{Form, Phrase, Receiver, Sort, Term, Type, Use};
@@ -18,8 +19,8 @@ pub(crate) struct Predicate {
     pub holds: Phrase,
     pub fails: Phrase,
     pub weight: f64,
-    /// The statement's own code may fail in that case, so the test must come first.
-    pub protects: bool,
+    /// How the statement's own code fails in that case, if it must. The test then has to come first.
+    pub averts: Option<Crash>,
     /// What it tests, if that is one value.
     pub subject: Option<Subject>,
 }
@@ -34,7 +35,7 @@ pub(crate) struct Subject {
 
 impl Predicate {
     fn new(weight: f64, holds: Phrase, fails: Phrase) -> Self {
-        Self { holds, fails, weight, protects: false, subject: None }
+        Self { holds, fails, weight, averts: None, subject: None }
     }
 
     fn opposite(&self, share: f64) -> Self {
@@ -43,7 +44,11 @@ impl Predicate {
 }
 
 impl Scene<'_> {
-    pub fn predicates(&self) -> Vec<Predicate> {
+    pub fn predicates(&self) -> &[Predicate] {
+        self.known.predicates.get_or_init(|| self.find_predicates())
+    }
+
+    fn find_predicates(&self) -> Vec<Predicate> {
         let mut found = Vec::new();
         let own = self.terms().filter(|term| {
             matches!(
@@ -53,6 +58,7 @@ impl Scene<'_> {
                 && (term.role != Use::Target
                     || self.reading.parent(term).is_some_and(|it| it.operator != "="))
                 && !self.is_namespace(term)
+                && self.varies(term)
                 && self.can_repeat(term)
                 && self.can_see(term)
         });
@@ -64,7 +70,14 @@ impl Scene<'_> {
                 && term.form == Form::Name;
             let interest = if is_constant || term.is_message { 0.1 } else { 1.0 };
             if term.role != Use::Condition && term.kind.sort != Sort::Truth {
-                self.test(&value, |hazard| interest * self.risk(term, hazard), true, &mut found);
+                self.test(
+                    &value,
+                    |hazard| {
+                        let (risk, crash) = self.risk(term, hazard);
+                        (interest * risk, crash)
+                    },
+                    &mut found,
+                );
             }
             self.bounds(term, &mut found);
         }
@@ -79,7 +92,7 @@ impl Scene<'_> {
                 None if value.form == Form::Name => 0.1 * value.nearness,
                 None => 0.3 * value.nearness,
             };
-            self.test(value, |_| weight, false, &mut found);
+            self.test(value, |_| (weight, None), &mut found);
         }
         self.comparisons(&mut found);
         self.borrowed(&mut found);
@@ -93,8 +106,8 @@ impl Scene<'_> {
         found
     }
 
-    /// How likely a hazardous value is to trip the statement where it uses this term.
-    fn risk(&self, term: &Term, hazard: Hazard) -> f64 {
+    /// How likely a hazardous value is to trip the statement where it uses this term, and how.
+    fn risk(&self, term: &Term, hazard: Hazard) -> (f64, Option<Crash>) {
         let parent = self.reading.parent(term);
         let is_divisor = parent.is_some_and(|parent| {
             matches!(parent.operator, "/" | "//" | "%") && parent.span.end == term.span.end
@@ -104,33 +117,52 @@ impl Scene<'_> {
             Form::Binary if !is_divisor => 0.3,
             _ => 0.8,
         };
-        size * match (hazard, term.role, parent.map(|parent| parent.form)) {
-            (Hazard::Zero, ..) if is_divisor => 1.25,
-            (Hazard::Null, Use::Receiver, _)
-            | (Hazard::Empty, Use::Receiver, Some(Form::Index)) => 1.0,
-            (Hazard::Null, Use::Operand, Some(Form::Prefix)) => 1.0,
-            (Hazard::Negative, Use::Index | Use::Bound, _) => 1.0,
-            (Hazard::Null, Use::Argument | Use::Iterated, _)
-            | (Hazard::Empty, Use::Receiver, _) => 0.8,
-            _ => 0.65,
-        }
+        let (risk, crash) = match (hazard, term.role, parent.map(|parent| parent.form)) {
+            (Hazard::Zero, ..) if is_divisor => (1.25, Some(Crash::Zero)),
+            (Hazard::Null, Use::Receiver | Use::Iterated, _)
+            | (Hazard::Null, Use::Operand, Some(Form::Prefix)) => {
+                // An `Option` has methods for either case.
+                let is_safe = self.is_owning()
+                    && !parent
+                        .is_some_and(|it| matches!(self.reading.name(it), "unwrap" | "expect"));
+                (1.0, (!is_safe).then_some(Crash::Null))
+            }
+            (Hazard::Empty, Use::Receiver, Some(Form::Index)) => {
+                let is_element = parent
+                    .is_some_and(|it| self.reading.parts(it).all(|it| it.form != Form::Slice));
+                (1.0, is_element.then_some(Crash::Bounds))
+            }
+            (Hazard::Negative, Use::Index | Use::Bound, _) => {
+                (1.0, self.idiom.is_strict().then_some(Crash::Bounds))
+            }
+            (Hazard::Null, Use::Argument, _) | (Hazard::Empty, Use::Receiver, _) => (0.7, None),
+            _ => (0.55, None),
+        };
+        (size * risk, crash)
     }
 
     /// The tests of one value: those of the language, and those that its type has methods for.
     fn test(
         &self,
         value: &Value,
-        weigh: impl Fn(Hazard) -> f64,
-        protects: bool,
+        weigh: impl Fn(Hazard) -> (f64, Option<Crash>),
         found: &mut Vec<Predicate>,
     ) {
         let fill = |template: &str| value.phrase.put_in(template, self.language);
         let mut add = |hazard, weight: f64, holds: &str, fails: &str| {
             let (text, kind) = (value.phrase.text.clone(), value.kind.clone());
             let subject = Some(Subject { text, kind, variable: value.variable, hazard });
-            let plain = Predicate::new(weight * weigh(hazard), fill(holds), fill(fails));
-            found.push(plain.opposite(if value.kind.sort == Sort::Truth { 1.0 } else { 0.25 }));
-            found.push(Predicate { protects, subject, ..plain });
+            let (risk, averts) = weigh(hazard);
+            let plain = Predicate::new(weight * risk, fill(holds), fill(fails));
+            // Only in the special case would a statement that fails in it run.
+            found.push(plain.opposite(if averts.is_some() {
+                0.0
+            } else if value.kind.sort == Sort::Truth {
+                1.0
+            } else {
+                0.25
+            }));
+            found.push(Predicate { averts, subject, ..plain });
         };
         let not = self.idiom.not;
         if value.kind.sort == Sort::Truth {
@@ -139,11 +171,18 @@ impl Scene<'_> {
         let may_be_negative = !value.kind.is_unsigned()
             && (!self.is_owning() || value.kind.name.starts_with(['i', 'f']))
             && !matches!(&*value.name, "len" | "length" | "size");
+        let first =
+            value.variable.and_then(|variable| self.reading.variables[variable].value.as_ref());
+        let is_made = first.is_some_and(|first| {
+            let text = self.reading.slice(first);
+            text.starts_with(['[', '{', '"', '\'']) || text.starts_with("new ")
+        });
         let lacks_null = self.idiom.typing == Typing::Loose && !self.offers_null();
         for test in self.idiom.tests.iter().copied().flatten() {
             match test.hazard {
                 _ if !test.sorts.contains(&value.kind.sort) => {}
                 Hazard::Negative if !may_be_negative => {}
+                Hazard::Null if is_made => {}
                 Hazard::Null if lacks_null => add(test.hazard, test.weight, "!$", "$"),
                 _ => add(test.hazard, test.weight, test.holds, test.fails),
             }
@@ -205,8 +244,12 @@ impl Scene<'_> {
         };
         let (at, phrase) = (reading.phrase(index), reading.phrase(whole));
         let compare = |operator, other: &Phrase| Phrase::binary(&at, operator, other, language);
+        // A slice of Python is cut to size, and assigning to a key makes it.
+        let is_lenient =
+            !self.idiom.is_typed() && (index.role == Use::Bound || lookup.role == Use::Target);
+        let averts = (!is_lenient).then_some(Crash::Bounds);
         let mut add = |weight, holds, fails| {
-            found.push(Predicate { protects: true, ..Predicate::new(weight, holds, fails) });
+            found.push(Predicate { averts, ..Predicate::new(weight, holds, fails) });
         };
         if !self.idiom.is_typed() && index.role == Use::Index {
             let weight = if index.kind.sort == Sort::Integer { 0.3 } else { 1.0 };
@@ -236,9 +279,12 @@ impl Scene<'_> {
                 && (value.variable.is_some() || value.kind.is_known())
                 || value.form == Form::Call && value.kind.sort == Sort::Integer
         };
-        let values: Vec<_> = self.values().iter().filter(is_plain).take(16).collect();
-        let is_own =
-            |value: &Value| self.terms().any(|term| self.reading.text(term) == value.phrase.text);
+        let (variables, others): (Vec<_>, Vec<_>) =
+            self.values().iter().filter(is_plain).partition(|it| it.variable.is_some());
+        let values: Vec<_> =
+            variables.into_iter().take(12).chain(others.into_iter().take(6)).collect();
+        let own: Set<_> = self.terms().map(|term| self.reading.text(term)).collect();
+        let is_own = |value: &Value| own.contains(&*value.phrase.text);
         for (number, &first) in values.iter().enumerate() {
             for &second in &values[number + 1..] {
                 let fit = self.type_likeness(&first.kind, &second.kind);
@@ -252,11 +298,14 @@ impl Scene<'_> {
                     _ => &[["is", "is not"], ["==", "!="]],
                 };
                 let involved = if is_own(first) || is_own(second) { 0.4 } else { 0.15 };
+                // Values that are used alike are the ones that can be mistaken for each other.
+                let fit = if first.usage & second.usage != 0 { (fit * 2.0).min(1.0) } else { fit };
                 let weight = involved
-                    * fit.sqrt()
-                    * first.nearness
-                    * second.nearness.sqrt()
-                    * super::kinship(&first.name, &second.name).sqrt();
+                    * (fit
+                        * first.nearness
+                        * second.nearness
+                        * super::kinship(&first.name, &second.name))
+                    .sqrt();
                 for &[holds, fails] in operators {
                     let compare = |operator| {
                         Phrase::binary(&first.phrase, operator, &second.phrase, self.language)
@@ -280,11 +329,17 @@ impl Scene<'_> {
         let own: Vec<_> =
             self.terms().filter(|it| it.form == Form::Name).map(|it| reading.text(it)).collect();
         let is_own = |term: &Term| self.terms().any(|own| reading.text(own) == reading.text(term));
+        let mut seen = Set::default();
         for term in near.iter().filter(|term| term.role == Use::Condition) {
             let is_test = matches!(term.form, Form::Binary | Form::Call | Form::Member | Form::Not)
                 && !crate::terms::is_logical(term.operator)
                 && reading.parent(term).is_none_or(|parent| parent.form != Form::Not);
-            if is_test && self.can_see(term) && self.can_repeat(term) && !is_own(term) {
+            if is_test
+                && seen.insert((reading.text(term), term.routine))
+                && self.can_see(term)
+                && self.can_repeat(term)
+                && !is_own(term)
+            {
                 let shares = reading
                     .inside(term)
                     .any(|it| it.variable.is_some() && own.contains(&reading.text(it)));

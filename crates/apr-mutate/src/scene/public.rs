@@ -63,8 +63,8 @@ impl Program {
     /// Up to 80 tests that a person might add at a statement, likeliest first. Each is given as the
     /// text that holds in the special case, such as `p == NULL`, and the text of its opposite.
     pub fn predicates(&self, site: StatementId) -> Vec<[String; 2]> {
-        let predicates = Scene::new(self, site).predicates().into_iter();
-        predicates.map(|predicate| [predicate.holds.text, predicate.fails.text]).collect()
+        let scene = Scene::new(self, site);
+        scene.predicates().iter().map(|it| [it.holds.text.clone(), it.fails.text.clone()]).collect()
     }
 
     /// Up to 10 jumps that are legal under a new `if` before a statement, likeliest first.

@@ -1,5 +1,7 @@
 //! The expressions that can be written at a statement, and how well each could stand for another.
 
+use std::sync::LazyLock;
+
 use super::Scene;
 use crate::hash::Map;
 use crate::language::Typing;
@@ -15,7 +17,7 @@ const MAX_VALUES: usize = 80;
 
 /// A call whose name has one of these words is taken to change something.
 const VERBS: &str = "next pop push read write take remove add append insert put set clear free \
-    close open send recv poll advance consume skip parse update delete del extend drain split_off \
+    close open send recv poll advance consume skip parse update delete del extend drain \
     alloc malloc calloc realloc new create init reset flush lock unlock print printf log inc incr \
     dec decr emit run apply exec execute call into drop release list tuple sorted";
 
@@ -43,6 +45,12 @@ const COUNTERPARTS: &[&str] = &[
     "self other",
 ];
 
+/// For each word of `COUNTERPARTS`, its line there.
+static GROUPS: LazyLock<Map<&str, usize>> = LazyLock::new(|| {
+    let lines = COUNTERPARTS.iter().enumerate();
+    lines.flat_map(|(line, words)| words.split(' ').map(move |word| (word, line))).collect()
+});
+
 /// An expression with no effect that can be evaluated just before a statement.
 pub(crate) struct Value {
     pub phrase: Phrase,
@@ -53,7 +61,8 @@ pub(crate) struct Value {
     pub variable: Option<usize>,
     /// In (0, 1]: more if the function uses it close to the statement.
     pub nearness: f64,
-    usage: u64,
+    /// One bit for each way in which the function uses it.
+    pub usage: u64,
 }
 
 /// The words of a name, in small letters.
@@ -76,11 +85,9 @@ pub(crate) fn name_words(name: &str) -> Vec<String> {
 pub(crate) fn kinship(first: &str, second: &str) -> f64 {
     let (ours, theirs) = (name_words(first), name_words(second));
     let is_akin = |a: &str, b: &str| {
-        let stem =
-            |word: &str| word.trim_end_matches(|c: char| c == 's' || c.is_ascii_digit()).to_owned();
-        let has_both =
-            |list: &&str| [a, b].iter().all(|word| text::is_one_of(word.as_bytes(), list));
-        stem(a) == stem(b) || COUNTERPARTS.iter().any(has_both)
+        let [a_stem, b_stem] =
+            [a, b].map(|word| word.trim_end_matches(|c: char| c == 's' || c.is_ascii_digit()));
+        a_stem == b_stem || GROUPS.get(a).is_some_and(|group| GROUPS.get(b) == Some(group))
     };
     let shared = ours.iter().filter(|own| theirs.iter().any(|other| is_akin(own, other))).count();
     0.4 + 0.6 * shared as f64 / ours.len().max(theirs.len()).max(1) as f64
@@ -104,7 +111,7 @@ impl Scene<'_> {
 
     /// Nearest first.
     pub fn values(&self) -> &[Value] {
-        self.values.get_or_init(|| {
+        self.known.values.get_or_init(|| {
             let reading = self.reading;
             let mut nearest: Map<&str, &Term> = Map::default();
             for term in self.surroundings().iter().filter(|term| term.span.len() <= MAX_TERM_BYTES)
@@ -112,7 +119,7 @@ impl Scene<'_> {
                 let is_value = match term.form {
                     Form::Name | Form::Member => !self.is_namespace(term),
                     Form::Call | Form::Index | Form::Binary | Form::Prefix | Form::Cast => {
-                        term.role != Use::Dropped && !term.is_message
+                        term.role != Use::Dropped && !term.is_message && self.varies(term)
                     }
                     _ => false,
                 };
@@ -220,6 +227,7 @@ impl Scene<'_> {
                 && (here.receiver != Receiver::None || there.receiver == Receiver::None)
         });
         reading.inside(whole).all(|term| match (term.form, term.variable) {
+            (Form::Name | Form::Member | Form::Call, None) if self.is_too_early(term) => false,
             (Form::Name, Some(own))
                 if whole.span.contains(&reading.variables[own].visible.start) =>
             {
@@ -235,6 +243,7 @@ impl Scene<'_> {
             (Form::Name, None) if reading.variable(reading.text(term), self.start()).is_some() => {
                 false
             }
+            (Form::Name, None) if self.idiom.is_strict() && !self.is_declared_outside(term) => false,
             (Form::Name | Form::Call, _) if self.idiom.typing == Typing::Loose => {
                 term.name.is_empty()
                     || reading.part(term, Use::Receiver).is_some()
@@ -245,6 +254,41 @@ impl Scene<'_> {
             }
             _ => true,
         })
+    }
+
+    /// Whether a name that is no known variable is not that of a pattern's either.
+    fn is_declared_outside(&self, term: &Term) -> bool {
+        let name = self.reading.text(term);
+        name == "this" || name.contains(':') || name.starts_with(char::is_uppercase)
+            || self.offers((self.idiom.outer)(name.as_bytes()))
+    }
+
+    /// Whether a field or a global has no value yet, since the code here is what gives it one.
+    fn is_too_early(&self, term: &Term) -> bool {
+        let initialises =
+            self.routine().is_none_or(|routine| matches!(&*routine.name, "" | "__init__"));
+        if !initialises || self.statement.comes_first {
+            return initialises;
+        }
+        let mut assignments = self.surroundings().iter().filter(|other| {
+            other.role == Use::Target
+                && self.reading.name(other) == self.reading.name(term)
+                && other.variable.is_none()
+                && self.reading.parent(other).is_some_and(|parent| parent.operator == "=")
+        });
+        assignments.next_back().is_some_and(|last| last.span.start >= self.start())
+    }
+
+    /// Whether a variable of no known type may be a number: it is computed with, and has no members.
+    pub fn may_count(&self, value: &Value) -> bool {
+        let uses = || self.surroundings().iter().filter(|term| term.variable == value.variable);
+        uses().any(|term| matches!(term.role, Use::Index | Use::Operand | Use::Argument))
+            && uses().all(|term| !matches!(term.role, Use::Receiver | Use::Iterated))
+    }
+
+    /// Whether a term is more than arithmetic on literals.
+    pub fn varies(&self, term: &Term) -> bool {
+        self.reading.inside(term).any(|inner| matches!(inner.form, Form::Name | Form::Call))
     }
 
     /// Whether evaluating a term once more, as it is written, changes and moves nothing.
@@ -269,6 +313,8 @@ impl Scene<'_> {
                     .iter()
                     .all(|word| !text::is_one_of(word.as_bytes(), VERBS))
                     && !reading.qualifier(term).starts_with("new ")
+                    && (self.idiom.is_typed()
+                        || !reading.name(term).starts_with(char::is_uppercase))
                     && !self.is_macro(term)
                     && callee.is_none_or(|callee| {
                         callee.receiver != Receiver::Exclusive
@@ -327,7 +373,9 @@ impl Scene<'_> {
             return 0.0;
         }
         let shares_use = self.usage(term) & value.usage != 0;
+        let [ours, theirs] = [&term.kind, &value.kind].map(|kind| kind.name.trim_start_matches("&mut ").trim_start_matches('&'));
         match self.type_likeness(&term.kind, &value.kind) {
+            _ if is_only_lent && ours == theirs && !ours.is_empty() => 1.0,
             fit if shares_use && fit > 0.1 => (fit * 2.0).min(1.0),
             // Of an object, the code needs members that it has not shown the other to have.
             fit if term.role == Use::Receiver && fit < 1.0 => fit * 0.3,

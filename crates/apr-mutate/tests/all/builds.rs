@@ -6,6 +6,7 @@ use std::process::{Command, Output};
 
 use apr_mutate::{
     Activation, Bare, Blame, Change, Code, Edit, Instrumented, Patch, Program, SourceFile, Trace,
+    operators,
 };
 use tempfile::TempDir;
 
@@ -107,6 +108,13 @@ impl<'a> Build<'a> {
         };
         assert!(numbers.len() >= at_least, "only {} patches were compared", numbers.len());
         assert_eq!(plain.lines().count(), numbers.len());
+        let compared = edits_of(&Vec::from_iter(numbers.iter().map(|&n| switched[n].0.clone())));
+        // A new loop may well be endless wherever it can go.
+for operator in operators::all().into_iter().filter(|it| it.name() != "repeat") {
+            let is_compared = compared.iter().any(|edit| edit.operator() == operator.name());
+            let is_idle = |site| operator.propose(self.program, site).is_empty();
+            assert!(is_compared || self.program.statements().all(is_idle), "{}", operator.name());
+        }
         for (n, plain) in numbers.into_iter().zip(plain.lines()) {
             let (patch, switched) = &switched[n];
             let diff = self.program.diff(patch).unwrap();

@@ -39,7 +39,7 @@ fn switches_do_what_the_applied_text_does() {
             .iter()
             .all(|part| !description.contains(part))
     };
-    let mut patches = random_patches(&program, 1, 600, 3);
+    let mut patches = [random_patches(&program, 1, 500, 3), some_of_each(&program, 6)].concat();
     patches.retain(|patch| patch.edits().iter().all(is_defined));
     let edits: Vec<_> = patches.iter().flat_map(Patch::edits).cloned().collect();
     let build = build(&program, &edits);

@@ -43,7 +43,7 @@ const JAVAC: &str = "javac -J-XX:TieredStopAtLevel=1 -d out";
 fn compare(class: &str, source: &str, release: u32, count: usize) {
     let file = format!("{class}.java");
     let program = parse(&file, source);
-    let patches = random_patches(&program, 1, count, 2);
+    let patches = [random_patches(&program, 1, count, 2), some_of_each(&program, 3)].concat();
     let edits = edits_of(&patches);
     let mut build = Build::new(&program, &edits, &[("SharedBoard.java", DRIVER)]);
     let rounds = build
@@ -93,6 +93,14 @@ fn switches_do_what_the_applied_text_does() {
 #[ignore = "needs a JDK, 17 or later"]
 fn switches_do_so_in_modern_syntax() {
     compare("Modern", include_str!("samples/Modern.java"), 17, 80);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_deleted_method_gives_way_to_the_inherited_one() {
+    let source = "class Heir extends Base {\n    @Override\n    int twice(int n) {\n        int m = n + 1;\n        return super.twice(m);\n    }\n\n    static int tangle(int a, int b) {\n        return new Heir().twice(a) + b;\n    }\n}\nclass Base {\n    int twice(int n) { return n * 2; }\n}\n";
+    assert!(all_edits(&parse("Heir.java", source)).iter().any(|edit| edit.operator() == "prune"));
+    compare("Heir", source, 8, 4);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 
 mod builds;
 mod c_runs;
+mod general;
 mod java_runs;
 mod layout;
 mod operators;

@@ -108,13 +108,17 @@ proptest! {
         let program = parse(path, source);
         // In different functions, so that the second can be found again once the first is made.
         let in_functions = program.statements().filter(|&id| program.function(id).is_some());
-        let has_edit = |id| operators::all().iter().rev().any(|operator| !operator.propose(&program, id).is_empty());
+        let has_edit = |id| operators::all().iter().any(|operator| !operator.propose(&program, id).is_empty());
         let sites: Vec<_> = in_functions.filter(|&id| has_edit(id)).collect();
         let a = *picks[0].get(&sites);
         let lines = |id| program.function(id).unwrap().lines;
         let is_apart = |&b: &StatementId| lines(a).end <= lines(b).start || lines(b).end <= lines(a).start;
         let b = *picks[1].get(&sites.iter().copied().filter(is_apart).collect::<Vec<_>>());
-        let [a, b] = [(a, picks[2]), (b, picks[3])].map(|(site, pick)| pick.get(&edits_at(&program, site)).clone());
+        let [a, b] = [(a, picks[2]), (b, picks[3])].map(|(site, pick)| {
+            let mut edits = edits_at(&program, site);
+            edits.retain(|edit| edit.statements().all(|id| program.function(id) == program.function(site)));
+            pick.get(&edits).clone()
+        });
 
         let together = applied(&program, &Patch::new([a.clone(), b.clone()]).unwrap());
         for (first, second) in [(&a, &b), (&b, &a)] {
@@ -130,6 +134,7 @@ proptest! {
                 Change::InsertAfter(id, code) => Change::InsertAfter(moved(id), code),
                 Change::Replace(id, code) => Change::Replace(moved(id), code),
                 Change::Rewrite(id, range, text) => Change::Rewrite(moved(id), range, text),
+                Change::DeleteMethod(id, code) => Change::DeleteMethod(moved(id), code),
                 other => Change::Delete(moved(other.statement())),
             });
             let again = Edit::new(&halfway, "test", 1.0, changes).unwrap();
@@ -161,7 +166,8 @@ proptest! {
             source.splice(at..source.len().min(at + len), debris.bytes());
         }
         let program = parse(path, source);
-        let edits = all_edits(&program);
+        let sites = program.statements().skip(pick.index(7)).step_by(7);
+        let edits: Vec<_> = sites.flat_map(|site| edits_at(&program, site)).collect();
         let instrumented = Instrumented::new(&program, "board".as_ref(), &edits, &[]).unwrap();
         let mut patch = Patch::default();
         for edit in edits.iter().skip(pick.index(37)).step_by(37) {

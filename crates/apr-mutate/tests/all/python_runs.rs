@@ -27,8 +27,8 @@ fn trace(folder: &TempDir, instrumented: &Instrumented) -> Trace {
 fn applied_instrumented_and_reloaded_patches_agree() {
     let program = parse("tangle.py", PYTHON_SAMPLE);
     let (folder, instrumented) = prepare(&program, 2000);
-    let patches = random_patches(&program, 2, 300, 4);
-    for (n, patch) in patches.iter().enumerate() {
+    let patches = [some_of_each(&program, 5), random_patches(&program, 2, 300, 4)].concat();
+    for (n, patch) in patches.iter().take(300).enumerate() {
         let activation = instrumented.activate(&program, patch).unwrap();
         let mut files = vec![
             SourceFile::new("applied.py", applied(&program, patch)),

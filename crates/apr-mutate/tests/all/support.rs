@@ -78,6 +78,17 @@ pub fn random_patches(program: &Program, seed: u64, count: usize, size: usize) -
     (0..count).map(|_| random_patch()).collect()
 }
 
+/// A few edits of each operator, from all over the program, each as a patch.
+pub fn some_of_each(program: &Program, count: usize) -> Vec<Patch> {
+    let of = |operator: Box<dyn Operator>| {
+        let best = |site| operator.propose(program, site).into_iter().take(2);
+        let edits: Vec<_> = program.statements().flat_map(best).collect();
+        let step = edits.len().div_ceil(count).max(1);
+        edits.into_iter().step_by(step).map(Patch::from)
+    };
+    operators::all().into_iter().flat_map(of).collect()
+}
+
 pub fn write(folder: &Path, files: &[SourceFile]) {
     for file in files {
         let path = folder.join(&file.path);

@@ -21,6 +21,8 @@ pub(crate) struct Ground {
     pub confinement: Confinement,
     /// The statements to edit: those that run in a test, and those that run at start-up.
     pub suspects: [Vec<(StatementId, f64)>; 2],
+    /// What the failure of the targets points to.
+    pub clues: Clues,
     /// The quickest start that candidates get.
     pub start: Start,
     pub(super) profile: Profile,
@@ -72,6 +74,7 @@ impl Ground {
             baseline,
             confinement: workspace.confinement(),
             suspects: Default::default(),
+            clues: Clues::default(),
             start: Start::Build,
             bare: Vec::new(),
             reloads_work: true,
@@ -137,8 +140,8 @@ impl Ground {
     fn locate(&mut self, bench: &mut Bench) -> Result<(), Error> {
         self.suspects = self.profile.suspects(&self.program, &self.baseline);
         let targets = self.baseline.names(&self.baseline.targets());
-        let clues = Clues::new(&self.program, &targets, &self.baseline.failure_text());
-        self.suspects.iter_mut().for_each(|ranked| clues.weigh(&self.program, ranked));
+        self.clues = Clues::new(&self.program, &targets, &self.baseline.failure_text());
+        self.suspects.iter_mut().for_each(|ranked| self.clues.weigh(&self.program, ranked));
         if !self.profile.has_hits(&self.program) {
             let broken = self
                 .program

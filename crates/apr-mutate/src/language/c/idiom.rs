@@ -21,6 +21,7 @@ pub(super) static IDIOM: Idiom = Idiom {
     read: scopes::name,
     write: scopes::name,
     jump: |keyword| scopes::jump(keyword.as_bytes()),
+    outer: scopes::name,
     results: &[
         ("strlen strnlen strspn strcspn fread fwrite", "size_t"),
         ("strcmp strncmp memcmp atoi snprintf sprintf tolower toupper", "int"),
@@ -44,7 +45,6 @@ pub(super) static IDIOM: Idiom = Idiom {
         (&[Integer], "abs($)"),
         (&[Real], "fabs($)"),
         (&[Integer, Real], "-$"),
-        (&[Integer], "(size_t)$"),
         (&[Character], "tolower($)"),
         (&[Text], "strdup($)"),
     ],

@@ -24,6 +24,7 @@ pub(super) static IDIOM: Idiom = Idiom {
     read: read_need,
     write: write_need,
     jump: |keyword| Need::new(keyword, b""),
+    outer: |name| Need::new(super::classes::FIELD, name),
     results: &[
         ("length size indexOf lastIndexOf compareTo hashCode ordinal intValue parseInt", "int"),
         ("charAt", "char"),

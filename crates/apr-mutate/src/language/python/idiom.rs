@@ -21,6 +21,7 @@ pub(super) static IDIOM: Idiom = Idiom {
     read: |name| Need::new("read", name),
     write: |name| Need::new("write", name),
     jump: |keyword| if keyword == "return" { Context::Return } else { Context::Loop }.need(),
+    outer: |name| Need::new("read", name),
     results: &[
         ("len int ord index find rfind count", "int"),
         ("float", "float"),

@@ -28,6 +28,7 @@ pub(super) static IDIOM: Idiom = Idiom {
         "return" => Need::new("value", b"").within(keyword),
         _ => Need::new(keyword, b""),
     },
+    outer: read_need,
     results: &[
         ("len capacity count len_utf8 size_of", "usize"),
         ("leading_zeros trailing_zeros count_ones", "u32"),

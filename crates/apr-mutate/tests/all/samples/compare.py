@@ -4,6 +4,7 @@ import __future__
 
 import gc
 import os
+import re
 import signal
 import sys
 import types
@@ -62,7 +63,7 @@ def outcome(make, path):
             result = "%s in %s" % (error, path)
         except Exception as error:
             result = type(error).__name__
-        os.write(write, repr(result).encode()[:4000])
+        os.write(write, re.sub("0x[0-9a-f]+", "", repr(result)).encode()[:4000])
         os._exit(0)
     os.close(write)
     status = os.wait()[1]
