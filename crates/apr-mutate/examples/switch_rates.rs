@@ -76,6 +76,10 @@ impl Subject {
             self.invalid
         );
 
+        for edit in &without {
+            eprintln!("no switch: {} {}", edit.operator(), self.program.describe(edit));
+        }
+
         let with = self.estimate_compiling("switched", &with, alone)?;
         let without = self.estimate_compiling("other", &without, alone)?;
         println!(

@@ -8,6 +8,8 @@ use crate::{Edit, Operator, Program, StatementId, text};
 
 /// How many frames of the project count, from the innermost of each trace.
 const MAX_FRAMES: usize = 8;
+/// How many frames of a trace are looked at. That of an endless recursion has thousands.
+const MAX_TRACE: usize = 100;
 /// Words of a test's name that say nothing of what it tests.
 const FILLERS: &str =
     "test tests py rs java c src org com net the a of to is with for and in get set";
@@ -87,11 +89,10 @@ impl Operator for Informed {
 }
 
 /// A line of a trace.
-struct Frame<'a> {
-    path: &'a str,
-    line: usize,
-    /// The trace lists the innermost frame last, as Python's does.
-    is_reversed: bool,
+enum Frame<'a> {
+    Line(&'a str, usize),
+    /// A program without debugging information gives only this.
+    Function(&'a str),
 }
 
 impl Clues {
@@ -119,13 +120,30 @@ impl Clues {
         for trace in lines.split(|(line, frame)| frame.is_none() && !line.starts_with([' ', '\t']))
         {
             let mut frames: Vec<_> = trace.iter().filter_map(|(_, frame)| frame.as_ref()).collect();
-            if frames.iter().any(|frame| frame.is_reversed) {
+            // Only Python lists the innermost frame last.
+            if frames
+                .iter()
+                .any(|frame| matches!(frame, Frame::Line(path, _) if path.ends_with(".py")))
+            {
                 frames.reverse();
             }
-            let named = frames.into_iter().filter_map(|frame| statement_at(program, frame));
-            for (depth, id) in named.take(MAX_FRAMES).enumerate() {
-                let weight = clues.frames.entry(id).or_default();
-                *weight = weight.max(1.0 / (1.0 + depth as f64 / 2.0));
+            let callees = [None].into_iter().chain(frames.iter().map(Some));
+            let named = frames.iter().zip(callees).take(MAX_TRACE).map(|pair| match pair {
+                (Frame::Line(path, line), _) => {
+                    Vec::from_iter(statement_at(program, path, *line).map(|id| (id, 1.0)))
+                }
+                (Frame::Function(name), Some(Frame::Function(callee))) => {
+                    statements_of(program, name, callee)
+                }
+                (Frame::Function(name), _) => statements_of(program, name, ""),
+            });
+            for (depth, found) in
+                named.filter(|found| !found.is_empty()).take(MAX_FRAMES).enumerate()
+            {
+                for (id, certainty) in found {
+                    let weight = clues.frames.entry(id).or_default();
+                    *weight = weight.max(certainty / (1.0 + depth as f64 / 2.0));
+                }
             }
         }
         clues
@@ -136,27 +154,30 @@ impl Clues {
     /// A statement of a trace gains most, then those that ran before it in its function. Apart from
     /// that, a function or a file gains by sharing its name with a test. No suspicion passes 1.
     pub fn weigh(&self, program: &Program, ranked: &mut [(StatementId, f64)]) {
-        let mut frames: Vec<_> =
-            self.frames.iter().filter(|(id, _)| program.contains(**id)).collect();
-        frames.sort_by_key(|(id, _)| **id);
+        let home = |id| {
+            (program.unit(id).number, program.unit(id).outline.function_of(program.statement(id)))
+        };
+        let mut frames: Map<_, Vec<_>> = Map::default();
+        for (&id, &weight) in self.frames.iter().filter(|(id, _)| program.contains(**id)) {
+            frames.entry(home(id)).or_default().push((id, weight));
+        }
         for (id, suspicion) in ranked.iter_mut().filter(|(id, _)| program.contains(*id)) {
             let (location, function) = (program.location(*id), program.function(*id));
-            let closeness = |&(&frame, &weight): &(&StatementId, &f64)| {
-                let is_beside = program.location(frame).path == location.path
-                    && program.function(frame) == function;
+            let closeness = |&(frame, weight): &(StatementId, f64)| {
                 weight
                     * match frame.index().checked_sub(id.index()) {
                         Some(0) => 1.0,
-                        _ if !is_beside || function.is_none() => 0.0,
-                        Some(distance) => 0.6 / (1.0 + distance as f64 / 5.0),
+                        _ if function.is_none() => 0.0,
+                        Some(distance) => 0.7 / (1.0 + distance as f64 / 5.0),
                         None => 0.1,
                     }
             };
-            let traced = frames.iter().map(closeness).fold(0.0, f64::max);
+            let traced =
+                frames.get(&home(*id)).into_iter().flatten().map(closeness).fold(0.0, f64::max);
             let stem = location.path.file_stem().unwrap_or_default().to_string_lossy();
             let named = function.as_ref().map_or(0.0, |it| self.share_of(it.name))
                 + self.share_of(&stem) / 2.0;
-            *suspicion = (*suspicion * (1.0 + named) + traced) / 3.5;
+            *suspicion = (*suspicion * (1.0 + named) + traced) * (1.0 + 2.0 * traced) / (3.5 * 3.0);
         }
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     }
@@ -183,32 +204,48 @@ fn frame(line: &str) -> Option<Frame<'_>> {
     if let Some((path, rest)) =
         line.trim_start().strip_prefix("File \"").and_then(|it| it.split_once("\", line "))
     {
-        return Some(Frame { path, line: number(rest)?, is_reversed: true });
+        return Some(Frame::Line(path, number(rest)?));
     }
-    line.match_indices(':').find_map(|(colon, _)| {
+    let by_line = line.match_indices(':').find_map(|(colon, _)| {
         let path = line[..colon].rsplit([' ', '\t', '(', '\'', '"']).next()?;
-        let is_reversed = path.ends_with(".py");
-        crate::language_of(Path::new(path)).and(Some(Frame {
-            path,
-            line: number(&line[colon + 1..])?,
-            is_reversed,
-        }))
-    })
+        crate::language_of(Path::new(path))
+            .and(Some(Frame::Line(path, number(&line[colon + 1..])?)))
+    });
+    let by_name = || line.trim_start().strip_prefix('#')?.split_once(" in ")?.1.split(' ').next();
+    by_line.or_else(|| by_name().map(Frame::Function))
+}
+
+/// The statements of a function that call `callee` or, failing that and with less certainty, all.
+fn statements_of(program: &Program, function: &str, callee: &str) -> Vec<(StatementId, f64)> {
+    let mut all = Vec::new();
+    for unit in
+        program.units().filter(|unit| unit.outline.functions.iter().any(|it| it.name == function))
+    {
+        let ids = (0..unit.outline.statements.len()).map(|index| unit.id(index));
+        all.extend(ids.filter(|&id| program.function(id).is_some_and(|it| it.name == function)));
+    }
+    let calls = |id: &&StatementId| {
+        let (unit, span) = (program.unit(**id), program.span(**id));
+        let end =
+            unit.outline.children(unit.index(**id)).next().map_or(span.end, |it| it.span.start);
+        text::mentions(&unit.file.bytes[span.start..end], callee)
+    };
+    let callers: Vec<_> = all.iter().filter(calls).map(|&id| (id, 1.0)).collect();
+    if callers.is_empty() { all.into_iter().map(|id| (id, 0.5)).collect() } else { callers }
 }
 
 /// The innermost statement on a frame's line. Tests may run anywhere, so paths match by their ends.
-fn statement_at(program: &Program, frame: &Frame<'_>) -> Option<StatementId> {
-    let theirs = Path::new(frame.path.rsplit("../").next()?.trim_start_matches("./"));
+fn statement_at(program: &Program, path: &str, line: usize) -> Option<StatementId> {
+    let theirs = Path::new(path.rsplit("../").next()?.trim_start_matches("./"));
     let is_named = |ours: &Path| {
         ours.ends_with(theirs) || theirs.ends_with(ours.strip_prefix(".").unwrap_or(ours))
     };
     let mut units = program.units().filter(|unit| is_named(&unit.file.path));
     units.find_map(|unit| {
         let statements = &unit.outline.statements;
-        let started = statements.partition_point(|statement| statement.line <= frame.line);
+        let started = statements.partition_point(|statement| statement.line <= line);
         let ends_after = |statement: &crate::outline::Statement| {
-            statement.line + text::count_newlines(&unit.file.bytes[statement.span.clone()])
-                >= frame.line
+            statement.line + text::count_newlines(&unit.file.bytes[statement.span.clone()]) >= line
         };
         Some(unit.id(statements[..started].iter().rposition(ends_after)?))
     })

@@ -102,6 +102,8 @@ pub struct Function<'a> {
 /// ```
 pub struct Program {
     files: Vec<SourceFile>,
+    /// The headers among the context, which may declare the types of what the files use.
+    pub(crate) headers: Vec<SourceFile>,
     parsed: Vec<Parsed>,
     /// For each statement, its file's index in `parsed`.
     owners: Vec<u32>,
@@ -209,9 +211,12 @@ impl Program {
                 (Err(reason), _) => skipped.push(Skipped { path: file.path.clone(), reason }),
             }
         }
+        let is_header = |file: &&SourceFile| file.path.extension().is_some_and(|it| it == "h");
+        let headers = context.into_iter().filter(is_header).cloned().collect();
         let catalogues = LANGUAGES.iter().map(|_| OnceLock::new()).collect();
         let mut program = Self {
             files,
+            headers,
             parsed,
             owners,
             skipped,

@@ -7,7 +7,7 @@ use crate::hash::Set;
 use crate::{Edit, EditId, Operator, Program, StatementId};
 
 /// Most statements only ever give up their few best edits, so a window starts small and doubles.
-const FIRST_WINDOW: usize = 8;
+const FIRST_WINDOW: usize = 32;
 const MAX_WINDOW: usize = 128;
 
 /// Yields every edit of some statements once, in order of suspicion × prior.

@@ -1,19 +1,23 @@
 //! Copying a statement with other variables in it.
 
+use crate::hash::Set;
 use crate::names::Need;
 use crate::outline::Kind;
 use crate::scene::{Offers, Scene, Value, kinship};
-use crate::terms::{Form, Term, Use};
+use crate::terms::{Form, Term, UNREADABLE, Use};
 use crate::{Edit, Operator, Position, Program, StatementId, text};
 
 /// How many statements on each side are considered.
 const REACH: usize = 120;
+/// Likewise, how many bytes are searched for calls.
+const CALL_REACH: usize = 20_000;
 const MAX_BYTES: usize = 200;
 /// How many variables are tried for one of the donor's.
 const CHOICES: usize = 3;
 
 /// Copies a statement from nearby, with one or two of its variables renamed: those that are not in
-/// scope, or else one that the code at the new place has a like one for.
+/// scope, or else one that the code at the new place has a like one for. It also copies a call
+/// that is made for its effect, with a value at hand as its only argument or as its object.
 #[derive(Clone, Copy, Debug)]
 pub struct Adapt;
 
@@ -112,7 +116,56 @@ impl Operator for Adapt {
                 );
             }
         }
+        calls(&scene, &gaps, &mut offers);
         offers.finish("adapt", 0.4, 12.0)
+    }
+}
+
+/// Calls that the file makes for their effect, made on what the site and the one before it work with.
+fn calls(scene: &Scene<'_>, gaps: &[(Position, f64)], offers: &mut Offers<'_, '_>) {
+    let reading = scene.reading;
+    let own =
+        scene.terms().chain(scene.statement.previous.into_iter().flat_map(|it| scene.terms_of(it)));
+    let own: Vec<_> = own.map(|term| reading.text(term)).collect();
+    let is_at_hand = |value: &&Value| {
+        matches!(value.form, Form::Name | Form::Member) && own.contains(&&*value.phrase.text)
+    };
+    let values: Vec<_> = scene.values().iter().filter(is_at_hand).take(6).collect();
+    let near =
+        reading.within(&(scene.start().saturating_sub(CALL_REACH)..scene.start() + CALL_REACH));
+    let mut seen = Set::default();
+    for call in near.iter().filter(|term| term.form == Form::Call && term.role == Use::Dropped) {
+        let mut parts = reading.parts(call).filter(|part| !scene.is_namespace(part));
+        let (Some(old), None) = (parts.next(), parts.next()) else { continue };
+        let (before, after) = (call.span.start..old.span.start, old.span.end..call.span.end);
+        let (before, after) = (reading.slice(&before), reading.slice(&after));
+        let is_restricted =
+            reading.declaration_of(call, scene.catalogue).is_some_and(|it| it.is_restricted);
+        if old.form.is_literal()
+            || is_restricted
+            || scene.is_macro(call)
+            || reading.text(call).contains(['\n', UNREADABLE])
+            || !scene.can_call(call)
+            || !seen.insert((before, after, &old.kind.name))
+        {
+            continue;
+        }
+        for value in values
+            .iter()
+            .filter(|it| !scene.is_owning() || it.kind.is_copied() && old.kind.is_copied())
+        {
+            let fit = scene.type_likeness(&old.kind, &value.kind)
+                * kinship(reading.name(old), &value.name).sqrt();
+            let code =
+                scene.simple(&format!("{before}{}{after}{}", value.phrase.text, scene.idiom.end));
+            for &(position, gap) in gaps
+                .iter()
+                .filter(|_| fit > 0.1 && code.as_bytes() != scene.program.text(scene.site))
+            {
+                let weight = fit * gap * scene.nearness(call.span.start).powf(0.1);
+                offers.changes(weight, [scene.insertion(position, code.clone())]);
+            }
+        }
     }
 }
 

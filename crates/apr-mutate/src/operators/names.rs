@@ -25,9 +25,9 @@ impl Operator for Variable {
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
         let scene = Scene::new(program, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
-        for term in
-            scene.terms().filter(|term| term.form == Form::Name && (!scene.is_namespace(term) || term.kind.is_known()))
-        {
+        for term in scene.terms().filter(|term| {
+            term.form == Form::Name && (!scene.is_namespace(term) || term.kind.is_known())
+        }) {
             let is_assigned = term.role == Use::Target;
             // A first assignment is one that later code relies on.
             let is_first = is_assigned
@@ -39,7 +39,12 @@ impl Operator for Variable {
                 let place = match value.variable {
                     Some(variable) if is_assigned && scene.may_assign(variable) => 0.6,
                     _ if is_assigned => continue,
-                    _ if scene.is_namespace(term) && !scene.idiom.is_typed() && value.name != "other" => 0.2,
+                    _ if scene.is_namespace(term)
+                        && !scene.idiom.is_typed()
+                        && value.name != "other" =>
+                    {
+                        0.2
+                    }
                     variable if variable.is_some() == term.variable.is_some() => 1.0,
                     _ => 0.5,
                 };

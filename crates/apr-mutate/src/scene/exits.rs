@@ -1,7 +1,7 @@
 //! The ways to leave early from just before a statement, likeliest first.
 
 use super::Scene;
-use crate::hash::Set;
+use crate::hash::Map;
 use crate::language::Typing;
 use crate::outline::Kind;
 use crate::terms::{Receiver, Sort, Type, Use, base_name};
@@ -16,7 +16,7 @@ impl Scene<'_> {
     pub fn exits(&self) -> Vec<(Code, f64)> {
         let jump = |text: &str| self.simple(&format!("{text}{}", self.idiom.end));
         let mut exits = Vec::new();
-        for (keyword, weight) in [("continue", 0.95), ("break", 0.7)] {
+        for (keyword, weight) in [("continue", 0.85), ("break", 0.65)] {
             exits.extend(self.offers((self.idiom.jump)(keyword)).then(|| (jump(keyword), weight)));
         }
         let share = if exits.is_empty() { 1.0 } else { 0.6 };
@@ -56,9 +56,14 @@ impl Scene<'_> {
                 self.program.code(id).filter(|code| !code.exits()).map(|code| (code, weight)),
             );
         }
+        // One that the function takes often is its habit.
+        let mut counts: Map<u64, u32> = Map::default();
+        exits.iter().for_each(|(code, _)| *counts.entry(code.hash()).or_default() += 1);
+        for (code, weight) in &mut exits {
+            *weight *= f64::from(counts[&code.hash()].min(4)).powf(0.2);
+        }
         exits.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let mut seen = Set::default();
-        exits.retain(|(code, _)| seen.insert(code.hash()));
+        exits.retain(|(code, _)| counts.remove(&code.hash()).is_some());
         exits.truncate(MAX_EXITS);
         exits
     }

@@ -2,9 +2,9 @@
 
 use super::{Scene, Value};
 use crate::clues::Crash;
-use crate::hash::Set;
+use crate::hash::{Map, Set};
 use crate::language::{Hazard, Typing};
-use crate::terms::{Form, Phrase, Receiver, Sort, Term, Type, Use};
+use crate::terms::{Form, Phrase, Receiver, Sort, Term, Type, Use, is_logical};
 use crate::text;
 
 const MAX_PREDICATES: usize = 80;
@@ -90,7 +90,10 @@ impl Scene<'_> {
                 Some(variable) if variable.is_parameter && is_first => 0.7,
                 Some(_) => 0.45 * value.nearness,
                 None if value.form == Form::Name => 0.1 * value.nearness,
-                None => 0.3 * value.nearness,
+                None => {
+                    0.3 * value.nearness
+                        / value.phrase.text.matches(['.', '[', '>']).count().max(1) as f64
+                }
             };
             self.test(value, |_| (weight, None), &mut found);
         }
@@ -165,6 +168,9 @@ impl Scene<'_> {
             found.push(Predicate { averts, subject, ..plain });
         };
         let not = self.idiom.not;
+        if value.phrase.text.starts_with('&') {
+            return;
+        }
         if value.kind.sort == Sort::Truth {
             return add(Hazard::Zero, 0.8, &format!("{not}$"), "$");
         }
@@ -177,13 +183,20 @@ impl Scene<'_> {
             let text = self.reading.slice(first);
             text.starts_with(['[', '{', '"', '\'']) || text.starts_with("new ")
         });
+        let is_used = self.was_dereferenced(value);
         let lacks_null = self.idiom.typing == Typing::Loose && !self.offers_null();
         for test in self.idiom.tests.iter().copied().flatten() {
             match test.hazard {
                 _ if !test.sorts.contains(&value.kind.sort) => {}
                 Hazard::Negative if !may_be_negative => {}
                 Hazard::Null if is_made => {}
-                Hazard::Null if lacks_null => add(test.hazard, test.weight, "!$", "$"),
+                Hazard::Null if lacks_null => {
+                    add(test.hazard, if is_used { 0.1 } else { 1.0 }, "!$", "$")
+                }
+                Hazard::Null if is_used => {
+                    add(test.hazard, 0.1 * test.weight, test.holds, test.fails)
+                }
+
                 _ => add(test.hazard, test.weight, test.holds, test.fails),
             }
         }
@@ -206,7 +219,7 @@ impl Scene<'_> {
                         &format!("{not}$.{name}()"),
                     );
                 }
-                Sort::Integer => add(
+                Sort::Integer if self.idiom.is_typed() => add(
                     Hazard::Empty,
                     0.35,
                     &format!("$.{name}() == 0"),
@@ -215,6 +228,30 @@ impl Scene<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// Whether a statement that always runs before this one has used the value as an object, and
+    /// none has assigned it since. If it were null, that one would have failed.
+    fn was_dereferenced(&self, value: &Value) -> bool {
+        let before =
+            |&index: &usize| self.statement_at(index).previous.or(self.reading.parents[index]);
+        for index in std::iter::successors(Some(self.index()), before).skip(1).take(12) {
+            let span = &self.statement_at(index).span;
+            let is_it = |term: &&Term| self.reading.text(term) == value.phrase.text;
+            let mut inside = self.reading.within(&(span.start..span.end.min(self.start()))).iter();
+            if inside.any(|term| is_it(&term) && term.role == Use::Target) {
+                return false;
+            }
+            // A condition may well test it first.
+            let is_sure = self
+                .terms_of(index)
+                .all(|term| term.form != Form::Null && !is_logical(term.operator));
+            if is_sure && self.terms_of(index).filter(is_it).any(|term| term.role == Use::Receiver)
+            {
+                return !self.is_owning();
+            }
+        }
+        false
     }
 
     /// Whether C's `NULL` is known to be defined.
@@ -299,7 +336,9 @@ impl Scene<'_> {
                 };
                 let involved = if is_own(first) || is_own(second) { 0.4 } else { 0.15 };
                 // Values that are used alike are the ones that can be mistaken for each other.
-                let fit = if first.usage & second.usage != 0 { (fit * 2.0).min(1.0) } else { fit };
+                let fit = (fit
+                    * (1.0 + f64::from((first.usage & second.usage).count_ones()) / 2.0))
+                    .min(1.0);
                 let weight = involved
                     * (fit
                         * first.nearness
@@ -329,13 +368,19 @@ impl Scene<'_> {
         let own: Vec<_> =
             self.terms().filter(|it| it.form == Form::Name).map(|it| reading.text(it)).collect();
         let is_own = |term: &Term| self.terms().any(|own| reading.text(own) == reading.text(term));
+        let is_test = |term: &&Term| {
+            term.role == Use::Condition
+                && matches!(term.form, Form::Binary | Form::Call | Form::Member | Form::Not)
+                && !is_logical(term.operator)
+                && reading.parent(term).is_none_or(|parent| parent.form != Form::Not)
+        };
+        let mut counts: Map<&str, u32> = Map::default();
+        near.iter()
+            .filter(is_test)
+            .for_each(|term| *counts.entry(reading.text(term)).or_default() += 1);
         let mut seen = Set::default();
-        for term in near.iter().filter(|term| term.role == Use::Condition) {
-            let is_test = matches!(term.form, Form::Binary | Form::Call | Form::Member | Form::Not)
-                && !crate::terms::is_logical(term.operator)
-                && reading.parent(term).is_none_or(|parent| parent.form != Form::Not);
-            if is_test
-                && seen.insert((reading.text(term), term.routine))
+        for term in near.iter().filter(is_test) {
+            if seen.insert((reading.text(term), term.routine))
                 && self.can_see(term)
                 && self.can_repeat(term)
                 && !is_own(term)
@@ -343,14 +388,19 @@ impl Scene<'_> {
                 let shares = reading
                     .inside(term)
                     .any(|it| it.variable.is_some() && own.contains(&reading.text(it)));
-                let weight =
-                    if shares { 0.55 } else { 0.3 } * self.nearness(term.span.start).powf(0.3);
+                // A test that the file repeats is a habit, and one for a certain text belongs to its place.
+                let habit = f64::from(counts[reading.text(term)].min(6)).powf(0.3);
+                let is_particular =
+                    reading.inside(term).any(|it| matches!(it.form, Form::Text | Form::Character));
+                let weight = if shares { 0.5 } else { 0.25 }
+                    * if is_particular { 0.4 } else { habit }
+                    * self.nearness(term.span.start).powf(0.3);
                 let predicate = Predicate::new(
                     weight,
                     reading.phrase(term),
                     reading.negation(term, self.language),
                 );
-                found.push(predicate.opposite(0.7));
+                found.push(predicate.opposite(0.5));
                 found.push(predicate);
             }
         }

@@ -87,7 +87,10 @@ pub(crate) fn kinship(first: &str, second: &str) -> f64 {
     let is_akin = |a: &str, b: &str| {
         let [a_stem, b_stem] =
             [a, b].map(|word| word.trim_end_matches(|c: char| c == 's' || c.is_ascii_digit()));
-        a_stem == b_stem || GROUPS.get(a).is_some_and(|group| GROUPS.get(b) == Some(group))
+        a_stem.starts_with(b_stem) && !b_stem.is_empty()
+            || b_stem.starts_with(a_stem) && !a_stem.is_empty()
+            || a == b
+            || GROUPS.get(a).is_some_and(|group| GROUPS.get(b) == Some(group))
     };
     let shared = ours.iter().filter(|own| theirs.iter().any(|other| is_akin(own, other))).count();
     0.4 + 0.6 * shared as f64 / ours.len().max(theirs.len()).max(1) as f64
@@ -219,14 +222,19 @@ impl Scene<'_> {
 
     /// Whether each name in a term from anywhere in the file means the like just before the statement.
     pub fn can_see(&self, whole: &Term) -> bool {
+        self.reading.inside(whole).all(|term| self.can_name(term, whole))
+    }
+
+    /// Likewise, but only of a call's function, and of the module or `self` that it belongs to.
+    pub fn can_call(&self, call: &Term) -> bool {
+        let mut owners = self.reading.parts(call).filter(|part| self.is_namespace(part));
+        let is_local = self.reading.variable(self.reading.name(call), call.span.start).is_some();
+        !is_local && self.can_name(call, call) && owners.all(|owner| self.can_name(owner, call))
+    }
+
+    fn can_name(&self, term: &Term, whole: &Term) -> bool {
         let reading = self.reading;
-        let is_home = self.home.contains(&whole.span.start) || self.routine.is_none();
-        let here = self.routine();
-        let shares_members = here.zip(reading.routine(whole)).is_some_and(|(here, there)| {
-            here.owner == there.owner
-                && (here.receiver != Receiver::None || there.receiver == Receiver::None)
-        });
-        reading.inside(whole).all(|term| match (term.form, term.variable) {
+        match (term.form, term.variable) {
             (Form::Name | Form::Member | Form::Call, None) if self.is_too_early(term) => false,
             (Form::Name, Some(own))
                 if whole.span.contains(&reading.variables[own].visible.start) =>
@@ -243,23 +251,35 @@ impl Scene<'_> {
             (Form::Name, None) if reading.variable(reading.text(term), self.start()).is_some() => {
                 false
             }
-            (Form::Name, None) if self.idiom.is_strict() && !self.is_declared_outside(term) => false,
-            (Form::Name | Form::Call, _) if self.idiom.typing == Typing::Loose => {
-                term.name.is_empty()
-                    || reading.part(term, Use::Receiver).is_some()
-                    || self.offers((self.idiom.read)(reading.name(term).as_bytes()))
+            (Form::Name, None) if self.idiom.is_strict() && !self.is_declared_outside(term) => {
+                false
             }
-            (Form::Name | Form::Call, _) if self.idiom.is_strict() && !is_home => {
-                shares_members || reading.part(term, Use::Receiver).is_some()
+            (Form::Call, _)
+                if term.name.is_empty() || reading.part(term, Use::Receiver).is_some() =>
+            {
+                true
+            }
+            (Form::Name | Form::Call, _) if self.idiom.typing == Typing::Loose => {
+                self.offers((self.idiom.outer)(reading.name(term).as_bytes()))
+            }
+            (Form::Name | Form::Call, _)
+                if self.idiom.is_strict() && !self.home.contains(&term.span.start) =>
+            {
+                self.routine().zip(reading.routine(term)).is_some_and(|(here, there)| {
+                    here.owner == there.owner
+                        && (here.receiver != Receiver::None || there.receiver == Receiver::None)
+                })
             }
             _ => true,
-        })
+        }
     }
 
     /// Whether a name that is no known variable is not that of a pattern's either.
     fn is_declared_outside(&self, term: &Term) -> bool {
         let name = self.reading.text(term);
-        name == "this" || name.contains(':') || name.starts_with(char::is_uppercase)
+        name == "this"
+            || name.contains(':')
+            || name.starts_with(char::is_uppercase)
             || self.offers((self.idiom.outer)(name.as_bytes()))
     }
 
@@ -373,7 +393,8 @@ impl Scene<'_> {
             return 0.0;
         }
         let shares_use = self.usage(term) & value.usage != 0;
-        let [ours, theirs] = [&term.kind, &value.kind].map(|kind| kind.name.trim_start_matches("&mut ").trim_start_matches('&'));
+        let [ours, theirs] = [&term.kind, &value.kind]
+            .map(|kind| kind.name.trim_start_matches("&mut ").trim_start_matches('&'));
         match self.type_likeness(&term.kind, &value.kind) {
             _ if is_only_lent && ours == theirs && !ours.is_empty() => 1.0,
             fit if shares_use && fit > 0.1 => (fit * 2.0).min(1.0),

@@ -71,7 +71,9 @@ impl Catalogue {
     pub fn new(program: &Program, language: &dyn Language) -> Self {
         let mut catalogue = Self::default();
         let is_read = |path| program.skipped().iter().all(|skipped| skipped.path != path);
-        for file in program.files().iter().filter(|file| language.owns(&file.path)) {
+        for file in
+            program.files().iter().chain(&program.headers).filter(|file| language.owns(&file.path))
+        {
             let declarations =
                 is_read(&*file.path).then(|| language.read(&file.bytes).declarations);
             let path = file.path_hash();

@@ -110,7 +110,7 @@ impl<'a> Build<'a> {
         assert_eq!(plain.lines().count(), numbers.len());
         let compared = edits_of(&Vec::from_iter(numbers.iter().map(|&n| switched[n].0.clone())));
         // A new loop may well be endless wherever it can go.
-for operator in operators::all().into_iter().filter(|it| it.name() != "repeat") {
+        for operator in operators::all().into_iter().filter(|it| it.name() != "repeat") {
             let is_compared = compared.iter().any(|edit| edit.operator() == operator.name());
             let is_idle = |site| operator.propose(self.program, site).is_empty();
             assert!(is_compared || self.program.statements().all(is_idle), "{}", operator.name());

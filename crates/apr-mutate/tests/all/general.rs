@@ -175,6 +175,7 @@ fn c_edits_read_as_a_person_writes_them() {
             ["repeat", "if (step", "while (step"],
             ["prune", "if (step > 1 && label)\n        total", "total"],
             ["adapt", "    span->name =", "    free(label);\n    span->name ="],
+            ["adapt", "    span->name =", "    free(span->name);\n    span->name ="],
         ],
     );
 }
@@ -365,6 +366,10 @@ fn traces_and_names_raise_suspicion() {
     ] {
         assert_eq!(lines(&[], failure)[..4], [11, 7, 10, 6], "{failure}");
     }
+    assert_eq!(
+        lines(&[], "    #0 0x1 in memcpy (libc+0x1)\n    #1 0x2 in inner (a.out+0x2)")[..2],
+        [10, 11]
+    );
     assert_eq!(
         lines(&["t.c::testParseRow[other]"], "other/f.c:2 \u{0} f.c: f.c:99999999999999999999")
             [..3],

@@ -178,7 +178,7 @@ fn ids_are_pinned_and_survive_line_shifts() {
     assert!(original.contains("02a0c1723e1c0ba7"));
     assert!(original.is_subset(&ids(
         "f.py",
-        &format!("def g(b):\n  return b\n\n{source}").replace('\n', "\r\n")
+        &format!("def g(b):\n    return b\n\n{source}").replace('\n', "\r\n")
     )));
     assert!(original.is_disjoint(&ids("g.py", source)));
     assert!(original.is_disjoint(&ids("f.py", &source.replace("f(", "g("))));

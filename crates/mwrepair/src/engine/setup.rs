@@ -139,9 +139,6 @@ impl Ground {
     /// copy with every source file broken has to.
     fn locate(&mut self, bench: &mut Bench) -> Result<(), Error> {
         self.suspects = self.profile.suspects(&self.program, &self.baseline);
-        let targets = self.baseline.names(&self.baseline.targets());
-        self.clues = Clues::new(&self.program, &targets, &self.baseline.failure_text());
-        self.suspects.iter_mut().for_each(|ranked| self.clues.weigh(&self.program, ranked));
         if !self.profile.has_hits(&self.program) {
             let broken = self
                 .program
@@ -166,6 +163,9 @@ impl Ground {
             None => self.program.statements().collect(),
         };
         self.suspects[1].extend(unmeasured.into_iter().map(|at| (at, UNMEASURED)));
+        let targets = self.baseline.names(&self.baseline.targets());
+        self.clues = Clues::new(&self.program, &targets, &self.baseline.failure_text());
+        self.suspects.iter_mut().for_each(|ranked| self.clues.weigh(&self.program, ranked));
         if self.suspects[0].is_empty() {
             self.suspects.swap(0, 1); // where all are slow, none is
         }

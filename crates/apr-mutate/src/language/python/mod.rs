@@ -112,6 +112,11 @@ impl Syntax for Python {
     }
 
     fn exits(&self, code: &[u8]) -> bool {
+        if !text::words(code)
+            .any(|word| matches!(word, b"exit" | b"_exit" | b"quit" | b"abort" | b"SystemExit"))
+        {
+            return false;
+        }
         let is_bare_call = |name: &[u8]| {
             let mut calls =
                 code.windows(name.len()).enumerate().filter(|(_, window)| *window == name);

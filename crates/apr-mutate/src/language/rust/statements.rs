@@ -211,7 +211,10 @@ impl<'s> Walk<'s> {
             let declared = field("type").map(|kind| self.value_of_type(self.builder.text(kind)));
             let wanted = Wanted::Unknown(declared.unwrap_or_else(|| self.unique(value)));
             // Any other pattern may bind parts of a place without moving it.
-            let is_moved = matches!((pattern.kind(), value.kind()), ("identifier", _) | (_, "call_expression"));
+            let is_moved = matches!(
+                (pattern.kind(), value.kind()),
+                ("identifier", _) | (_, "call_expression")
+            );
             let role = (is_moved && field("alternative").is_none()).then_some(Role::Value);
             self.part(value, owner, role, Place { wanted, ..place })?;
         }
