@@ -121,10 +121,7 @@ impl Clues {
         {
             let mut frames: Vec<_> = trace.iter().filter_map(|(_, frame)| frame.as_ref()).collect();
             // Only Python lists the innermost frame last.
-            if frames
-                .iter()
-                .any(|frame| matches!(frame, Frame::Line(path, _) if path.ends_with(".py")))
-            {
+            if trace.iter().any(|(line, _)| line.contains("File \"") || line.contains(".py:")) {
                 frames.reverse();
             }
             let callees = [None].into_iter().chain(frames.iter().map(Some));

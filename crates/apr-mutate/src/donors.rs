@@ -77,6 +77,19 @@ impl Program {
     /// Whether a copy of `donor` would be legal at `site`: its names are in scope there, its
     /// jumps have somewhere to go, and the code after it still gets what it relies on.
     pub fn fits(&self, donor: StatementId, site: StatementId, position: Position) -> bool {
+        // Languages make a statement's own bindings visible from its second byte.
+        let offset = self.span(site).start + usize::from(position == Position::After);
+        self.fits_at(donor, site, position, offset)
+    }
+
+    /// Likewise, with the names that are in scope at `offset`.
+    pub(crate) fn fits_at(
+        &self,
+        donor: StatementId,
+        site: StatementId,
+        position: Position,
+        offset: usize,
+    ) -> bool {
         let (unit, statement) = (self.unit(site), self.statement(site));
         let copy = self.statement(donor);
         let Some(needs) = &copy.needs else { return false };
@@ -91,8 +104,6 @@ impl Program {
             Position::Instead => !old.owes || owed.is_some() && owed == new.gives,
             Position::After => true,
         };
-        // Languages make a statement's own bindings visible from its second byte.
-        let offset = statement.span.start + usize::from(position == Position::After);
         let home = self.unit(donor);
         let is_met = |&need: &Need| {
             Some(need) == owed || unit.outline.names.meets(need, statement.scope, offset)

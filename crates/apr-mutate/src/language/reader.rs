@@ -57,6 +57,8 @@ pub(super) struct Grammar {
     pub rules: &'static [Rule],
     /// The kinds of node at whose end the variables declared inside go out of scope.
     pub scopes: &'static [&'static str],
+    /// Outside a condition, `!` may be of an integer.
+    pub negates_bits: bool,
     /// Reports what a node declares, before its children are read.
     pub declare: fn(&mut Reader, Node<'_>),
 }
@@ -241,7 +243,7 @@ impl Reader {
                 term.operator = operator.unwrap_or_default();
                 match (term.operator, text.as_bytes().get(1)) {
                     ("", _) => term.form = Form::Other,
-                    ("!", _) => {
+                    ("!", _) if term.role == Use::Condition || !self.grammar.negates_bits => {
                         term.form = Form::Not;
                         all(parts, Use::Condition);
                     }

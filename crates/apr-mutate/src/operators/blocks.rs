@@ -103,14 +103,17 @@ impl Operator for Move {
         };
         for (index, position, weight) in places {
             let (other, id) = (scene.statement_at(index), scene.unit.id(index));
+            let fits = match position {
+                // What its parts bind counts, and what only its inside offers does not.
+                Position::After if other.descendants > 0 => {
+                    program.fits_at(site, id, position, other.span.end)
+                }
+                _ => program.fits(site, id, position),
+            };
             let is_dead = position == Position::After && other.kind == Kind::Jump
                 || statement.kind == Kind::Jump
                     && (position == Position::Before || other.next.is_some());
-            if other.scope == statement.scope
-                && !is_dead
-                && !scene.is_later_branch(other)
-                && program.fits(site, id, position)
-            {
+            if other.scope == statement.scope && !is_dead && !scene.is_later_branch(other) && fits {
                 let insert = if position == Position::After {
                     Change::InsertAfter
                 } else {

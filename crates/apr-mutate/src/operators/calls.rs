@@ -328,10 +328,11 @@ impl Operator for Unwrap {
                     Form::Member | Form::Index if part.role == Use::Receiver => 0.3,
                     _ => continue,
                 };
-                let is_of_a_piece = term.form == Form::Choice
-                    || term.form == Form::Binary && term.kind == part.kind
-                    || term.form == Form::Binary
-                        && reading.sibling(part).is_some_and(|it| it.form == Form::Number);
+                let is_of_a_piece = (!scene.is_owning() || part.kind.sort.is_scalar())
+                    && (term.form == Form::Choice
+                        || term.form == Form::Binary && term.kind == part.kind
+                        || term.form == Form::Binary
+                            && reading.sibling(part).is_some_and(|it| it.form == Form::Number));
                 let fit = match scene.type_likeness(&term.kind, &part.kind) {
                     _ if is_of_a_piece => 1.0,
                     _ if scene.is_owning() && !part.kind.is_copied() => 0.0,

@@ -49,7 +49,12 @@ impl Operator for Adapt {
             let Some(variables) = is_fit.then(|| variables_of(&scene, other)).flatten() else {
                 continue;
             };
-            let is_there = |uses: &&Uses<'_>| scene.can_see(uses.terms[0]);
+            let is_there = |uses: &&Uses<'_>| {
+                scene.can_see(uses.terms[0])
+                    && scene
+                        .local(uses.name)
+                        .is_some_and(|own| uses.terms.iter().all(|it| scene.may_use_as(own, it)))
+            };
             let (present, missing): (Vec<_>, Vec<_>) = variables.iter().partition(is_there);
             let renamings: Vec<Vec<_>> = match missing.len() {
                 0 => present
@@ -71,12 +76,8 @@ impl Operator for Adapt {
                 _ => continue,
             };
             for renaming in renamings {
-                let excused: Vec<Need> = renaming
-                    .iter()
-                    .flat_map(|(uses, ..)| {
-                        [scene.idiom.read, scene.idiom.write].map(|need| need(uses.name.as_bytes()))
-                    })
-                    .collect();
+                let names = renaming.iter().map(|(uses, ..)| uses.name.as_bytes());
+                let excused: Vec<_> = names.flat_map(|name| needs_of(&scene, name)).collect();
                 let is_new = renaming
                     .iter()
                     .all(|(_, value, _)| variables.iter().all(|it| it.name != value.name));
@@ -145,6 +146,8 @@ fn calls(scene: &Scene<'_>, gaps: &[(Position, f64)], offers: &mut Offers<'_, '_
             || is_restricted
             || scene.is_macro(call)
             || reading.text(call).contains(['\n', UNREADABLE])
+            || scene.routine().is_some_and(|routine| routine.name == reading.name(call))
+            || !is_movable(scene, call, old)
             || !scene.can_call(call)
             || !seen.insert((before, after, &old.kind.name))
         {
@@ -167,6 +170,19 @@ fn calls(scene: &Scene<'_>, gaps: &[(Position, f64)], offers: &mut Offers<'_, '_
             }
         }
     }
+}
+
+/// Whether a call is a statement that could be copied to the site, but for the names in one part.
+fn is_movable(scene: &Scene<'_>, call: &Term, part: &Term) -> bool {
+    let names = scene.reading.inside(part).map(|term| scene.reading.name(term).as_bytes());
+    let excused: Vec<_> = names.flat_map(|name| needs_of(scene, name)).collect();
+    let statements = &scene.unit.outline.statements;
+    let found = statements.binary_search_by_key(&call.span.start, |statement| statement.span.start);
+    found.is_ok_and(|index| scene.program.is_in_scope(scene.unit.id(index), scene.site, &excused))
+}
+
+fn needs_of(scene: &Scene<'_>, name: &[u8]) -> [Need; 2] {
+    [scene.idiom.read, scene.idiom.write].map(|need| need(name))
 }
 
 /// The variables that a statement takes from outside. `None` if it has one where no term shows it.
@@ -199,11 +215,10 @@ fn choices<'u, 's>(
     scene: &'s Scene<'_>,
     uses: &'u Uses<'u>,
 ) -> Vec<(&'u Uses<'u>, &'s Value, f64)> {
-    let is_changed = uses.terms.iter().any(|term| term.role == Use::Target);
     let fit = |value: &'s Value| {
-        value
-            .variable
-            .filter(|&it| value.name != uses.name && (!is_changed || scene.may_assign(it)))?;
+        let suits =
+            |&variable: &usize| uses.terms.iter().all(|term| scene.may_use_as(variable, term));
+        value.variable.filter(|variable| value.name != uses.name && suits(variable))?;
         let is_lent = uses.terms.iter().all(|term| term.role == Use::Receiver)
             && value.kind.name.starts_with('&');
         if scene.is_owning() && !value.kind.is_copied() && !is_lent {

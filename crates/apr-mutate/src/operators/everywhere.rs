@@ -2,7 +2,7 @@
 
 use crate::hash::{Digest, Map};
 use crate::scene::{Offers, Scene};
-use crate::terms::{Form, Reading};
+use crate::terms::{Form, Reading, Use};
 use crate::{Change, Edit, Operator, Program, StatementId, text};
 
 /// With more like places than this, the code is a table or an idiom, not a slip that was copied.
@@ -94,7 +94,15 @@ impl Operator for Everywhere {
                 // Any other text might need parentheses at another use.
                 let is_closed =
                     range.len() < length || new.iter().all(|&byte| text::is_word_byte(byte));
-                if let Some(from) = part.filter(|_| is_closed) {
+                let is_known_at = |&(statement, start, length): &(usize, usize, usize)| {
+                    let there = Scene::new(program, scene.unit.id(statement));
+                    let names = text::words(new).filter_map(|word| str::from_utf8(word).ok());
+                    there.has_switch(&(start..start + length))
+                        && names.into_iter().all(|name| {
+                            scene.local(name).is_none_or(|it| there.local(name) == Some(it))
+                        })
+                };
+                if let Some(from) = part.filter(|_| is_closed && uses.iter().all(is_known_at)) {
                     offers.changes(0.6 * edit.prior(), uses.iter().map(|at| rewrite(from, at)));
                 }
             }
@@ -148,6 +156,9 @@ fn repeated_terms(scene: &Scene<'_>) -> Vec<Vec<(usize, usize, usize)>> {
         let uses = others.flat_map(|other| scene.terms_of(other).map(move |it| (other, it)));
         let uses =
             uses.filter(|(_, it)| it.span != term.span && reading.text(it) == reading.text(term));
+        if uses.clone().any(|(_, it)| it.role == Use::Target || scene.is_written_through(it)) {
+            continue;
+        }
         let all = [(scene.index(), term)].into_iter().chain(uses);
         let all: Vec<_> =
             all.map(|(statement, it)| (statement, it.span.start, it.span.len())).collect();

@@ -37,7 +37,8 @@ impl Operator for Variable {
             }
             for value in scene.values().iter().filter(|value| value.form == Form::Name) {
                 let place = match value.variable {
-                    Some(variable) if is_assigned && scene.may_assign(variable) => 0.6,
+                    Some(variable) if !scene.may_use_as(variable, term) => continue,
+                    Some(_) if is_assigned => 0.6,
                     _ if is_assigned => continue,
                     _ if scene.is_namespace(term)
                         && !scene.idiom.is_typed()
@@ -132,7 +133,7 @@ impl Operator for Member {
                     reading.name(other),
                 );
             }
-            for other in siblings(&scene, term) {
+            for other in siblings(&scene, term).into_iter().filter(|it| !it.is_restricted) {
                 offer(
                     0.9 * fit_of_declaration(&scene, term, other) * kinship(old, &other.name),
                     &other.name,
@@ -252,7 +253,7 @@ fn fit_of_declaration(scene: &Scene<'_>, term: &Term, other: &Declaration) -> f6
     match () {
         () if !is_allowed || kinds(other) != kinds(own) => 0.0,
         () if gives_the_same => 1.0,
-        () if term.role == Use::Dropped => 0.5,
+        () if term.role == Use::Dropped && !scene.is_owning() => 0.5,
         () => 0.0,
     }
 }

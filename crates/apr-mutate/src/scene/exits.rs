@@ -34,8 +34,10 @@ impl Scene<'_> {
         }
 
         let (statements, index) = (&self.unit.outline.statements, self.index());
-        for other in index.saturating_sub(REACH)..(index + REACH).min(statements.len()) {
-            let (donor, id) = (&statements[other], self.unit.id(other));
+        for (other, donor) in
+            statements.iter().enumerate().take(index + REACH).skip(index.saturating_sub(REACH))
+        {
+            let id = self.unit.id(other);
             if donor.kind != Kind::Jump
                 || other == index
                 || !self.program.is_in_scope(id, self.site, &[])

@@ -110,7 +110,7 @@ impl<'a> Scene<'a> {
         self.terms_of(self.index())
     }
 
-    pub fn terms_of(&self, statement: usize) -> impl Iterator<Item = &'a Term> + use<'a> {
+    pub fn terms_of(&self, statement: usize) -> impl Iterator<Item = &'a Term> + Clone + use<'a> {
         let reading = self.reading;
         reading.own[statement].iter().take(MAX_TERMS).map(move |&term| &reading.terms[term])
     }

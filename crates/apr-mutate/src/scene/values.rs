@@ -186,8 +186,11 @@ impl Scene<'_> {
         identity.and_then(|identity| self.reading.usage.get(&identity)).copied().unwrap_or(0)
     }
 
-    /// Whether a name is that of a module or a class, or is `self`, and so is no value to vary.
+    /// Whether a name is that of a module or a class, or is `self` or `None`, and so is no value to vary.
     pub fn is_namespace(&self, term: &Term) -> bool {
+        if term.form == Form::Name && self.reading.text(term) == "None" {
+            return true;
+        }
         let is_bare = term.form == Form::Name && term.role == Use::Receiver;
         let is_self = matches!(self.reading.text(term), "self" | "this" | "cls");
         is_bare && (is_self || term.variable.is_none() && !term.kind.is_known())
@@ -205,19 +208,67 @@ impl Scene<'_> {
             Typing::Loose => {
                 variable.is_parameter || variable.value.is_some() || last_use().is_some()
             }
-            // A value that was given away is there only if later code shows that it is.
-            Typing::Owning
-                if !variable.kind.is_copied() && !variable.kind.name.starts_with('&') =>
-            {
-                let later = self
-                    .reading
-                    .within(&(self.start()..variable.visible.end.min(self.start() + REACH)));
-                last_use().is_none_or(|term| matches!(term.role, Use::Receiver | Use::Target))
-                    || later.iter().any(|term| term.variable == Some(index))
+            Typing::Owning if !variable.kind.is_copied() => {
+                last_use().is_none_or(|last| self.is_left_by(last))
             }
             _ => true,
         };
         (has_value && self.offers((self.idiom.read)(name.as_bytes()))).then_some(index)
+    }
+
+    /// Whether a Rust variable seems neither given away nor lent out for good at its `last` use.
+    fn is_left_by(&self, last: &Term) -> bool {
+        let reading = self.reading;
+        let mut chain = std::iter::successors(Some(last), |term| {
+            reading.parent(term).filter(|_| matches!(term.role, Use::Receiver | Use::Target))
+        });
+        let lends = |term: &Term| {
+            reading.name(term).ends_with("_mut") || reading.text(term).starts_with("&mut")
+        };
+        let is_lent = chain.clone().any(lends)
+            && chain.clone().last().is_some_and(|top| {
+                matches!(top.role, Use::Value | Use::Iterated) && !top.kind.sort.is_scalar()
+            });
+        let is_given = !matches!(last.role, Use::Receiver | Use::Target)
+            || chain.nth(1).is_some_and(|call| reading.name(call).starts_with("into"));
+        // Later code that reads it shows that it was copied, or given away on another path.
+        let later = reading.within(&(self.start()..self.home.end.min(self.start() + REACH)));
+        let next = later.iter().find(|term| term.variable == last.variable);
+        let is_read = next.is_some_and(|next| next.role != Use::Target);
+        !is_lent && (!is_given || is_read || last.kind.name.starts_with('&'))
+    }
+
+    /// Whether what a term points to, or one of its members or elements, is assigned.
+    pub fn is_written_through(&self, term: &Term) -> bool {
+        let outer = |term: &&Term| {
+            self.reading.parent(term).filter(|outer| match outer.form {
+                Form::Member | Form::Index => term.role == Use::Receiver,
+                _ => {
+                    outer.operator == "*" && outer.form == Form::Prefix
+                        || outer.parts.len() == 1
+                            && outer.form != Form::Call
+                            && outer.operator != "&"
+                }
+            })
+        };
+        std::iter::successors(Some(term), outer)
+            .skip(1)
+            .take(8)
+            .any(|outer| outer.role == Use::Target)
+    }
+
+    /// Whether a variable can take the place of one that is used in this way.
+    pub fn may_use_as(&self, variable: usize, term: &Term) -> bool {
+        let own = &self.reading.variables[variable];
+        let may_write_through = || match self.idiom.typing {
+            Typing::Owning => {
+                own.kind.name.starts_with("&mut")
+                    || !own.kind.name.starts_with('&') && self.may_assign(variable)
+            }
+            _ => !own.points_to_constant,
+        };
+        (term.role != Use::Target || self.may_assign(variable))
+            && (!self.is_written_through(term) || may_write_through())
     }
 
     /// Whether each name in a term from anywhere in the file means the like just before the statement.

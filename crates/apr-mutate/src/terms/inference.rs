@@ -231,8 +231,10 @@ impl Inference<'_> {
     fn shown_by_member(&self, reading: &Reading, term: &Term, parent: &Term) -> Type {
         let name = reading.name(parent).as_bytes();
         let telling = self.idiom.telling_members.iter().find(|(_, all)| text::is_one_of(name, all));
-        let is_class =
-            term.variable.is_none() && reading.name(term).starts_with(char::is_uppercase);
+        let is_package =
+            matches!(reading.text(term).split('.').next(), Some("java" | "javax" | "org" | "com"));
+        let is_class = term.variable.is_none()
+            && (reading.name(term).starts_with(char::is_uppercase) || is_package);
         Type::of(match (self.idiom.typing, parent.form) {
             (Typing::Loose, _) if reading.qualifier(parent).ends_with('.') => Sort::Unknown,
             (Typing::Loose, _) => Sort::Reference,

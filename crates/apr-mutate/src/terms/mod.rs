@@ -114,6 +114,7 @@ pub(crate) struct Variable {
     pub visible: Range<usize>,
     pub is_parameter: bool,
     pub is_constant: bool,
+    pub points_to_constant: bool,
     /// `Reading::new` derives this.
     pub kind: Type,
 }

@@ -55,6 +55,7 @@ static GRAMMAR: Grammar = Grammar {
         ),
     ],
     scopes: &["compound_statement", "for_statement"],
+    negates_bits: false,
     declare,
 };
 
@@ -64,12 +65,21 @@ fn declare(reader: &mut Reader, node: Node<'_>) {
     }
     let (text, from) = (reader.text(node).to_owned(), reader.span(node).end);
     for (name, kind) in declarators(&lex::lex(text.as_bytes())) {
-        let last = kind.iter().rfind(|token| token.is_one_of("const * ["));
-        let is_constant = last.is_some_and(|last| !last.is("*"));
-        let (name, declared) = (spelling(&[name]), spelling(&kind));
         let value = text.contains('=').then_some(from..from);
-        reader
-            .variable(from, Variable { name, declared, value, is_constant, ..Variable::default() });
+        reader.variable(from, Variable { value, ..variable(name, &kind) });
+    }
+}
+
+fn variable(name: Token<'_>, kind: &[Token<'_>]) -> Variable {
+    let star = kind.iter().rposition(|token| token.is_one_of("* ["));
+    let (pointee, own) = kind.split_at(star.unwrap_or(0));
+    let has = |tokens: &[Token<'_>], words| tokens.iter().any(|token| token.is_one_of(words));
+    Variable {
+        name: spelling(&[name]),
+        declared: spelling(kind),
+        is_constant: has(own, "const ["),
+        points_to_constant: has(pointee, "const"),
+        ..Variable::default()
     }
 }
 
@@ -103,13 +113,20 @@ pub(super) fn read(source: &[u8]) -> Reading {
         for head in shown.heads.keys().map(|head| head - body[0].start) {
             shown.text[head..head + 8].copy_from_slice(b"for(;;) ");
         }
-        let declaration = signature(
-            &tokens[function.result],
-            &tokens[function.name],
-            &tokens[function.parameters],
-        );
+        let parameters = &tokens[function.parameters];
+        let declaration = signature(&tokens[function.result], &tokens[function.name], parameters);
         reader.base = body[0].start;
+        let first = reader.reading.variables.len();
         reader.enter(reader.base..reader.base + shown.text.len(), declaration);
+        for (own, (name, kind)) in
+            reader.reading.variables[first..].iter_mut().zip(listed(parameters))
+        {
+            *own = Variable {
+                visible: own.visible.clone(),
+                is_parameter: true,
+                ..variable(name, &kind)
+            };
+        }
         if let Some(tree) = parser.parse(&shown.text, None) {
             reader.read(tree.root_node());
         }
@@ -131,13 +148,18 @@ pub(super) fn read(source: &[u8]) -> Reading {
     reading
 }
 
+fn listed<'s>(parameters: &[Token<'s>]) -> Vec<(Token<'s>, Vec<Token<'s>>)> {
+    let is_old_style = parameters.last().is_some_and(|last| last.is(";"));
+    declarations::split(parameters, if is_old_style { ";" } else { "," })
+        .flat_map(declarators)
+        .collect()
+}
+
 fn signature(result: &[Token<'_>], name: &[Token<'_>], parameters: &[Token<'_>]) -> Declaration {
     // A decoration may stand beside the type, or around it.
     let plain: Vec<_> =
         result.iter().filter(|it| !it.is_shouted() && !it.is_one_of("( )")).copied().collect();
     let kind = Some(spelling(&plain)).filter(|kind| kind.starts_with(char::is_alphabetic));
-    let is_old_style = parameters.last().is_some_and(|last| last.is(";"));
-    let listed = declarations::split(parameters, if is_old_style { ";" } else { "," });
     let parameter = |(name, kind): (Token<'_>, Vec<Token<'_>>)| Parameter {
         name: spelling(&[name]),
         kind: spelling(&kind),
@@ -145,7 +167,7 @@ fn signature(result: &[Token<'_>], name: &[Token<'_>], parameters: &[Token<'_>])
     };
     Declaration {
         name: spelling(name),
-        parameters: Some(listed.flat_map(declarators).map(parameter).collect()),
+        parameters: Some(listed(parameters).into_iter().map(parameter).collect()),
         kind: kind.unwrap_or_default(),
         is_public: !result.iter().any(|token| token.is("static")),
         ..Declaration::default()

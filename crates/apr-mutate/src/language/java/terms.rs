@@ -78,6 +78,7 @@ pub(super) static GRAMMAR: Grammar = Grammar {
         "catch_clause",
         "try_with_resources_statement",
     ],
+    negates_bits: false,
     declare,
 };
 

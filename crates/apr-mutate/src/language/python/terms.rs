@@ -67,6 +67,7 @@ pub(super) static GRAMMAR: Grammar = Grammar {
         "dictionary_comprehension",
         "generator_expression",
     ],
+    negates_bits: false,
     declare,
 };
 

@@ -55,6 +55,7 @@ pub(super) static GRAMMAR: Grammar = Grammar {
         ),
     ],
     scopes: &["block", "if_expression", "while_expression", "for_expression", "match_arm"],
+    negates_bits: true,
     declare,
 };
 
