@@ -201,6 +201,8 @@ pub(crate) enum Role {
     Initialiser(Range<usize>),
     /// Its value is used as it is.
     Value,
+    /// Likewise, but a switch around it needs parentheses.
+    Enclosed,
 }
 
 impl Outline {

@@ -91,7 +91,8 @@ impl Weaver<'_> {
             let (from, to) =
                 ((expression.span.start, Order::Body), (expression.span.end, closing.1));
             // A switch that opens a statement could be taken for all of it.
-            let parenthesise = from.0 == start && self.switches.by_place.contains_key(&place);
+            let is_exposed = from.0 == start || matches!(expression.role, Role::Enclosed);
+            let parenthesise = is_exposed && self.switches.by_place.contains_key(&place);
             self.put(from, if parenthesise { "(" } else { "" });
             self.switch(place, from, to, Some(&expression.role));
             self.put(to, if parenthesise { ")" } else { "" });

@@ -116,7 +116,7 @@ fn statement(unit: Unit<'_>, index: usize, switches: &FileSwitches, splices: &mu
                 [b"(__typeof__(", &unit.file.bytes[name.clone()], b"))"].concat()
             }
             Role::Effect | Role::Statement => b"(void)".to_vec(),
-            Role::Value => Vec::new(),
+            Role::Value | Role::Enclosed => Vec::new(),
         };
         splices.insert(expression.span.start, Order::Body, choose_expression(switch, &convert));
         splices.insert(expression.span.end, Order::closing(index), "))");

@@ -89,7 +89,8 @@ impl<'s> Walk<'s> {
 
     /// Whether it ends in a method whose result is not of a closure's type.
     fn is_consumed(&self, node: Node<'_>) -> bool {
-        let callee = node.child_by_field_name("function");
+        let call = node.child(0).filter(|_| node.kind() == "try_expression").unwrap_or(node);
+        let callee = call.child_by_field_name("function");
         let callee = callee.map(|callee| callee.child_by_field_name("function").unwrap_or(callee));
         let method = callee.and_then(|callee| callee.child_by_field_name("field"));
         method.is_some_and(|method| text::is_one_of(self.builder.text(method), CONSUMERS))
