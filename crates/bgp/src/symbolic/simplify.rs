@@ -113,7 +113,7 @@ impl Product {
         self
     }
 
-    fn to_the(mut self, exponent: i8) -> Self {
+    fn raised_to(mut self, exponent: i8) -> Self {
         let raised =
             |power: i8| power.checked_mul(exponent).filter(|p| p.unsigned_abs() <= MAX_POWER as u8);
         self.coefficient = self.coefficient.powi(exponent.into());
@@ -236,10 +236,10 @@ impl Sum {
         assemble(&self.into_terms())
     }
 
-    fn to_the(self, exponent: i8) -> Self {
+    fn raised_to(self, exponent: i8) -> Self {
         match exponent {
             1 => self,
-            _ => Self::of(self.into_product().to_the(exponent)),
+            _ => Self::of(self.into_product().raised_to(exponent)),
         }
     }
 
@@ -254,13 +254,13 @@ impl Sum {
             (Node::Variable(_), ..) => Self::atom(vec![node]),
             (Node::Unary(function), Some(a), _) => Self::constant(function.apply(a)),
             (Node::Binary(function), Some(a), Some(b)) => Self::constant(function.apply(a, b)),
-            (Node::Power(exponent), ..) => a.to_the(exponent),
+            (Node::Power(exponent), ..) => a.raised_to(exponent),
             (NEG, ..) => a.scaled(-1.0),
             (Node::Unary(function), ..) => a.through(function),
             (ADD, ..) => a.plus(b),
             (SUB, ..) => a.plus(b.scaled(-1.0)),
             (MUL, ..) => a.times(b),
-            (DIV, ..) => a.times(b.to_the(-1)),
+            (DIV, ..) => a.times(b.raised_to(-1)),
             (POW, _, Some(0.5)) => a.through(Unary::Sqrt),
             (POW, _, Some(exponent)) => match Node::power(exponent) {
                 Some(power) => Self::apply(power, [a, Self::default()]),

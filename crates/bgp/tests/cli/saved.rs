@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use crate::{Folder, Said};
+use crate::{Folder, Said, rows};
 
 #[test]
 fn predict_needs_only_the_columns_that_are_read_in_any_order() {
@@ -69,4 +69,16 @@ fn a_bad_model_is_refused() {
     folder.refuses("predict data.csv data.csv", "is not a bgp model");
     folder.write_model(&["a"], &"sin(".repeat(100_000));
     folder.refuses("predict model.json data.csv", "nests more than 190 deep");
+}
+
+#[test]
+fn files_of_format_1_still_open() {
+    let folder = Folder::new();
+    folder.write("model.json", include_str!("fixtures/model-1.json"));
+    folder.write("search.json", include_str!("fixtures/checkpoint-1.json"));
+    let expected = Vec::from_iter(rows().map(|[.., y]| y));
+    assert_eq!(folder.run("predict model.json data.csv").numbers(), expected);
+    let resumed = folder.run("fit data.csv --checkpoint search.json --generations 5");
+    resumed.assert_mentions("Resuming at generation 3");
+    assert_eq!(resumed.out, "2.5*a*b\n");
 }

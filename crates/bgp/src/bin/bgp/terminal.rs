@@ -11,6 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::Result;
 
 const STEPS: u64 = 1000;
+const LEAST_SEARCH: Duration = Duration::from_millis(200);
 const INTERRUPTED_STATUS: i32 = 130;
 
 /// A message lists at most this many names.
@@ -53,6 +54,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// R², from the share of the variance that is unexplained.
 pub fn r_squared(error: f64) -> String {
     match 1.0 - error {
+        fit if fit.abs() < 5e-7 => "0.000000".to_owned(),
         fit if fit > -1000.0 => format!("{fit:.6}"),
         fit => format!("{fit:.2e}"),
     }
@@ -80,9 +82,11 @@ impl Progress {
         Self { bar, started, time_limit }
     }
 
-    /// What is left of the whole command's time limit.
+    /// What is left of the whole command's time limit. However long the reading took, the search
+    /// gets a moment, or it could give only a constant.
     pub fn time_left(&self) -> Option<Duration> {
-        self.time_limit.map(|limit| limit.saturating_sub(self.started.elapsed()))
+        let least = |limit: Duration| LEAST_SEARCH.min(limit / 2);
+        self.time_limit.map(|limit| limit.saturating_sub(self.started.elapsed()).max(least(limit)))
     }
 
     /// Shows a generation, and says whether to go on.

@@ -2,6 +2,8 @@
 
 // `multiversion` writes the calls into code for one processor, after checking for that processor.
 #![allow(unsafe_code)]
+// Only a closure can be marked to be inlined, and so be compiled for the processor.
+#![allow(clippy::redundant_closure)]
 
 use multiversion::multiversion;
 use multiversion::target::target_cfg_f;

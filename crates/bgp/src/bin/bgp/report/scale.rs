@@ -29,7 +29,9 @@ impl Scale {
     }
 
     pub fn logarithmic(values: impl Iterator<Item = f64>) -> Self {
-        Self { is_logarithmic: true, ..Self::around(values.map(exponent).chain([0.0, -1.0]), 1.0) }
+        // A rounded constant has an error just over 1, which is not worth another decade.
+        let exponents = values.map(exponent).map(|it| if it.abs() < 0.01 { 0.0 } else { it });
+        Self { is_logarithmic: true, ..Self::around(exponents.chain([0.0, -1.0]), 1.0) }
     }
 
     fn around(values: impl Iterator<Item = f64>, least_step: f64) -> Self {
