@@ -87,8 +87,8 @@ pub struct Verdict {
     pub fixes: Option<bool>,
     /// Whether every test that passed before still passes.
     pub safe: Option<bool>,
-    /// Some target passes.
-    pub fixes_some: bool,
+    /// The targets that were seen to pass: a bit for each, in their order. Past 64, they share bits.
+    pub fixed: u64,
     /// A target passes, or fails in another way than it did.
     pub moved_target: bool,
     /// A test was killed for its time, output, memory or tasks, or a flaky test crashed the run.

@@ -13,7 +13,7 @@ const CONFIRMING_RUNS: usize = 2;
 /// How many more there may be, in place of those that a flaky test crashes.
 const SPARE_RUNS: usize = 8;
 
-/// How many failing targets [`Question::Progress`] goes past.
+/// How many failing targets [`Question::Progress`] and [`Question::Both`] go past.
 const SPARE_FAILURES: usize = 7;
 
 struct Inquiry<'a> {
@@ -48,7 +48,7 @@ impl Worker {
         let mut verdict = Verdict {
             fixes: None,
             safe: None,
-            fixes_some: false,
+            fixed: 0,
             moved_target: false,
             cut_short: false,
             start: candidate.start,
@@ -65,7 +65,7 @@ impl Worker {
             // Those that can notice the edits go first, so that fixing only some of them shows.
             let (near, far): (Vec<_>, Vec<_>) =
                 baseline.targets().into_iter().partition(is_reached);
-            let spare_failures = if question == Question::Progress { SPARE_FAILURES } else { 0 };
+            let spare_failures = if question == Question::Repair { 0 } else { SPARE_FAILURES };
             let halts_command = question == Question::Repair;
             verdict.fixes = Some(true);
             for (round, targets) in
@@ -89,11 +89,10 @@ impl Worker {
                     return self.judge_whole(baseline, &trial.run).map(Some);
                 }
                 candidate.start = trial.run.start;
-                verdict.fixes_some |= trial
-                    .run
-                    .tests
-                    .iter()
-                    .any(|seen| seen.passed() && targets.contains(&seen.test));
+                verdict.fixed |= bits(baseline, |target| {
+                    targets.contains(&target)
+                        && trial.run.of(target).is_some_and(Observation::passed)
+                });
                 let died_before_target =
                     trial.failure.is_some_and(|test| trial.run.of(test).is_none());
                 verdict.moved_target |= died_before_target || moves_target(baseline, &trial.run);
@@ -174,7 +173,7 @@ impl Worker {
         Ok(Verdict {
             fixes: Some(targets == 0),
             safe: Some(is_safe && (targets > 0 || other_fault(baseline, run).is_none())),
-            fixes_some: targets < baseline.targets().len(),
+            fixed: bits(baseline, |target| run.of(target).is_some_and(Observation::passed)),
             moved_target: moves_target(baseline, run),
             cut_short: run.is_cut_short() || baseline.lore().is_spoilt(run),
             start: run.start,
@@ -252,6 +251,12 @@ impl Verdict {
         self.start = run.start;
         self.tests_run += run.tests.len();
     }
+}
+
+/// See [`Verdict::fixed`].
+fn bits(baseline: &Baseline, passes: impl Fn(TestId) -> bool) -> u64 {
+    let targets = baseline.targets().into_iter().zip(0..);
+    targets.fold(0, |bits, (target, place)| bits | u64::from(passes(target)).rotate_left(place))
 }
 
 fn moves_target(baseline: &Baseline, run: &Run) -> bool {

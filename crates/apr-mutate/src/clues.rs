@@ -69,6 +69,8 @@ pub struct Clues {
     words: Set<String>,
     /// The crashes that the failure shows no sign of.
     absent: Vec<Crash>,
+    /// The telling numbers and strings in the failure and in the tests' names, without quotes.
+    literals: Set<Vec<u8>>,
 }
 
 /// An operator whose priors take a failure into account.
@@ -104,6 +106,12 @@ impl Clues {
             .flat_map(|test| name_words(test.as_ref().split('[').next().unwrap_or_default()));
         let mut clues = Self { words: words.collect(), ..Self::default() };
         clues.words.retain(|word| !text::is_one_of(word.as_bytes(), FILLERS));
+
+        let said = failure.lines().filter(|line| frame(line).is_none());
+        let said =
+            said.chain(tests.iter().filter_map(|test| Some(test.as_ref().split_once('[')?.1)));
+        let literals = said.flat_map(|line| text::tokens(line.as_bytes())).filter_map(literal);
+        clues.literals = literals.map(<[u8]>::to_vec).collect();
 
         let lower = failure.to_lowercase();
         // A test that is killed may leave no word of why.
@@ -185,12 +193,33 @@ impl Clues {
         operators.into_iter().map(|one| Box::new(Informed(one, self.absent.clone())) as _).collect()
     }
 
+    /// Whether a token is a number or a string that the failure shows.
+    pub(crate) fn shows(&self, token: &[u8]) -> bool {
+        literal(token).is_some_and(|value| self.literals.contains(value))
+    }
+
+    /// Whether a trace passes through a statement's function.
+    pub(crate) fn arose_near(&self, program: &Program, id: StatementId) -> bool {
+        let home = |id| (program.location(id).path, program.function(id));
+        self.frames.keys().any(|&frame| program.contains(frame) && home(frame) == home(id))
+    }
+
     /// How much of a name is in the tests' names.
     fn share_of(&self, name: &str) -> f64 {
         let mut words = name_words(name);
         words.retain(|word| !text::is_one_of(word.as_bytes(), FILLERS));
         words.iter().filter(|word| self.words.contains(*word)).count() as f64
             / words.len().max(1) as f64
+    }
+}
+
+/// The value of a number or a string, unless it is one that any code may test for.
+fn literal(token: &[u8]) -> Option<&[u8]> {
+    match token {
+        b"0" | b"1" => None,
+        [b'0'..=b'9', ..] => Some(token),
+        [b'"' | b'\'', inside @ .., _] if !inside.is_empty() => Some(inside),
+        _ => None,
     }
 }
 

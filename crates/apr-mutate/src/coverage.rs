@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Edit, Patch, Program, StatementId, Trace};
+use crate::{Change, Edit, Patch, Program, StatementId, Trace};
 
 /// The tests that a patch can affect.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,6 +148,19 @@ impl Coverage {
             .collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranked
+    }
+
+    /// Whether a test, run with `patch`, took another path than the one recorded. What runs once for
+    /// all tests is not compared, nor is replaced code, which has no probes.
+    pub fn is_disturbed(&self, test: usize, trace: &Trace, patch: &Patch) -> bool {
+        let usual = self.record_of(test).map_or(&[][..], |record| &record.hits);
+        let changes = || patch.edits().iter().flat_map(Edit::changes);
+        let is_lost = |change: &Change| matches!(change, Change::Delete(id) | Change::DeleteMethod(id, _) if usual.binary_search(id).is_ok());
+        let counts = |id: &&StatementId| {
+            self.statements.get(id.index()).is_some_and(|it| !it.shared && !it.at_startup)
+                && !patch.edits().iter().any(|edit| edit.displaces(**id))
+        };
+        changes().any(is_lost) || !usual.iter().filter(counts).eq(trace.hits.iter().filter(counts))
     }
 
     /// For each statement, how many of the tests reach it.

@@ -196,6 +196,8 @@ pub(crate) struct Traits {
     pub nature: Option<Nature>,
     /// It acts only where its statement would have failed in this way.
     pub averts: Option<Crash>,
+    /// It holds a number that was taken from the tests' runs.
+    pub is_fitted: bool,
 }
 
 #[derive(Clone)]
@@ -311,6 +313,15 @@ impl Edit {
             .changes
             .iter()
             .any(|own| other.0.changes.iter().any(|theirs| own.conflicts_with(theirs)))
+    }
+
+    /// Whether it replaces or removes a statement, or one around it.
+    pub(crate) fn displaces(&self, id: StatementId) -> bool {
+        self.0.changes.iter().any(|Placed { change, descendants, .. }| {
+            let first = change.statement().index();
+            matches!(change, Change::Replace(..) | Change::Delete(_) | Change::DeleteMethod(..))
+                && (first..=first + descendants).contains(&id.index())
+        })
     }
 
     pub(crate) fn belongs_to(&self, program: &Program) -> bool {

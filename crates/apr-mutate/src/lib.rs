@@ -28,12 +28,14 @@
 )]
 
 mod apply;
+mod appraisal;
 mod clues;
 mod code;
 mod coverage;
 mod donors;
 mod edit;
 mod error;
+mod forks;
 mod hash;
 mod instrument;
 mod language;
@@ -50,13 +52,15 @@ mod splice;
 mod terms;
 mod text;
 
+pub use appraisal::{Appraisal, Caveat};
 pub use clues::Clues;
 pub use code::Code;
 pub use coverage::{Coverage, Reach};
 pub use donors::{Donor, Position};
 pub use edit::{Change, Edit, EditId};
 pub use error::{Error, SkipReason, Skipped};
-pub use instrument::{Activation, Bare, Blame, Instrumented, Reload, Trace};
+pub use forks::{Decision, Fork};
+pub use instrument::{Activation, Bare, Blame, Instrumented, Notes, Reload, Trace};
 pub use language::{Language, language_of};
 pub use minimise::minimise;
 pub use nature::Nature;

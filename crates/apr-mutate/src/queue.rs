@@ -74,6 +74,12 @@ impl EditQueue {
             }
         }
     }
+
+    /// Counts an edit from elsewhere as given out, so that it is not given again. Returns whether
+    /// it is new.
+    pub fn claim(&mut self, edit: &Edit) -> bool {
+        self.yielded.insert(edit.id())
+    }
 }
 
 impl Site {

@@ -80,6 +80,23 @@ pub(crate) fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|&byte| !is_word_byte(byte)).filter(|word| !word.is_empty())
 }
 
+/// Words, strings on one line, comparisons and single signs: the same rough cut for every language.
+pub(crate) fn tokens(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        text = text.trim_ascii_start();
+        let length = match *text {
+            [] => return None,
+            [quote @ (b'"' | b'\''), ref rest @ ..] => {
+                let mut line = rest.iter().take(200).take_while(|&&byte| byte != b'\n');
+                line.position(|&byte| byte == quote).map_or(1, |inside| inside + 2)
+            }
+            [b'=' | b'!' | b'<' | b'>', b'=', ..] => 2,
+            _ => text.iter().take_while(|&&byte| is_word_byte(byte)).count().max(1),
+        };
+        text.split_off(..length)
+    })
+}
+
 /// Whether `word` is one of the space-separated words of `list`.
 pub(crate) fn is_one_of(word: &[u8], list: &str) -> bool {
     list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed == word)

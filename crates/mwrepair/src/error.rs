@@ -16,6 +16,9 @@ pub enum Error {
     /// The policy refused its arms or a reward.
     #[error(transparent)]
     Policy(#[from] mwu_core::Error),
+    /// The archive of partial repairs refused one.
+    #[error(transparent)]
+    Archive(#[from] bgp::Error),
     /// A file or folder could not be read or written.
     #[error("cannot use {}: {source}", path.display())]
     File {

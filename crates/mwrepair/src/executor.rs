@@ -27,6 +27,12 @@ pub trait Executor: Send {
         patient: bool,
     ) -> Result<Option<Evaluation>, Error>;
 
+    /// Edits at `sites` whose conditions are learnt from how the tests run. It may
+    /// [`prepare`](Self::prepare) edits of its own.
+    fn learn_conditions(&mut self, _sites: &[StatementId]) -> Result<Vec<Edit>, Error> {
+        Ok(Vec::new())
+    }
+
     /// Tests the patch with no shortcut. Returns what is wrong with it, or `None` for a repair.
     fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error>;
 }
@@ -53,12 +59,14 @@ pub struct Evaluation {
     pub fixes: bool,
     /// Whether every test that passed before still passes, if that was found out.
     pub safe: Option<bool>,
-    /// Some target passes.
-    pub fixes_some: bool,
+    /// The targets that pass: a bit for each.
+    pub fixed: u64,
     /// A target ran differently.
     pub moved_target: bool,
     /// The statements that a target ran, and does not run on the unedited program.
     pub opened: Vec<StatementId>,
+    /// The share of the passing tests that ran and took another path, if that is known.
+    pub disturbance: Option<f64>,
     /// A limit ended a test.
     pub cut_short: bool,
     /// The work that it took, counted in quick tests. It must not depend on the clock.

@@ -6,7 +6,9 @@ use apr_exec::Confinement;
 use apr_mutate::Patch;
 
 use crate::engine::{Bench, Engine, Ground};
-use crate::{End, Error, Repair, Report, Search, Settings, Space, Tally};
+use crate::{
+    End, Error, Operators, Repair, Report, Search, SearchSettings, Settings, Space, Tally,
+};
 
 /// How far past the time limit a patch may be confirmed, beside twice the time that set-up took.
 const GRACE: Duration = Duration::from_secs(30);
@@ -74,9 +76,11 @@ fn search(
         operators: &operators,
         suspects,
         slow_suspects,
+        clues: &ground.clues,
         allows_exits: !baseline.trusts_exit_status(),
     };
-    let search = Search::new(space, settings.search, rng)?;
+    let conditions = settings.search.conditions && settings.operators == Operators::All;
+    let search = Search::new(space, SearchSettings { conditions, ..settings.search }, rng)?;
     let mut engines: Vec<_> = benches.iter_mut().map(|bench| Engine { ground, bench }).collect();
     let (stop, grace) = (&settings.project.stop, GRACE + started.elapsed() * 2);
     let deadline = |extra: Duration| started.checked_add(settings.time_limit.saturating_add(extra));
@@ -114,8 +118,10 @@ fn search(
     };
 
     report.tally = search.tally();
-    let mut passing =
-        search.passing(1 + RUNNERS_UP).into_iter().map(|patch| Repair::new(program, &patch));
+    let mut passing = search
+        .passing(1 + RUNNERS_UP)
+        .into_iter()
+        .map(|(patch, appraisal)| Repair::new(program, &patch, &appraisal));
     if let Ok(Some(_)) = confirmed {
         report.patch = passing.next().transpose()?;
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use apr_exec::Confinement;
-use apr_mutate::{Patch, Program, SourceFile};
+use apr_mutate::{Appraisal, Caveat, Patch, Program, SourceFile};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -68,6 +68,10 @@ pub struct Report {
 pub struct Repair {
     /// One line about each edit.
     pub edits: Vec<String>,
+    /// Why it has its rank.
+    pub reason: String,
+    /// What puts it behind the others: `removes_behaviour`, `exits_early` or `tests_own_literal`.
+    pub caveat: Option<&'static str>,
     /// A unified diff in the files' own bytes. In JSON, those that are not UTF-8 are replaced.
     #[serde(serialize_with = "as_text")]
     pub diff: Vec<u8>,
@@ -81,12 +85,22 @@ fn as_text<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error
 }
 
 impl Repair {
-    pub(crate) fn new(program: &Program, patch: &Patch) -> Result<Self, Error> {
+    pub(crate) fn new(
+        program: &Program,
+        patch: &Patch,
+        appraisal: &Appraisal,
+    ) -> Result<Self, Error> {
         let with_original = |new: SourceFile| {
             Some((program.files().iter().find(|old| old.path == new.path)?.clone(), new.bytes))
         };
         Ok(Self {
             edits: patch.edits().iter().map(|edit| program.describe(edit)).collect(),
+            reason: appraisal.to_string(),
+            caveat: appraisal.caveat.map(|caveat| match caveat {
+                Caveat::RemovesBehaviour => "removes_behaviour",
+                Caveat::ExitsEarly => "exits_early",
+                Caveat::TestsOwnLiteral => "tests_own_literal",
+            }),
             diff: program.diff(patch)?,
             changes: program.apply(patch)?.into_iter().filter_map(with_original).collect(),
         })

@@ -50,7 +50,7 @@ impl Settings {
 }
 
 /// How a [`Search`](crate::Search) chooses candidates, and when it stops.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct SearchSettings {
     /// Whether edits are combined.
@@ -61,6 +61,24 @@ pub struct SearchSettings {
     pub max_candidates: Option<u64>,
     /// Search on to the limits, instead of stopping soon after the first patch.
     pub keep_going: bool,
+    /// Whether [`Strategy::Mwu`] learns conditions from how the tests run. Default: true.
+    pub conditions: bool,
+    /// Whether it archives partial repairs, and crosses them. Default: true.
+    pub archive: bool,
+}
+
+impl Default for SearchSettings {
+    fn default() -> Self {
+        let (strategy, policy) = Default::default();
+        Self {
+            strategy,
+            policy,
+            max_candidates: None,
+            keep_going: false,
+            conditions: true,
+            archive: true,
+        }
+    }
 }
 
 /// Whether edits are combined.

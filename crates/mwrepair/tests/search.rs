@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use mwrepair::apr_exec::Question;
 use mwrepair::apr_mutate::{
-    Edit, EditId, EditQueue, Operator, Patch, PatchId, Program, SourceFile, StatementId, operators,
+    Clues, Edit, EditId, EditQueue, Nature, Operator, Patch, PatchId, Program, SourceFile,
+    StatementId, operators,
 };
 use mwrepair::{
     End, Error, Evaluation, Executor, Readiness, Search, SearchSettings, Space, Strategy,
@@ -17,6 +18,7 @@ struct World {
     operators: Vec<Box<dyn Operator>>,
     suspects: Vec<(StatementId, f64)>,
     hidden: StatementId,
+    clues: Clues,
 }
 
 impl World {
@@ -27,7 +29,7 @@ impl World {
         let program = Program::parse(vec![source]).unwrap();
         let mut suspects: Vec<_> = program.statements().map(|at| (at, 1.0)).collect();
         let (hidden, _) = suspects.pop().unwrap();
-        Self { program, operators: operators::all(), suspects, hidden }
+        Self { program, operators: operators::all(), suspects, hidden, clues: Clues::default() }
     }
 
     fn edits(&self, at: &[(StatementId, f64)]) -> Vec<Edit> {
@@ -42,10 +44,15 @@ impl World {
     }
 
     fn search(&self, strategy: Strategy, max_candidates: u64, seed: u64) -> Search<'_> {
-        let Self { program, operators, suspects, .. } = self;
-        let space = Space { program, operators, suspects, slow_suspects: &[], allows_exits: true };
         let mut settings = SearchSettings::default();
         (settings.strategy, settings.max_candidates) = (strategy, Some(max_candidates));
+        self.search_with(settings, seed)
+    }
+
+    fn search_with(&self, settings: SearchSettings, seed: u64) -> Search<'_> {
+        let Self { program, operators, suspects, clues, .. } = self;
+        let space =
+            Space { program, operators, suspects, slow_suspects: &[], clues, allows_exits: true };
         Search::new(space, settings, Xoshiro256PlusPlus::seed_from_u64(seed)).unwrap()
     }
 }
@@ -54,12 +61,18 @@ impl World {
 #[derive(Clone, Default)]
 struct Oracle {
     fixes: Vec<Vec<EditId>>,
+    /// Whether each edit of the first fix repairs a target of its own.
+    has_parts: bool,
+    /// With this edit, the passing tests take other paths.
+    disturbs: Option<EditId>,
     opens: Option<(EditId, StatementId)>,
     needs_patience: bool,
     refuses: Option<EditId>,
     /// If set, only these edits are ready to run.
     image: Option<HashSet<EditId>>,
     tried: Vec<PatchId>,
+    /// How many had been tried by the first repair.
+    first_repair: Option<usize>,
 }
 
 fn ids(patch: &Patch) -> HashSet<EditId> {
@@ -96,9 +109,15 @@ impl Executor for Oracle {
         let opened =
             Vec::from_iter(self.opens.filter(|(edit, _)| held.contains(edit)).map(|(_, at)| at));
         let safe = (fixes || matches!(question, Question::Safety | Question::Both)).then_some(safe);
+        if fixes && safe == Some(true) {
+            self.first_repair.get_or_insert(self.tried.len());
+        }
+        let parts = self.fixes.iter().take(1).flatten().enumerate();
+        let parts = parts.filter(|(_, edit)| held.contains(edit));
         Ok(Some(Evaluation {
             fixes,
-            fixes_some: fixes,
+            fixed: if self.has_parts { parts.map(|(bit, _)| 1 << bit).sum() } else { fixes.into() },
+            disturbance: Some(self.disturbs.is_some_and(|edit| held.contains(&edit)).into()),
             safe,
             moved_target: !opened.is_empty(),
             opened,
@@ -213,4 +232,53 @@ fn so_does_a_probe() {
     let fix = [2, 7].map(|index| world.best_edit_at(world.suspects[index].0).id());
     let oracle = Oracle { fixes: vec![fix.into()], needs_patience: true, ..Oracle::default() };
     assert_eq!(run(&world.search(Strategy::Mwu, 5000, 0), &mut [oracle]).1, Some(fix.into()));
+}
+
+#[test]
+fn the_archive_builds_a_fix_of_three_edits_in_fewer_candidates_than_probes_alone() {
+    let world = World::new();
+    let fix = [1, 5, 9].map(|index| world.best_edit_at(world.suspects[index].0).id());
+    let median = |archive| {
+        let mut settings = SearchSettings::default();
+        (settings.archive, settings.max_candidates) = (archive, Some(5000));
+        let candidates = |seed| {
+            let mut oracles =
+                [Oracle { fixes: vec![fix.into()], has_parts: true, ..Oracle::default() }];
+            assert_eq!(run(&world.search_with(settings, seed), &mut oracles).1, Some(fix.into()));
+            oracles[0].first_repair.unwrap()
+        };
+        let mut counts: Vec<usize> = (0..20).map(candidates).collect();
+        counts.sort_unstable();
+        counts[10]
+    };
+    let (with, without) = (median(true), median(false));
+    println!("candidates to the fix: {with} with the archive, {without} without");
+    assert!(with < without);
+}
+
+#[test]
+fn a_later_patch_wins_over_one_that_deletes_or_disturbs() {
+    let world = World::new();
+    let edits = world.edits(&world.suspects);
+    let deletion = edits.iter().position(|edit| edit.operator() == "delete").unwrap();
+    let changing = |from: usize| {
+        edits[from..]
+            .iter()
+            .find(|edit| world.program.nature(edit) == Nature::Changes)
+            .unwrap()
+            .id()
+    };
+    for (early, late, disturbs) in [
+        (edits[deletion].id(), changing(deletion + 600), None),
+        (changing(0), changing(20), Some(changing(0))),
+    ] {
+        let oracle = Oracle { fixes: vec![vec![early], vec![late]], disturbs, ..Oracle::default() };
+        let search = world.search(Strategy::Ae, u64::MAX, 0);
+        assert_eq!(run(&search, &mut [oracle]).1, Some([late].into()));
+        let (runner_up, appraisal) = search.passing(2).remove(1);
+        assert_eq!(
+            (ids(&runner_up), appraisal.caveat.is_some()),
+            ([early].into(), disturbs.is_none())
+        );
+    }
 }

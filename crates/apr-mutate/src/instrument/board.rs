@@ -2,6 +2,7 @@
 //!
 //! Numbers are in the machine's own byte order.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use crate::{Error, StatementId};
@@ -14,6 +15,11 @@ const STOP_AT: usize = 8;
 const STOPPED: usize = 16;
 /// A byte for each statement. After these comes a `u16` for each switch: its chosen variant.
 const HITS: usize = 24;
+
+/// The board ends in `i64`s: how many notes were made, the first and the last that divert, counted
+/// from 1, and a ring of the latest.
+const RING: usize = 256;
+const NOTES_LEN: usize = 8 * (3 + RING);
 
 /// The exit status of a process that passed its iteration limit.
 const STOP_STATUS: u8 = 99;
@@ -29,6 +35,15 @@ pub struct Trace {
     pub stopped: bool,
 }
 
+/// What a [recorder](crate::Fork::recorder) saw in one run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Notes {
+    /// How often the run passed it.
+    pub passes: u64,
+    /// The feature's value at each of the last 256 of those.
+    pub values: Vec<i64>,
+}
+
 #[derive(Debug)]
 pub(crate) struct Board {
     path: Vec<u8>,
@@ -42,7 +57,8 @@ impl Board {
         if bytes.is_empty() || bytes.contains(&0) {
             return Err(Error::InvalidBoardPath(path.to_owned()));
         }
-        let len = (HITS + statements.next_multiple_of(8) + 2 * switches).next_multiple_of(8);
+        let len =
+            (HITS + statements.next_multiple_of(8) + 2 * switches).next_multiple_of(8) + NOTES_LEN;
         Ok(Self { path: bytes.to_vec(), statements, len })
     }
 
@@ -73,9 +89,36 @@ impl Board {
     pub fn fill(&self, template: &str, path: &str) -> String {
         template
             .replace("@LEN@", &self.len.to_string())
+            .replace("@NOTES@", &self.notes_offset().to_string())
+            .replace("@RING@", &RING.to_string())
             .replace("@STOPPED@", &STOPPED.to_string())
             .replace("@STATUS@", &STOP_STATUS.to_string())
             .replace("@PATH@", path)
+    }
+
+    fn notes_offset(&self) -> usize {
+        self.len - NOTES_LEN
+    }
+
+    pub fn divert(&self, board: &mut [u8], passes: RangeInclusive<u64>) {
+        let ends =
+            [passes.start(), passes.end()].map(|&end| end.min(i64::MAX as u64).to_ne_bytes());
+        if let Some(fields) = board.get_mut(self.notes_offset() + 8..self.notes_offset() + 24) {
+            fields.copy_from_slice(ends.as_flattened());
+        }
+    }
+
+    pub fn notes(&self, board: &[u8]) -> Notes {
+        let Some(fields) = board.get(self.notes_offset()..self.len) else {
+            return Notes::default();
+        };
+        let field = |at: usize| i64::from_ne_bytes(fields.as_chunks().0[at]);
+        let passes = field(0).max(0) as u64;
+        let kept = passes.saturating_sub(RING as u64)..passes;
+        Notes {
+            passes,
+            values: kept.map(|pass| field(3 + (pass % RING as u64) as usize)).collect(),
+        }
     }
 
     pub fn read(&self, board: &[u8]) -> Trace {

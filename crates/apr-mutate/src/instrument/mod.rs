@@ -6,10 +6,11 @@ pub(crate) mod complaint;
 pub(crate) mod switches;
 pub(crate) mod weave;
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 pub use blame::{Bare, Blame};
-pub use board::Trace;
+pub use board::{Notes, Trace};
 
 use crate::apply::Sites;
 use crate::hash::{Map, Set};
@@ -305,6 +306,17 @@ impl Instrumented {
     /// What the run that used this board did. Any bytes of any length give some trace.
     pub fn trace(&self, board: &[u8]) -> Trace {
         self.board.read(board)
+    }
+
+    /// On a board that is [armed](Activation::arm), makes a [recorder](crate::Fork::recorder) divert
+    /// the run at these passes, counted from 1.
+    pub fn divert(&self, board: &mut [u8], passes: RangeInclusive<u64>) {
+        self.board.divert(board, passes);
+    }
+
+    /// What a [recorder](crate::Fork::recorder) saw in the run that used this board.
+    pub fn notes(&self, board: &[u8]) -> Notes {
+        self.board.notes(board)
     }
 }
 

@@ -83,6 +83,10 @@ pub(crate) trait Syntax {
     /// A statement that ends the process, and is legal anywhere.
     fn tripwire(&self) -> &'static str;
 
+    /// The call, in an instrumented file, that notes a whole number or a truth value on the board.
+    /// It is true where the board says to divert.
+    fn note(&self, file: &SourceFile, value: &str, is_truth: bool) -> String;
+
     /// Whether a statement that can never run still compiles.
     fn allows_dead_code(&self) -> bool {
         true

@@ -1,6 +1,8 @@
 //! The executor that runs real tests: `apr-mutate`'s instrumentation on `apr-exec`'s workers.
 
+mod classify;
 mod compare;
+mod conditions;
 mod image;
 mod profile;
 mod setup;
@@ -8,8 +10,10 @@ mod setup;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use apr_exec::{Candidate, File, Question, Reload, Start, Worker};
-use apr_mutate::{Activation, Edit, EditId, Instrumented, Operator, Patch, SourceFile, operators};
+use apr_exec::{Candidate, File, Monitor, Question, Reload, Start, TestId, Verdict, Worker};
+use apr_mutate::{
+    Activation, Edit, EditId, Instrumented, Operator, Patch, SourceFile, StatementId, operators,
+};
 
 pub use compare::{Comparison, compare_paths};
 pub(crate) use setup::Ground;
@@ -98,7 +102,7 @@ impl Executor for Engine<'_> {
         question: Question,
         patient: bool,
     ) -> Result<Option<Evaluation>, Error> {
-        let Ground { baseline, profile, .. } = self.ground;
+        let profile = &self.ground.profile;
         if patch.edits().iter().any(|edit| self.readiness(edit) == Readiness::Invalid) {
             return Ok(None);
         }
@@ -106,8 +110,41 @@ impl Executor for Engine<'_> {
         let (Some(activation), Some(image)) = (self.activate(patch), &self.bench.image) else {
             return self.evaluate_plainly(patch, question, patience);
         };
-        let files = as_files(&activation.files);
-        let reloads = activation.reloads.iter().flatten();
+        let run =
+            Run { patch, activation: &activation, reach: profile.reach(patch), question, patience };
+        let mut watch = profile.watch(image, &activation, patient).comparing(patch);
+        let verdict = run.judge(self.ground, &mut self.bench.worker, &mut watch)?;
+        Ok(verdict.map(|verdict| watch.complete(evaluation(verdict, 0))))
+    }
+
+    fn learn_conditions(&mut self, sites: &[StatementId]) -> Result<Vec<Edit>, Error> {
+        self.learn_at(sites)
+    }
+
+    fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
+        let sources = self.ground.program.apply(patch)?;
+        Ok(self.bench.worker.confirm(&self.ground.baseline, &as_files(&sources))?)
+    }
+}
+
+/// A patch that is to run on an image.
+struct Run<'a> {
+    patch: &'a Patch,
+    activation: &'a Activation,
+    reach: Option<Vec<TestId>>,
+    question: Question,
+    patience: u32,
+}
+
+impl Run<'_> {
+    fn judge(
+        &self,
+        ground: &Ground,
+        worker: &mut Worker,
+        monitor: &mut dyn Monitor,
+    ) -> Result<Option<Verdict>, Error> {
+        let files = as_files(&self.activation.files);
+        let reloads = self.activation.reloads.iter().flatten();
         let reloads: Vec<_> = reloads
             .map(|new| Reload {
                 path: &new.path,
@@ -116,20 +153,13 @@ impl Executor for Engine<'_> {
                 source: &new.source,
             })
             .collect();
-        let reach = profile.reach(patch);
-        let is_warm = activation.reloads.is_some() && !profile.runs_at_startup(patch);
+        let is_warm =
+            self.activation.reloads.is_some() && !ground.profile.runs_at_startup(self.patch);
         let mut candidate = Candidate::new(&files);
         candidate.start = if is_warm { Start::Warm } else { Start::Fresh };
         (candidate.reloads, candidate.reach, candidate.patience) =
-            (&reloads, reach.as_deref(), patience);
-        let mut watch = profile.watch(image, &activation, patient);
-        let verdict = self.bench.worker.judge(baseline, &candidate, question, &mut watch)?;
-        Ok(verdict.map(|verdict| watch.complete(evaluation(verdict, 0))))
-    }
-
-    fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
-        let sources = self.ground.program.apply(patch)?;
-        Ok(self.bench.worker.confirm(&self.ground.baseline, &as_files(&sources))?)
+            (&reloads, self.reach.as_deref(), self.patience);
+        Ok(worker.judge(&ground.baseline, &candidate, self.question, monitor)?)
     }
 }
 
@@ -143,14 +173,15 @@ fn cost_of_starting(start: Start) -> u64 {
     }
 }
 
-fn evaluation(verdict: apr_exec::Verdict, extra_cost: u64) -> Evaluation {
+fn evaluation(verdict: Verdict, extra_cost: u64) -> Evaluation {
     let starting = if verdict.tests_run == 0 { 0 } else { cost_of_starting(verdict.start) };
     Evaluation {
         fixes: verdict.fixes == Some(true),
         safe: verdict.safe,
-        fixes_some: verdict.fixes_some,
+        fixed: verdict.fixed,
         moved_target: verdict.moved_target,
         opened: Vec::new(),
+        disturbance: None,
         cut_short: verdict.cut_short,
         cost: extra_cost + starting + verdict.tests_run as u64,
     }

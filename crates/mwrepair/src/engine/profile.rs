@@ -84,6 +84,10 @@ impl Profile {
         [later, at_startup]
     }
 
+    pub fn is_per_test(&self) -> bool {
+        self.is_per_test
+    }
+
     pub fn has_hits(&self, program: &Program) -> bool {
         program.statements().any(|statement| self.coverage.is_reached(statement))
     }
@@ -117,6 +121,8 @@ impl Profile {
             image,
             activation,
             patient,
+            compared: None,
+            paths: [0; 2],
             seen: Evaluation { fixes: true, ..Evaluation::default() },
         }
     }
@@ -194,16 +200,26 @@ pub(super) struct Watch<'a> {
     image: &'a Instrumented,
     activation: &'a Activation,
     patient: bool,
+    compared: Option<&'a Patch>,
+    /// How many passing tests took their usual path, and how many another.
+    paths: [u32; 2],
     /// It `fixes` until a target is stopped, and is not `safe` once another test is.
     seen: Evaluation,
 }
 
-impl Watch<'_> {
+impl<'a> Watch<'a> {
+    /// Also compares the passing tests' paths with their usual ones.
+    pub fn comparing(self, patch: &'a Patch) -> Self {
+        Self { compared: Some(patch), ..self }
+    }
+
     /// Adds what only the traces show.
     pub fn complete(mut self, evaluation: Evaluation) -> Evaluation {
         self.seen.opened.sort();
         self.seen.opened.dedup();
+        let [usual, other] = self.paths.map(f64::from);
         Evaluation {
+            disturbance: self.profile.is_per_test.then(|| other / (usual + other).max(1.0)),
             fixes: evaluation.fixes && self.seen.fixes,
             safe: self.seen.safe.or(evaluation.safe),
             moved_target: evaluation.moved_target || self.seen.moved_target,
@@ -232,6 +248,9 @@ impl Monitor for Watch<'_> {
             Part::Target(_) if trace.stopped => self.seen.fixes = false,
             Part::Test(_) if trace.stopped => self.seen.safe = Some(false),
             _ => {}
+        }
+        if let (Part::Test(test), Some(patch)) = (part, self.compared) {
+            self.paths[usize::from(self.profile.coverage.is_disturbed(test.0, &trace, patch))] += 1;
         }
         // How far a killed run got depends on the clock. A garbled board may claim anything.
         let iterations = trace.iterations.min(u64::from(u32::MAX));

@@ -205,6 +205,16 @@ impl<'a> Agenda<'a> {
         self.lanes[lane].spent_since_build += cost;
     }
 
+    /// Puts the edits that are new at the front of a lane.
+    pub fn adopt(&mut self, lane: usize, mut edits: Vec<Edit>) {
+        edits.retain(|edit| self.singles.claim(edit));
+        edits.into_iter().rev().for_each(|edit| self.lanes[lane].singles.push_front(edit));
+    }
+
+    pub fn has_singles(&self, lane: usize) -> bool {
+        !self.lanes[lane].singles.is_empty()
+    }
+
     pub fn take_single(&mut self, lane: usize) -> Option<Edit> {
         let lane = &mut self.lanes[lane];
         lane.singles.pop_front().inspect(|_| lane.taken += 1)

@@ -2,24 +2,23 @@
 
 use std::collections::HashSet;
 
-use apr_mutate::{Patch, PatchId};
+use apr_mutate::{Appraisal, Patch, PatchId};
 
 #[derive(Default)]
 pub(super) struct Findings {
     /// Passing probes whose minimising was cut off.
     pub unminimised: Vec<Patch>,
-    /// With their scores: fewest edits first, then likeliest.
-    ranked: Vec<(Patch, f64)>,
+    ranked: Vec<(Patch, Appraisal)>,
     /// Everything that was ever kept, so that a rejected patch does not come back.
     known: HashSet<PatchId>,
 }
 
 impl Findings {
-    pub fn keep(&mut self, patch: Patch, score: f64) {
+    pub fn keep(&mut self, patch: Patch, appraisal: Appraisal) {
         if self.known.insert(patch.id()) {
-            let is_no_worse =
-                |(other, theirs): &(Patch, f64)| (other.len(), -theirs) <= (patch.len(), -score);
-            self.ranked.insert(self.ranked.partition_point(is_no_worse), (patch, score));
+            let place =
+                self.ranked.partition_point(|(_, other)| other.best_first(&appraisal).is_le());
+            self.ranked.insert(place, (patch, appraisal));
         }
     }
 
@@ -28,11 +27,16 @@ impl Findings {
     }
 
     pub fn is_known_repair(&self, patch: &Patch) -> bool {
-        self.ranked().any(|other| other.id() == patch.id())
+        self.ranked.iter().any(|(other, _)| other.id() == patch.id())
     }
 
-    pub fn ranked(&self) -> impl Iterator<Item = &Patch> {
-        self.ranked.iter().map(|(patch, _)| patch)
+    pub fn ranked(&self) -> &[(Patch, Appraisal)] {
+        &self.ranked
+    }
+
+    /// Whether there is a patch with no caveat.
+    pub fn is_convincing(&self) -> bool {
+        self.ranked.first().is_some_and(|(_, best)| best.caveat.is_none())
     }
 
     pub fn len(&self) -> usize {

@@ -2,15 +2,17 @@
 
 mod agenda;
 mod findings;
+mod partials;
 mod pool;
 mod sizer;
 mod state;
 mod step;
 
+use std::collections::HashMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use apr_exec::{Question, in_parallel};
-use apr_mutate::{Operator, Patch, Program, StatementId};
+use apr_mutate::{Appraisal, Clues, Operator, Patch, Program, StatementId};
 use serde::Serialize;
 
 use crate::{Error, Executor, Readiness, SearchSettings, Strategy};
@@ -28,6 +30,8 @@ pub struct Space<'a> {
     pub suspects: &'a [(StatementId, f64)],
     /// Likewise for those whose edits are slow to try, as start-up code is. They get less time.
     pub slow_suspects: &'a [(StatementId, f64)],
+    /// What the failure shows.
+    pub clues: &'a Clues,
     /// Whether an edit may end the process. It must not where that would pass for success.
     pub allows_exits: bool,
 }
@@ -116,15 +120,20 @@ impl<'a> Search<'a> {
         while let Some(step) = self.next_step(lane, executor) {
             match step {
                 Step::Prepare(edits) => executor.prepare(&edits)?,
+                Step::LearnConditions(sites) => {
+                    let edits = executor.learn_conditions(&sites)?;
+                    self.state().adopt(lane, edits);
+                }
                 Step::Try(trial) => {
                     let evaluation = executor.evaluate(
                         &trial.patch,
                         trial.question(self.strategy),
                         trial.is_patient(),
                     )?;
+                    let disturbance = evaluation.as_ref().and_then(|it| it.disturbance);
                     let is_repair = self.state().learn(lane, &trial, evaluation, executor)?;
                     if is_repair {
-                        self.minimise(&trial.patch, trial.is_patient(), executor)?;
+                        self.minimise(&trial.patch, disturbance, trial.is_patient(), executor)?;
                     }
                 }
             }
@@ -152,19 +161,24 @@ impl<'a> Search<'a> {
     fn minimise(
         &self,
         patch: &Patch,
+        disturbance: Option<f64>,
         patient: bool,
         executor: &mut impl Executor,
     ) -> Result<(), Error> {
+        let mut disturbances = HashMap::from([(patch.id(), disturbance)]);
         let minimal = apr_mutate::minimise(patch, |part| {
             if self.state().findings.is_known_repair(part) {
                 return Ok(true);
             }
-            Ok(executor
-                .evaluate(part, Question::Repair, patient)?
-                .is_some_and(|found| found.is_repair()))
+            let found = executor.evaluate(part, Question::Repair, patient)?.unwrap_or_default();
+            disturbances.insert(part.id(), found.disturbance);
+            Ok(found.is_repair())
         });
         match minimal {
-            Ok(minimal) => self.state().keep(minimal),
+            Ok(minimal) => {
+                let disturbance = disturbances.remove(&minimal.id()).flatten();
+                self.state().keep(minimal, disturbance);
+            }
             Err(error) => {
                 self.state().findings.unminimised.push(patch.clone());
                 return Err(error);
@@ -190,18 +204,20 @@ impl<'a> Search<'a> {
             if patch.edits().iter().any(|edit| executor.readiness(edit) == Readiness::Unprepared) {
                 executor.prepare(patch.edits())?;
             }
-            self.minimise(&patch, true, executor)?;
+            self.minimise(&patch, None, true, executor)?;
         }
     }
 
     fn best(&self) -> Option<Patch> {
-        self.state().findings.ranked().next().cloned()
+        self.state().findings.ranked().first().map(|(patch, _)| patch.clone())
     }
 
     /// The `most` best patches that passed the search's tests and that nothing has rejected.
-    pub fn passing(&self, most: usize) -> Vec<Patch> {
-        let findings = &self.state().findings;
-        findings.ranked().chain(&findings.unminimised).take(most).cloned().collect()
+    pub fn passing(&self, most: usize) -> Vec<(Patch, Appraisal)> {
+        let state = self.state();
+        let rough =
+            state.findings.unminimised.iter().map(|it| (it.clone(), state.appraise(it, None)));
+        state.findings.ranked().iter().cloned().chain(rough).take(most).collect()
     }
 
     /// What has been done so far.

@@ -31,6 +31,8 @@ pub(super) struct Member {
     pub edit: Edit,
     pub score: f64,
     pub effect: Effect,
+    /// See [`Evaluation::fixed`](crate::Evaluation::fixed).
+    pub fixed: u64,
     /// It runs at start-up, so any probe that holds it is slow and meets every test.
     pub is_slow: bool,
     /// What the targets run with this edit, and not without.
@@ -96,10 +98,11 @@ pub(super) struct Urn<'a> {
 }
 
 impl Urn<'_> {
-    /// Up to `size` edits, no two of which conflict.
-    pub fn draw(&self, size: usize, rng: &mut impl Rng) -> Patch {
-        let size = size.min(self.room);
-        let (mut patch, mut places) = (Patch::default(), HashSet::new());
+    /// Adds up to `size` edits to `patch`, no two of which conflict.
+    pub fn draw(&self, mut patch: Patch, size: usize, rng: &mut impl Rng) -> Patch {
+        let size = patch.len() + size.min(self.room);
+        let mut places: HashSet<_> =
+            patch.edits().iter().map(|edit| edit.statements().next()).collect();
         let mut follow_up = None;
         for _ in 0..4 * size {
             let member =

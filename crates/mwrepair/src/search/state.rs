@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use apr_mutate::{Edit, Patch, PatchId, StatementId};
+use apr_mutate::{Appraisal, Edit, Patch, PatchId, StatementId};
 use rand::RngExt;
 
 use super::agenda::{Agenda, Slow, Work};
 use super::findings::Findings;
+use super::partials::{Partial, Partials};
 use super::pool::{Effect, Member, Pool};
 use super::sizer::Sizer;
 use super::step::{Purpose, Step, Trial};
@@ -18,16 +19,25 @@ const PROBE_DRAWS: usize = 200;
 /// The share of probes that hold just an edit which opens code and an edit of that code.
 const COUPLES: f64 = 1.0 / 3.0;
 /// The work spent looking for a better patch after the first, as [`Evaluation::cost`] counts it.
-const LINGERING: u64 = 3000;
+const LINGERING: u64 = 5000;
+/// The same, while every patch so far has a caveat.
+const DOUBTING: u64 = 40_000;
+/// The share of probes that start from a crossover of partial repairs, if there are any.
+const CROSSOVERS: f64 = 1.0 / 3.0;
+/// Conditions are first learnt after this much work, and again each time that the work has doubled.
+const WORK_BEFORE_CONDITIONS: u64 = 30_000;
+const SITES_FOR_CONDITIONS: usize = 16;
 /// What an edit that does not build is charged.
 const UNBUILT_COST: u64 = 1000;
 
 pub(super) struct State<'a> {
     pub end: Option<End>,
     pub findings: Findings,
+    space: Space<'a>,
     settings: SearchSettings,
     agenda: Agenda<'a>,
     pool: Pool,
+    partials: Partials,
     sizer: Sizer,
     rng: Box<dyn rand::Rng + Send + 'a>,
     suspicion: HashMap<StatementId, f64>,
@@ -39,7 +49,11 @@ pub(super) struct State<'a> {
     running_candidates: u64,
     /// The lanes that have found nothing to do since the last step ended.
     idle: Vec<bool>,
+    spent: u64,
     spent_since_finding: u64,
+    /// The suspects at which no condition has been learnt yet, and the work at which the next are due.
+    unlearnt: &'a [(StatementId, f64)],
+    conditions_due: u64,
 }
 
 impl<'a> State<'a> {
@@ -51,9 +65,11 @@ impl<'a> State<'a> {
         Ok(Self {
             end: None,
             findings: Findings::default(),
+            space,
             settings,
             agenda: Agenda::new(space),
             pool: Pool::default(),
+            partials: Partials::new()?,
             sizer: Sizer::new(settings.policy, &mut rng)?,
             rng,
             suspicion: space.suspects.iter().chain(space.slow_suspects).copied().collect(),
@@ -63,7 +79,14 @@ impl<'a> State<'a> {
             running: 0,
             running_candidates: 0,
             idle: Vec::new(),
+            spent: 0,
             spent_since_finding: 0,
+            unlearnt: if settings.strategy == Strategy::Mwu && settings.conditions {
+                space.suspects
+            } else {
+                &[]
+            },
+            conditions_due: WORK_BEFORE_CONDITIONS,
         })
     }
 
@@ -81,7 +104,8 @@ impl<'a> State<'a> {
             .settings
             .max_candidates
             .is_some_and(|most| self.tally.candidates + self.running_candidates >= most);
-        if is_lingering && self.spent_since_finding >= LINGERING {
+        let patience = if self.findings.is_convincing() { LINGERING } else { DOUBTING };
+        if is_lingering && self.spent_since_finding >= patience {
             self.end = Some(End::Found);
             return None;
         }
@@ -111,7 +135,7 @@ impl<'a> State<'a> {
                 work: Work::Probes,
             }));
         }
-        self.agenda.retries = self.findings.is_empty();
+        self.agenda.retries = !self.findings.is_convincing();
         let wanted =
             self.settings.max_candidates.map(|most| most.saturating_sub(self.tally.candidates));
         self.agenda.deal(
@@ -123,8 +147,18 @@ impl<'a> State<'a> {
             let score = self.score(&edit);
             self.agenda.ask_soon(
                 lane,
-                Member { edit, score, effect: Effect::None, is_slow: false, opened: Vec::new() },
+                Member {
+                    edit,
+                    score,
+                    effect: Effect::None,
+                    fixed: 0,
+                    is_slow: false,
+                    opened: Vec::new(),
+                },
             );
+        }
+        if let Some(sites) = self.due_conditions(lane) {
+            return Some(Step::LearnConditions(sites));
         }
         if let Some(edits) = self.agenda.due_preparation(lane, &self.pool, executor, false) {
             return Some(Step::Prepare(edits));
@@ -151,16 +185,44 @@ impl<'a> State<'a> {
         self.agenda.due_preparation(lane, &self.pool, executor, true).map(Step::Prepare)
     }
 
+    fn due_conditions(&mut self, lane: usize) -> Option<Vec<StatementId>> {
+        let is_first = self.unlearnt.len() == self.space.suspects.len();
+        let is_due =
+            self.spent >= self.conditions_due || is_first && !self.agenda.has_singles(lane);
+        if !is_due || self.unlearnt.is_empty() || self.findings.is_convincing() {
+            return None;
+        }
+        self.conditions_due *= 2;
+        let sites = self.unlearnt.split_off(..SITES_FOR_CONDITIONS.min(self.unlearnt.len()))?;
+        Some(sites.iter().map(|&(site, _)| site).collect())
+    }
+
+    pub fn adopt(&mut self, lane: usize, edits: Vec<Edit>) {
+        self.agenda.adopt(lane, edits);
+    }
+
     /// Lines 3 and 5 of Figure 6: the policy picks a size, and the pool gives that many edits.
     fn draw_probe(&mut self, executor: &impl Executor) -> Option<(Patch, Purpose)> {
-        let urn = self.pool.ready(|edit| executor.readiness(edit) == Readiness::Ready)?;
-        for _ in 0..PROBE_DRAWS {
-            let couple = self.rng.random_bool(COUPLES).then(|| urn.draw_couple(&mut self.rng));
-            let (patch, draw) =
-                couple.flatten().map(|couple| (couple, None)).unwrap_or_else(|| {
-                    let (draw, size) = self.sizer.ask(&mut self.rng);
-                    (urn.draw(size, &mut self.rng), Some(draw))
-                });
+        let is_ready = |edit: &Edit| executor.readiness(edit) == Readiness::Ready;
+        let (urn, rng) = (self.pool.ready(is_ready)?, &mut self.rng);
+        for attempt in 0..PROBE_DRAWS {
+            let is_whole = |patch: &Patch| patch.edits().iter().all(is_ready);
+            let child = self.partials.cross(is_whole, rng);
+            let (patch, draw) = match child {
+                // It is tried as it is once, and from then on with edits from the pool.
+                Some(child) if child.len() >= 2 && attempt == 0 => (child, None),
+                Some(child) if rng.random_bool(CROSSOVERS) => {
+                    let size = rng.random_range(1..=3);
+                    (urn.draw(child, size, rng), None)
+                }
+                _ => match rng.random_bool(COUPLES).then(|| urn.draw_couple(rng)).flatten() {
+                    Some(couple) => (couple, None),
+                    None => {
+                        let (draw, size) = self.sizer.ask(rng);
+                        (urn.draw(Patch::default(), size, rng), Some(draw))
+                    }
+                },
+            };
             if patch.len() >= 2 && self.probed.insert(patch.id()) {
                 return Some((patch, Purpose::Probe(draw)));
             }
@@ -197,10 +259,10 @@ impl<'a> State<'a> {
                 let is_poolable = self.settings.strategy == Strategy::Mwu
                     && executor.readiness(edit) == Readiness::Ready;
                 if is_poolable && !found.fixes && !found.cut_short {
-                    self.consider_for_pool(lane, trial.work, edit, &found);
+                    self.consider_for_pool(lane, trial.work, edit, &found)?;
                 }
             }
-            Purpose::Safety(member) if found.safe == Some(true) => self.admit(member.clone()),
+            Purpose::Safety(member) if found.safe == Some(true) => self.admit(member.clone())?,
             Purpose::Probe(Some(draw)) => {
                 // Lines 9 to 15.
                 let safe_edits = if found.safe == Some(true) { trial.patch.len() } else { 0 };
@@ -208,46 +270,68 @@ impl<'a> State<'a> {
             }
             _ => {}
         }
+        if trial.patch.len() > 1 && found.safe == Some(true) && !found.fixes {
+            self.offer_partial(trial.patch.clone(), found.fixed)?;
+        }
         let cost = found.cost.max(1);
+        self.spent += cost;
         self.agenda.charge(lane, trial.work, cost);
         self.spent_since_finding =
             if self.findings.is_empty() { 0 } else { self.spent_since_finding + cost };
         Ok(found.is_repair())
     }
 
-    fn consider_for_pool(&mut self, lane: usize, work: Work, edit: &Edit, found: &Evaluation) {
+    fn consider_for_pool(
+        &mut self,
+        lane: usize,
+        work: Work,
+        edit: &Edit,
+        found: &Evaluation,
+    ) -> Result<(), Error> {
         let effect = match found {
-            Evaluation { fixes_some: true, .. } => Effect::FixesOne,
+            Evaluation { fixed: 1.., .. } => Effect::FixesOne,
             Evaluation { moved_target: true, .. } => Effect::MovesOne,
             _ => Effect::None,
         };
         // One slow edit slows every probe that holds it, so it has to show some promise.
         if work == Work::Slow && effect == Effect::None {
-            return;
+            return Ok(());
         }
         let member = Member {
             edit: edit.clone(),
             score: self.score(edit),
             effect,
+            fixed: found.fixed,
             is_slow: work == Work::Slow,
             opened: found.opened.clone(),
         };
         match found.safe {
-            Some(true) => self.admit(member),
+            Some(true) => self.admit(member)?,
             Some(false) => {}
             None if self.pool.wants(&member) => self.agenda.ask_later(lane, member),
             None => {}
         }
+        Ok(())
+    }
+
+    fn offer_partial(&mut self, patch: Patch, fixed: u64) -> Result<(), Error> {
+        if fixed != 0 && self.settings.archive {
+            let likelihood = self.likelihood(&patch);
+            self.partials.offer(Partial { patch, fixed, likelihood }, &mut self.rng)?;
+        }
+        Ok(())
     }
 
     /// Adds a safe edit to the pool, and puts up for it the edits of the code that it opens.
-    fn admit(&mut self, member: Member) {
+    fn admit(&mut self, member: Member) -> Result<(), Error> {
+        self.offer_partial(member.edit.clone().into(), member.fixed)?;
         let inherited = self.suspicion_of(&member.edit);
         for &statement in &member.opened {
             self.suspicion.entry(statement).or_insert(inherited);
             self.agenda.open(statement);
         }
         self.pool.admit(member, &mut self.rng);
+        Ok(())
     }
 
     /// Code that an edit opens is as suspicious as that edit's place.
@@ -260,8 +344,16 @@ impl<'a> State<'a> {
         self.suspicion_of(edit) * edit.prior()
     }
 
+    fn likelihood(&self, patch: &Patch) -> f64 {
+        patch.edits().iter().map(|edit| self.score(edit)).product()
+    }
+
+    pub fn appraise(&self, patch: &Patch, disturbance: Option<f64>) -> Appraisal {
+        self.space.program.appraise(patch, self.space.clues, self.likelihood(patch), disturbance)
+    }
+
     /// Single edits come best first, but a probe is a chance find, so its neighbours are tried.
-    pub fn keep(&mut self, patch: Patch) {
+    pub fn keep(&mut self, patch: Patch, disturbance: Option<f64>) {
         for replaced in patch.edits().iter().filter(|_| patch.len() > 1) {
             let rest = || patch.edits().iter().filter(|edit| edit.id() != replaced.id()).cloned();
             let likelier = self
@@ -274,8 +366,8 @@ impl<'a> State<'a> {
             self.variants
                 .extend(variants.into_iter().filter(|variant| self.probed.insert(variant.id())));
         }
-        let score = patch.edits().iter().map(|edit| self.score(edit)).product();
-        self.findings.keep(patch, score);
+        let appraisal = self.appraise(&patch, disturbance);
+        self.findings.keep(patch, appraisal);
     }
 
     pub fn finish_step(&mut self) -> Tally {

@@ -1,7 +1,7 @@
 //! What a worker is given to do.
 
 use apr_exec::Question;
-use apr_mutate::{Edit, Patch};
+use apr_mutate::{Edit, Patch, StatementId};
 use mwu_core::Draw;
 
 use super::agenda::Work;
@@ -11,6 +11,7 @@ use crate::Strategy;
 pub(super) enum Step {
     Prepare(Vec<Edit>),
     Try(Trial),
+    LearnConditions(Vec<StatementId>),
 }
 
 pub(super) struct Trial {
@@ -25,7 +26,7 @@ pub(super) enum Purpose {
     /// A candidate that was cut short, with wider limits.
     SecondLook,
     Safety(Member),
-    /// With the bandit's draw, unless it is a couple.
+    /// With the bandit's draw, unless it is a couple or comes of crossover.
     Probe(Option<Draw>),
     /// A repair of several edits, with one exchanged for a likelier one.
     Variant,

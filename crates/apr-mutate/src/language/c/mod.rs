@@ -118,6 +118,10 @@ impl Syntax for C {
             && lex::lex(code).windows(2).any(|call| call[0].is_one_of(ends) && call[1].is("("))
     }
 
+    fn note(&self, _: &SourceFile, value: &str, is_truth: bool) -> String {
+        format!("apr_note_({}({value}))", if is_truth { "!!" } else { "(__INT64_TYPE__)" })
+    }
+
     fn tripwire(&self) -> &'static str {
         "__builtin_trap();"
     }

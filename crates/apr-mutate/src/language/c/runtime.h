@@ -14,7 +14,7 @@ extern "C" {
 union apr_board_type_ {
     unsigned char apr_bytes_[(@LEN@ / APR_PAGE_ + 1) * APR_PAGE_];
     unsigned short apr_choices_[@LEN@ / 2];
-    __UINT64_TYPE__ apr_loops_[2];
+    __UINT64_TYPE__ apr_loops_[@LEN@ / 8];
 };
 APR_SHARED_ __attribute__((__aligned__(APR_PAGE_))) union apr_board_type_ apr_board_;
 APR_SHARED_ int apr_opened_;
@@ -80,6 +80,14 @@ APR_SHARED_ int apr_count_(void)
         APR_EXIT_();
     }
     return 0;
+}
+
+APR_SHARED_ int apr_note_(__INT64_TYPE__ apr_value_)
+{
+    __UINT64_TYPE__ *apr_notes_ = apr_board_.apr_loops_ + @NOTES@ / 8;
+    __UINT64_TYPE__ apr_pass_ = ++apr_notes_[0];
+    apr_notes_[3 + (apr_pass_ - 1) % @RING@] = (__UINT64_TYPE__)apr_value_;
+    return apr_notes_[1] <= apr_pass_ && apr_pass_ <= apr_notes_[2];
 }
 #ifdef __cplusplus
 }

@@ -88,6 +88,10 @@ impl Syntax for Java {
             .any(|call| text::contains(code, call.as_bytes()))
     }
 
+    fn note(&self, file: &SourceFile, value: &str, _: bool) -> String {
+        format!("{}.note({value})", switches::support_class(file))
+    }
+
     fn tripwire(&self) -> &'static str {
         "java.lang.Runtime.getRuntime().halt(98);"
     }

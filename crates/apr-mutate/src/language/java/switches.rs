@@ -1,6 +1,7 @@
 //! Instrumented Java: probes, iteration counters and switches, all within source level 8.
 
 use super::{Java, diagnostics};
+use crate::SourceFile;
 use crate::instrument::board::Board;
 use crate::instrument::complaint::Complaint;
 use crate::instrument::switches::{FileSwitches, Switch, Switching};
@@ -13,13 +14,13 @@ struct Spelling<'a> {
     support: String,
 }
 
-fn support_class(unit: Unit<'_>) -> String {
-    format!("Apr${}", support_suffix(unit.file))
+pub(super) fn support_class(file: &SourceFile) -> String {
+    format!("Apr${}", support_suffix(file))
 }
 
 impl Switching for Java {
     fn count(&self, unit: Unit<'_>, counter: Counter) -> String {
-        let class = support_class(unit);
+        let class = support_class(unit.file);
         // Neither form changes whether the body can complete.
         if counter.standalone {
             format!(" {class}.count(); ")
@@ -34,7 +35,7 @@ impl Switching for Java {
     }
 
     fn instrument(&self, unit: Unit<'_>, board: &Board, switches: &mut FileSwitches) -> Vec<u8> {
-        let spelling = Spelling { unit, support: support_class(unit) };
+        let spelling = Spelling { unit, support: support_class(unit.file) };
         let support = board.fill(include_str!("runtime.java.in"), &board.path_in_octal());
         weave(self, &spelling, unit, switches, &support.replace("@NAME@", &spelling.support))
     }

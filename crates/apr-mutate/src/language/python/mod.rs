@@ -130,6 +130,10 @@ impl Syntax for Python {
             || ["exit(", "_exit(", "quit("].iter().any(|call| is_bare_call(call.as_bytes()))
     }
 
+    fn note(&self, _: &SourceFile, value: &str, is_truth: bool) -> String {
+        format!("__apr_note__({}({value}))", if is_truth { "not not " } else { "" })
+    }
+
     fn tripwire(&self) -> &'static str {
         "__import__('posix')._exit(98)"
     }

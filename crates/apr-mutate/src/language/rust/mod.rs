@@ -116,6 +116,10 @@ impl Syntax for Rust {
             .any(|call| !call.is_method && text::is_one_of(call.name, "exit _exit abort"))
     }
 
+    fn note(&self, _: &SourceFile, value: &str, _: bool) -> String {
+        format!("_apr::_note(({value}) as i64)")
+    }
+
     fn tripwire(&self) -> &'static str {
         "if true { extern crate std as apr_std; apr_std::process::abort() }"
     }

@@ -211,11 +211,19 @@ impl<'s> Walk<'s> {
             let declared = field("type").map(|kind| self.value_of_type(self.builder.text(kind)));
             let wanted = Wanted::Unknown(declared.unwrap_or_else(|| self.unique(value)));
             // Any other pattern may bind parts of a place without moving it.
+<<<<<<< HEAD
             let role = match (pattern.kind(), value.kind(), field("alternative")) {
                 ("identifier", _, None) | (_, "call_expression", None) => Some(Role::Value),
                 (_, "call_expression", Some(_)) => Some(Role::Enclosed),
                 _ => None,
             };
+=======
+            let is_moved = matches!(
+                (pattern.kind(), value.kind()),
+                ("identifier", _) | (_, "call_expression")
+            );
+            let role = (is_moved && field("alternative").is_none()).then_some(Role::Value);
+>>>>>>> 477fe2e (Rank passing patches, learn conditions from traces, and archive partial repairs)
             self.part(value, owner, role, Place { wanted, ..place })?;
         }
         if let Some(otherwise) = field("alternative") {

@@ -65,6 +65,12 @@ pub struct Options {
     /// What chooses how many edits a probe holds [default: density]
     #[arg(long, value_name = "NAME")]
     policy: Option<SizePolicy>,
+    /// Do not learn conditions from how the tests run
+    #[arg(long)]
+    no_conditions: bool,
+    /// Do not archive and cross partial repairs
+    #[arg(long)]
+    no_archive: bool,
     /// Build each candidate and run the whole test command, with no shortcut
     #[arg(long)]
     plain: bool,
@@ -135,6 +141,8 @@ impl Options {
         settings.search.policy = self.policy.or(file.policy).unwrap_or_default();
         settings.search.max_candidates = self.max_candidates.or(file.max_candidates);
         settings.search.keep_going = self.keep_going || file.keep_going;
+        settings.search.conditions = !(self.no_conditions || file.no_conditions);
+        settings.search.archive = !(self.no_archive || file.no_archive);
 
         let project = &mut settings.project;
         project.build = build;

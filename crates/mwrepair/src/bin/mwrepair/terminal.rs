@@ -8,6 +8,8 @@ use mwrepair::apr_exec::Confinement;
 use mwrepair::{End, Event, Report, Tally};
 
 const BAR_WIDTH: usize = 20;
+/// The report has more.
+const RUNNERS_UP: usize = 3;
 
 /// The bar hides itself when standard error is not a terminal.
 pub struct Terminal(ProgressBar);
@@ -100,9 +102,18 @@ impl Terminal {
             }
             return;
         };
+        let warning = if patch.caveat.is_some() { "take care: " } else { "" };
         self.say(&format!(
-            "{tried}\nthis patch passes the tests on a clean copy:\n  {}",
-            patch.edits.join("\n  ")
+            "{tried}\nthis patch passes the tests on a clean copy:\n  {}\n  ({warning}{})",
+            patch.edits.join("\n  "),
+            patch.reason,
         ));
+        for other in report.unconfirmed.iter().take(RUNNERS_UP) {
+            self.say(&format!(
+                "runner-up, not confirmed:\n  {}\n  ({})",
+                other.edits.join("\n  "),
+                other.reason
+            ));
+        }
     }
 }

@@ -1,0 +1,90 @@
+//! Building a fix of several edits from partial repairs, with `bgp`'s archive.
+//!
+//! A partial repair is a subprogram, and its column is what it does to each test.
+
+use apr_mutate::Patch;
+use bgp::{Archive, Cart, Column, Target, Trace};
+use rand::{Rng, RngExt};
+
+/// How many partial repairs are modelled together, and how many are archived.
+const RECENT: usize = 64;
+const CAPACITY: usize = 50;
+/// The chance that crossover takes any recent partial repair, since the archived one with the same
+/// behaviour may spoil the rest.
+const VARIETY: f64 = 0.25;
+
+/// A safe patch that fixes some of the targets.
+#[derive(Clone)]
+pub(super) struct Partial {
+    pub patch: Patch,
+    /// See [`Evaluation::fixed`](crate::Evaluation::fixed).
+    pub fixed: u64,
+    pub likelihood: f64,
+}
+
+impl Partial {
+    /// Of two that behave alike, the archive keeps the smaller: here, the likelier.
+    fn size(&self) -> usize {
+        (-100.0 * self.likelihood.ln()).clamp(0.0, 1e9) as usize + self.patch.len()
+    }
+
+    /// A row for each target, and one for the passing tests. It is true where a verdict changes.
+    fn column(&self) -> Column {
+        Column::boolean((0..u64::BITS).map(|bit| self.fixed >> bit & 1 == 1).chain([false]))
+    }
+}
+
+pub(super) struct Partials {
+    recent: Vec<Partial>,
+    archive: Archive<Partial>,
+}
+
+impl Partials {
+    pub fn new() -> Result<Self, bgp::Error> {
+        Ok(Self { recent: Vec::new(), archive: Archive::new(CAPACITY)? })
+    }
+
+    /// Archives those that a model needs, to explain which targets can be fixed.
+    pub fn offer(&mut self, partial: Partial, rng: &mut impl Rng) -> Result<(), bgp::Error> {
+        // A probe that holds a known partial repair and does no more is only that, with clutter.
+        let is_cluttered = |known: &Partial| {
+            known.fixed == partial.fixed && known.patch.len() < partial.patch.len()
+        };
+        if self.known().any(is_cluttered) {
+            return Ok(());
+        }
+        self.recent.push(partial);
+        if self.recent.len() > RECENT {
+            self.recent.swap_remove(rng.random_range(0..RECENT));
+        }
+        let fixable = self.known().fold(0, |all, known| all | known.fixed);
+        let target =
+            Target::boolean((0..u64::BITS).map(|bit| fixable >> bit & 1 == 1).chain([false]))?;
+        let trace = Trace::new(self.known().map(|it| (it.clone(), it.size(), it.column())))?;
+        self.archive.update(trace.assess(&Cart::new(), &target)?.useful, |partial| partial, rng)
+    }
+
+    /// Archive crossover, for as long as a donor fixes a target that the child does not.
+    pub fn cross(&self, is_ready: impl Fn(&Patch) -> bool, rng: &mut impl Rng) -> Option<Patch> {
+        let (mut child, mut fixed) = (Patch::default(), 0);
+        loop {
+            let joined = |donor: &Partial| {
+                let new = donor.patch.edits().iter().filter(|edit| !child.edits().contains(edit));
+                Patch::new(child.edits().iter().chain(new).cloned()).ok()
+            };
+            let suits = |donor: &Partial| {
+                donor.fixed & !fixed != 0 && is_ready(&donor.patch) && joined(donor).is_some()
+            };
+            let any = self.recent.get(rng.random_range(0..self.recent.len().max(1)));
+            let any = any.filter(|donor| rng.random_bool(VARIETY) && suits(donor));
+            let Some(donor) = any.or_else(|| self.archive.sample_where(suits, rng)) else {
+                return (!child.is_empty()).then_some(child);
+            };
+            (child, fixed) = (joined(donor)?, fixed | donor.fixed);
+        }
+    }
+
+    fn known(&self) -> impl Iterator<Item = &Partial> {
+        self.archive.entries().iter().map(|entry| &entry.handle).chain(&self.recent)
+    }
+}
