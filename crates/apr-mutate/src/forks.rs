@@ -1,7 +1,5 @@
 //! Conditions that are learnt from runs: where one could go, what to record there, and how to write it.
 
-use std::cmp::Reverse;
-
 use crate::edit::Traits;
 use crate::terms::Phrase;
 use crate::{Change, Code, Edit, Join, Language, Nature, Program, Sort, StatementId, text};
@@ -142,16 +140,15 @@ impl Fork {
     }
 }
 
-/// 0, 1 and the whole numbers that the statement's file holds, nearest first.
+/// 0, 1 and the whole numbers in the statement's function.
 fn numbers_near(program: &Program, site: StatementId) -> Vec<i64> {
-    let (before, after) = program.unit(site).file.bytes.split_at(program.span(site).start);
-    let numbers = |bytes| text::words(bytes).map(|word| str::from_utf8(word).ok()?.parse().ok());
-    let earlier: Vec<Option<i64>> = numbers(before).collect();
-    let mut found: Vec<_> =
-        earlier.into_iter().rev().enumerate().chain(numbers(after).enumerate()).collect();
-    found.retain(|(_, number)| number.is_some());
-    found.sort_by_key(|&(distance, number)| (distance, Reverse(number)));
-    [0, 1].into_iter().chain(found.into_iter().filter_map(|(_, number)| number)).collect()
+    let (unit, statement) = (program.unit(site), program.statement(site));
+    let function = unit.outline.function_of(statement).map(|at| &unit.outline.functions[at].span);
+    let words = text::words(&unit.file.bytes[function.unwrap_or(&statement.span).clone()]);
+    [0, 1]
+        .into_iter()
+        .chain(words.filter_map(|word| str::from_utf8(word).ok()?.parse().ok()))
+        .collect()
 }
 
 struct Writer<'a> {
@@ -188,7 +185,7 @@ impl Writer<'_> {
         }))
     }
 
-    /// The tests for the low side and for the high side. A bound that the file does not suggest
+    /// The tests for the low side and for the high side. A bound that the function does not suggest
     /// hugs the side that diverts, so that as little as possible changes.
     fn tests(
         &mut self,

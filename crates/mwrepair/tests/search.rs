@@ -61,7 +61,8 @@ impl World {
 #[derive(Clone, Default)]
 struct Oracle {
     fixes: Vec<Vec<EditId>>,
-    /// Whether each edit of the first fix repairs a target of its own.
+    /// Whether each edit of the first fix repairs a target of its own, unless one of half of
+    /// the safe edits spoils it.
     has_parts: bool,
     /// With this edit, the passing tests take other paths.
     disturbs: Option<EditId>,
@@ -103,7 +104,9 @@ impl Executor for Oracle {
         let held = ids(patch);
         let is_fix = self.fixes.iter().any(|fix| fix.iter().all(|edit| held.contains(edit)));
         let cut_short = is_fix && self.needs_patience && !patient;
-        let fixes = is_fix && !cut_short;
+        let is_spoilt = self.has_parts
+            && held.iter().any(|edit| edit.as_u64() % 16 == 0 && !self.fixes[0].contains(edit));
+        let fixes = is_fix && !cut_short && !is_spoilt;
         let safe =
             held.iter().all(|edit| edit.as_u64() % 8 == 0 || self.fixes.concat().contains(edit));
         let opened =
@@ -113,7 +116,7 @@ impl Executor for Oracle {
             self.first_repair.get_or_insert(self.tried.len());
         }
         let parts = self.fixes.iter().take(1).flatten().enumerate();
-        let parts = parts.filter(|(_, edit)| held.contains(edit));
+        let parts = parts.filter(|(_, edit)| held.contains(edit) && !is_spoilt);
         Ok(Some(Evaluation {
             fixes,
             fixed: if self.has_parts { parts.map(|(bit, _)| 1 << bit).sum() } else { fixes.into() },
@@ -237,7 +240,7 @@ fn so_does_a_probe() {
 #[test]
 fn the_archive_builds_a_fix_of_three_edits_in_fewer_candidates_than_probes_alone() {
     let world = World::new();
-    let fix = [1, 5, 9].map(|index| world.best_edit_at(world.suspects[index].0).id());
+    let fix = [1, 5, 9].map(|index| world.edits(&world.suspects[index..=index])[8].id());
     let median = |archive| {
         let mut settings = SearchSettings::default();
         (settings.archive, settings.max_candidates) = (archive, Some(5000));
