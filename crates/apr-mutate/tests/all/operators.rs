@@ -100,6 +100,20 @@ fn c_donors_respect_names_types_and_jumps() {
 }
 
 #[test]
+fn no_c_donor_reads_a_local_that_has_no_value_yet() {
+    let source = "void f(int given) {\n int n, *p;\n static int kept;\n early();\n n = 1;\n middle();\n \
+        get(&p);\n total += n;\n *p = 2;\n use(given, kept);\n}\n";
+    let program = parse("f.c", source);
+    let writes = ["n = 1;", "get(&p);", "use(given, kept);"];
+    check_donors(&program, "early", &writes, &["total += n;", "*p = 2;"]);
+    check_donors(&program, "middle", &["total += n;"], &["*p = 2;"]);
+    for (position, is_offered) in [(Position::Instead, false), (Position::After, true)] {
+        let donors = program.donors(find(&program, "n = 1"), position);
+        assert_eq!(donors.iter().any(|it| it.code.as_bytes() == b"total += n;"), is_offered);
+    }
+}
+
+#[test]
 fn python_donors_respect_names_and_keywords() {
     let source = "
 import os

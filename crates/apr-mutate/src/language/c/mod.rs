@@ -15,6 +15,7 @@ mod preprocess;
 mod project;
 mod scopes;
 mod switches;
+mod unset;
 
 use std::path::Path;
 

@@ -6,6 +6,7 @@ use super::declarations::{self, Class, Function, Variable};
 use super::lex::Token;
 use super::macros::Macros;
 use super::preprocess::Preprocessed;
+use super::unset;
 use crate::hash::{Map, Set};
 use crate::names::{Grants, Need};
 
@@ -133,6 +134,13 @@ impl<'a, 's> Scopes<'a, 's> {
                 visible.clone(),
                 variable.name.region,
             );
+            let tokens = &self.file.tokens;
+            let at = tokens.partition_point(|token| token.start < variable.name.start);
+            // A parameter lies before its function's body.
+            if visible.contains(&variable.name.start) {
+                let unset = unset::extent(tokens, at, self.macros);
+                self.grant(unset::mark(text), unset.start..unset.end.min(visible.end), 0);
+            }
             self.locals.entry(text).or_default().push(variable);
             self.in_scope.push(text);
             self.events.push(Event::Declared(text));
@@ -197,6 +205,9 @@ impl<'a, 's> Scopes<'a, 's> {
                 _ if own.contains(&token.text) => needs.extend(local(token.text)),
                 _ => {
                     needs.push(local(token.text).unwrap_or(name(token.text)));
+                    if local(token.text).is_some() && unset::is_read(tokens, index, self.macros) {
+                        needs.push(unset::mark(token.text).hidden());
+                    }
                     expanded.push(token.text);
                 }
             }
