@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use apr_exec::Baseline;
 use apr_mutate::{Program, language_of};
 
-use crate::{Error, Settings};
+use crate::{Error, Settings, test_programs};
 
 /// Folders of tests, unless they are named as sources.
 const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
@@ -75,11 +75,27 @@ impl Sources {
                 && words.contains(&path)
                 && language_of(path).is_some_and(|language| !language.is_compiled())
         };
-        let is_named = |path: &Path| {
-            settings.sources.iter().any(|source| source.strip_prefix(".").unwrap_or(source) == path)
-        };
-        self.edited.retain(|path| is_named(path) || !(baseline.is_test_code(path) || is_run(path)));
+        let is_test = |path: &Path| baseline.is_test_code(path) || is_run(path);
+        self.edited.retain(|path| is_named(settings, path) || !is_test(path));
     }
+
+    /// Drops the test programs that parsing has brought to light, and returns them.
+    pub fn drop_test_programs(
+        &mut self,
+        settings: &Settings,
+        baseline: &Baseline,
+        program: &Program,
+    ) -> Vec<PathBuf> {
+        let tests = baseline.names(&[baseline.targets(), baseline.passing()].concat());
+        let mut found = test_programs::find(program, &settings.project.test, &tests);
+        found.retain(|path| !is_named(settings, path));
+        self.edited.retain(|path| !found.contains(path));
+        found
+    }
+}
+
+fn is_named(settings: &Settings, path: &Path) -> bool {
+    settings.sources.iter().any(|source| source.strip_prefix(".").unwrap_or(source) == path)
 }
 
 /// The files under `root` that are neither hidden nor ignored by git, relative to `dir`.

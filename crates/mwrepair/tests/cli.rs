@@ -1,5 +1,8 @@
 //! The program, as a user runs it.
 
+#[path = "../../apr-exec/tests/common/processes.rs"]
+mod processes;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -7,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use processes::is_running;
 use serde_json::Value;
 
 const BUILD: &str = "--build=cc -o run test_max.c max.c";
@@ -108,14 +112,6 @@ fn contents(dir: &Path) -> BTreeMap<String, Vec<u8>> {
             )
         })
         .collect()
-}
-
-fn is_running(marker: &str) -> bool {
-    let lines = fs::read_dir("/proc")
-        .unwrap()
-        .flatten()
-        .filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
-    lines.map(|line| String::from_utf8_lossy(&line).into_owned()).any(|line| line.contains(marker))
 }
 
 fn await_that(condition: impl Fn() -> bool) {
@@ -237,6 +233,20 @@ fn never_edits_the_script_that_is_the_test() {
         ("verify.py", "import m\nassert m.f() == 77\n"),
     ]);
     assert_eq!(project.repair(&["--test=python3 verify.py", "--strategy=ae"]).status, Some(1));
+}
+
+#[test]
+fn never_edits_a_test_program_with_an_unusual_name() {
+    let project = Project::new(&[("max.c", MAX), ("trial.c", &TEST_MAX.replace("WANTED", "77"))]);
+    let flags = ["--build=cc -o run *.c", "--test=./run", "--strategy=ae"];
+    let Outcome { status, messages, .. } = project.repair(&flags);
+    assert!(status == Some(1) && messages.contains("trial.c is left alone"), "{messages}");
+    let named = project.repair(&[&flags[..], &["--source=.", "--source=trial.c"]].concat());
+    assert!(
+        named.status != Some(2) && !named.messages.contains("left alone"),
+        "{}",
+        named.messages
+    );
 }
 
 #[test]

@@ -1,6 +1,8 @@
-use std::fs;
-use std::path::Path;
+mod processes;
 
+use std::fs;
+
+pub use processes::is_running;
 use tempfile::TempDir;
 
 /// A new folder with a project, named awkwardly, inside it.
@@ -14,11 +16,4 @@ pub fn lay(files: &[(&str, &str)]) -> (TempDir, std::path::PathBuf) {
         fs::write(path, text).unwrap();
     }
     (outer, dir)
-}
-
-/// Whether any process on this machine has `marker` in its command line.
-pub fn is_running(marker: &str) -> bool {
-    let command_line = |dir: &Path| fs::read(dir.join("cmdline")).unwrap_or_default();
-    let mut processes = fs::read_dir("/proc").unwrap().flatten();
-    processes.any(|entry| String::from_utf8_lossy(&command_line(&entry.path())).contains(marker))
 }

@@ -53,7 +53,16 @@ impl Ground {
             measured => measured?,
         };
         sources.drop_test_code(settings, &baseline);
-        let program = parse(&workspace, sources, tell)?;
+        let mut program = parse(&workspace, &sources, tell)?;
+        let tests = sources.drop_test_programs(settings, &baseline, &program);
+        for path in tests.iter().map(|path| path.display()) {
+            tell(Event::Note(format!(
+                "{path} is left alone as a test; `--source {path}` edits it"
+            )));
+        }
+        if !tests.is_empty() {
+            program = parse(&workspace, &sources, &|_| {})?;
+        }
         if settings.sources.is_empty() {
             tell(Event::Note(format!("editing {}", crate::sources::summary(&program))));
         }
@@ -195,10 +204,10 @@ impl Ground {
 }
 
 /// Reads the sources from the snapshot, so that they are what the tests ran.
-fn parse(workspace: &Workspace, sources: Sources, tell: &dyn Fn(Event)) -> Result<Program, Error> {
-    let read = |path: PathBuf| Ok(SourceFile { bytes: workspace.read(&path)?, path });
-    let files = sources.edited.into_iter().map(read).collect::<Result<_, Error>>()?;
-    let context = Vec::from_iter(sources.context.into_iter().flat_map(read));
+fn parse(workspace: &Workspace, sources: &Sources, tell: &dyn Fn(Event)) -> Result<Program, Error> {
+    let read = |path: &PathBuf| Ok(SourceFile::new(path, workspace.read(path)?));
+    let files = sources.edited.iter().map(read).collect::<Result<_, Error>>()?;
+    let context = Vec::from_iter(sources.context.iter().flat_map(read));
     let program = Program::with_context(files, &context)?;
     for skipped in program.skipped() {
         tell(Event::Note(format!("{} is left alone: {}", skipped.path.display(), skipped.reason)));
