@@ -34,6 +34,10 @@ impl Scene<'_> {
         }
 
         let (statements, index) = (&self.unit.outline.statements, self.index());
+        // The code at a label may use a variable that a jump from here would leave with no value.
+        let outermost = std::iter::successors(Some(index), |&at| self.reading.parents[at]).last();
+        let mut later = std::iter::successors(outermost, |&at| statements[at].next);
+        let passes_a_declaration = later.any(|at| statements[at].kind == Kind::Declaration);
         for (other, donor) in
             statements.iter().enumerate().take(index + REACH).skip(index.saturating_sub(REACH))
         {
@@ -42,6 +46,9 @@ impl Scene<'_> {
                 || other == index
                 || !self.program.is_in_scope(id, self.site, &[])
             {
+                continue;
+            }
+            if passes_a_declaration && self.program.text(id).starts_with(b"goto") {
                 continue;
             }
             let is_error = text::words(self.program.text(id))

@@ -17,6 +17,7 @@ mod project;
 mod scopes;
 mod switches;
 mod terms;
+mod unset;
 
 use std::path::Path;
 
