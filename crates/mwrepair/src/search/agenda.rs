@@ -19,8 +19,9 @@ const GROWTH: usize = 4;
 const SLOW_BATCH: usize = 64;
 /// How many edits of each kind may wait in a lane for their safety to be asked.
 const MOST_UNASKED: usize = 256;
-/// How many edits are put up at a statement that another edit opens, or near one that repairs.
-const BEST_EDITS: usize = 64;
+/// How many edits are put up at a statement that another edit opens, and near one that repairs.
+const OPENED_EDITS: usize = 64;
+const NEAR_EDITS: usize = 512;
 /// How many statements on each side count as near.
 const NEARBY: usize = 2;
 /// The work after which it pays to build again for the sake of the pool.
@@ -277,7 +278,7 @@ impl<'a> Agenda<'a> {
     pub fn take_opened(&mut self, lane: usize) -> Vec<Edit> {
         let has_room = self.lanes[lane].unasked[0].len() <= MOST_UNASKED;
         while let Some(statement) = self.unvisited.pop_front_if(|_| has_room) {
-            let edits = self.best_edits(vec![(statement, 1.0)]);
+            let edits = self.best_edits(vec![(statement, 1.0)], OPENED_EDITS);
             if !edits.is_empty() {
                 return edits;
             }
@@ -290,12 +291,15 @@ impl<'a> Agenda<'a> {
         let place = edit.statements().next().map_or(0, StatementId::index);
         let nearby =
             self.space.program.statements().skip(place.saturating_sub(NEARBY)).take(2 * NEARBY + 1);
-        self.best_edits(nearby.filter_map(|at| Some((at, *suspicion.get(&at)?))).collect())
+        self.best_edits(
+            nearby.filter_map(|at| Some((at, *suspicion.get(&at)?))).collect(),
+            NEAR_EDITS,
+        )
     }
 
-    fn best_edits(&self, ranked: Vec<(StatementId, f64)>) -> Vec<Edit> {
+    fn best_edits(&self, ranked: Vec<(StatementId, f64)>, count: usize) -> Vec<Edit> {
         let mut queue = EditQueue::new(ranked);
-        std::iter::from_fn(|| next_allowed(self.space, &mut queue)).take(BEST_EDITS).collect()
+        std::iter::from_fn(|| next_allowed(self.space, &mut queue)).take(count).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use apr_mutate::{Appraisal, Edit, Patch, PatchId, StatementId};
+use apr_mutate::{Appraisal, Change, Edit, Patch, PatchId, StatementId};
 use rand::RngExt;
 
 use super::agenda::{Agenda, Slow, Work};
@@ -27,6 +27,8 @@ const CROSSOVERS: f64 = 1.0 / 3.0;
 /// Conditions are first learnt after this much work, and again each time that the work has doubled.
 const WORK_BEFORE_CONDITIONS: u64 = 30_000;
 const SITES_FOR_CONDITIONS: usize = 16;
+/// How many likelier edits are tried in place of each edit of a passing probe.
+const MOST_VARIANTS: usize = 64;
 /// What an edit that does not build is charged.
 const UNBUILT_COST: u64 = 1000;
 
@@ -356,13 +358,16 @@ impl<'a> State<'a> {
     pub fn keep(&mut self, patch: Patch, disturbance: Option<f64>) {
         for replaced in patch.edits().iter().filter(|_| patch.len() > 1) {
             let rest = || patch.edits().iter().filter(|edit| edit.id() != replaced.id()).cloned();
-            let likelier = self
-                .agenda
-                .near(replaced, &self.suspicion)
-                .into_iter()
-                .filter(|edit| self.score(edit) > self.score(replaced));
+            // The same code a line away is as likely to pass, and the ranking can then choose.
+            let (moved, others): (Vec<_>, Vec<_>) =
+                self.agenda.near(replaced, &self.suspicion).into_iter().partition(|edit| {
+                    inserted(edit).is_some() && inserted(edit) == inserted(replaced)
+                });
+            let likelier =
+                others.into_iter().filter(|edit| self.score(edit) > self.score(replaced));
+            let near = moved.into_iter().chain(likelier.take(MOST_VARIANTS));
             let variants: Vec<_> =
-                likelier.filter_map(|edit| Patch::new(rest().chain([edit])).ok()).collect();
+                near.filter_map(|edit| Patch::new(rest().chain([edit])).ok()).collect();
             self.variants
                 .extend(variants.into_iter().filter(|variant| self.probed.insert(variant.id())));
         }
@@ -379,5 +384,13 @@ impl<'a> State<'a> {
     pub fn tally(&self) -> Tally {
         let probe_size = (self.tally.probes > 0).then(|| self.sizer.favourite());
         Tally { pool: self.pool.len(), passing: self.findings.len(), probe_size, ..self.tally }
+    }
+}
+
+/// The code that an edit inserts, if it does nothing else.
+fn inserted(edit: &Edit) -> Option<&[u8]> {
+    match Vec::from_iter(edit.changes())[..] {
+        [Change::InsertBefore(_, code) | Change::InsertAfter(_, code)] => Some(code.as_bytes()),
+        _ => None,
     }
 }
