@@ -154,13 +154,18 @@ impl Coverage {
     /// all tests is not compared, nor is replaced code, which has no probes.
     pub fn is_disturbed(&self, test: usize, trace: &Trace, patch: &Patch) -> bool {
         let usual = self.record_of(test).map_or(&[][..], |record| &record.hits);
-        let changes = || patch.edits().iter().flat_map(Edit::changes);
-        let is_lost = |change: &Change| matches!(change, Change::Delete(id) | Change::DeleteMethod(id, _) if usual.binary_search(id).is_ok());
+        // A deleted statement keeps its probe. One that only moves is not lost.
+        let deletes = |edit: &&Edit| !edit.changes().any(Change::inserts);
+        let mut deleted = patch.edits().iter().filter(deletes).flat_map(Edit::changes);
+        let is_lost = |change: &Change| {
+            matches!(change, Change::Delete(_) | Change::DeleteMethod(..))
+                && usual.binary_search(&change.statement()).is_ok()
+        };
         let counts = |id: &&StatementId| {
             self.statements.get(id.index()).is_some_and(|it| !it.shared && !it.at_startup)
                 && !patch.edits().iter().any(|edit| edit.displaces(**id))
         };
-        changes().any(is_lost) || !usual.iter().filter(counts).eq(trace.hits.iter().filter(counts))
+        deleted.any(is_lost) || !usual.iter().filter(counts).eq(trace.hits.iter().filter(counts))
     }
 
     /// For each statement, how many of the tests reach it.

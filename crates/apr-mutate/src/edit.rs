@@ -43,6 +43,10 @@ impl Change {
         }
     }
 
+    pub(crate) fn inserts(&self) -> bool {
+        matches!(self, Self::InsertBefore(..) | Self::InsertAfter(..))
+    }
+
     pub(crate) fn code(&self) -> Option<&Code> {
         match self {
             Self::InsertBefore(_, code)
@@ -128,7 +132,7 @@ impl Placed {
     /// Whether this removes the text that `other` changes.
     fn removes(&self, other: &Self) -> bool {
         let (own, target) = (self.change.statement().index(), other.change.statement().index());
-        let beside = matches!(other.change, Change::InsertBefore(..) | Change::InsertAfter(..));
+        let beside = other.change.inserts();
         let first = match self.change {
             Change::Replace(..) | Change::Delete(_) => own + usize::from(beside),
             Change::DeleteMethod(..) => own,

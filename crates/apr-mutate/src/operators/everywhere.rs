@@ -232,11 +232,10 @@ impl<'a> Pattern<'a> {
         let mut all = Digest::of(edit.operator().as_bytes());
         for change in edit.changes() {
             let (kind, old, new) = match change {
-                Change::Rewrite(_, range, new) => (
-                    0,
-                    self.text,
-                    [&self.text[..range.start], new, &self.text[range.end..]].concat(),
-                ),
+                Change::Rewrite(_, range, new) => {
+                    let old = if range.end <= self.head.len() { self.head } else { self.text };
+                    (0, old, [&old[..range.start], new, &old[range.end..]].concat())
+                }
                 Change::Replace(_, code) => (1, self.text, code.as_bytes().to_vec()),
                 Change::InsertBefore(_, code) => (2, &b""[..], code.as_bytes().to_vec()),
                 Change::InsertAfter(_, code) => (3, &b""[..], code.as_bytes().to_vec()),
