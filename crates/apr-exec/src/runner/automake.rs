@@ -37,6 +37,12 @@ impl Runner for Automake {
         listing.tests
     }
 
+    /// Automake's summary shows that it is in use even if every test fails.
+    fn recognises(&self, evidence: &Evidence) -> bool {
+        let has_summary = evidence.output.contains("\n# TOTAL: ");
+        self.read(evidence).iter().any(|test| has_summary || test.outcome == Outcome::Passed)
+    }
+
     fn trusts_exit_status(&self, _: &str) -> bool {
         true
     }
@@ -81,8 +87,10 @@ mod tests {
     }
 
     #[test]
-    fn a_tool_that_names_only_its_failures_is_not_taken_for_it() {
+    fn failures_alone_are_taken_for_it_only_with_its_summary() {
         let output = "F.\nFAIL: test_sum (tests.Sums)\nRan 2 tests\n";
         assert!(recognise(&Evidence { output, ..Evidence::default() }).is_none());
+        let output = "FAIL: sum\n====\n# TOTAL: 1\n# PASS:  0\n";
+        assert!(recognise(&Evidence { output, ..Evidence::default() }).is_some());
     }
 }
