@@ -15,10 +15,9 @@ const DOUBTFUL_EDIT: f64 = 1.0;
 /// A way of passing tests that is seldom a fix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Caveat {
-    /// It only deletes code.
+    /// It only deletes code, or does no better than deleting it.
     RemovesBehaviour,
-    /// It only adds a jump. A guard in a function where the failure arose is not counted, as long as
-    /// the passing tests run as they did.
+    /// It only adds a jump. A guard in a function where the failure arose is not counted.
     ExitsEarly,
     /// It tests for a value that comes from the failing tests.
     TestsOwnLiteral,
@@ -128,12 +127,7 @@ impl Program {
             caveats.push(match self.nature(edit) {
                 _ if tests_literal => Some(Caveat::TestsOwnLiteral),
                 Nature::Removes => Some(Caveat::RemovesBehaviour),
-                Nature::ExitsEarly
-                    if disturbance.is_some_and(|it| it > 0.0)
-                        || !self.guards_failure(edit, clues) =>
-                {
-                    Some(Caveat::ExitsEarly)
-                }
+                Nature::ExitsEarly if !self.guards_failure(edit, clues) => Some(Caveat::ExitsEarly),
                 _ => None,
             });
         }

@@ -285,3 +285,15 @@ fn a_later_patch_wins_over_one_that_deletes_or_disturbs() {
         );
     }
 }
+
+#[test]
+fn a_deletion_wins_over_an_idle_statement_in_its_place() {
+    let world = World::new();
+    let edits = world.edits(&world.suspects[..1]);
+    let [deletion, replacement] = ["delete", "replace"]
+        .map(|operator| edits.iter().find(|edit| edit.operator() == operator).unwrap().id());
+    let oracle = Oracle { fixes: vec![vec![deletion], vec![replacement]], ..Oracle::default() };
+    let search = world.search(Strategy::Ae, u64::MAX, 0);
+    assert_eq!(run(&search, &mut [oracle]).1, Some([deletion].into()));
+    assert!(search.passing(2)[1].1.caveat.is_some());
+}

@@ -44,6 +44,8 @@ impl Operator for Clause {
             let Some((subject, is_special)) = subject_of(&scene, term) else { continue };
             if !scene.idiom.is_typed() && term.role == Use::Condition {
                 let tests = scene.idiom.tests[0].iter().filter(|test| test.weight > 0.5);
+                let may_be_null = scene.may_be_null(subject.form, &subject.kind);
+                let tests = tests.filter(|test| may_be_null || test.hazard != Hazard::Null);
                 for test in tests.filter(|_| subject.kind.sort != Sort::Truth) {
                     let template = if is_special { test.holds } else { test.fails };
                     offers.phrase(

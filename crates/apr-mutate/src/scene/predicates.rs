@@ -183,6 +183,7 @@ impl Scene<'_> {
             let text = self.reading.slice(first);
             text.starts_with(['[', '{', '"', '\'']) || text.starts_with("new ")
         });
+        let is_made = is_made || !self.may_be_null(value.form, &value.kind);
         let is_used = self.was_dereferenced(value);
         let lacks_null = self.idiom.typing == Typing::Loose && !self.offers_null();
         for test in self.idiom.tests.iter().copied().flatten() {
@@ -228,6 +229,11 @@ impl Scene<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// In Python, a call or an operation whose type is known gives a value of that type.
+    pub fn may_be_null(&self, form: Form, kind: &Type) -> bool {
+        self.idiom.is_typed() || !kind.is_known() || !matches!(form, Form::Call | Form::Binary)
     }
 
     /// Whether a statement that always runs before this one has used the value as an object, and

@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use apr_mutate::{Appraisal, Patch, PatchId};
+use apr_mutate::{Appraisal, Caveat, Patch, PatchId};
+
+/// What a deletion in disguise loses from its score, so that the plain one comes first.
+const DISGUISE: f64 = 3.0;
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -16,9 +19,27 @@ pub(super) struct Findings {
 impl Findings {
     pub fn keep(&mut self, patch: Patch, appraisal: Appraisal) {
         if self.known.insert(patch.id()) {
-            let place =
-                self.ranked.partition_point(|(_, other)| other.best_first(&appraisal).is_le());
-            self.ranked.insert(place, (patch, appraisal));
+            self.ranked.push((patch, appraisal));
+            self.unmask_deletions();
+            self.ranked.sort_by(|(_, a), (_, b)| a.best_first(b));
+        }
+    }
+
+    /// Where deleting code passes, so does putting any idle statement in its place.
+    fn unmask_deletions(&mut self) {
+        let made_by = |patch: &Patch, operator: &str| match patch.edits() {
+            [only] if only.operator() == operator => Some(only.clone()),
+            _ => None,
+        };
+        let deletions: Vec<_> =
+            self.ranked.iter().filter_map(|(patch, _)| made_by(patch, "delete")).collect();
+        for (patch, appraisal) in self.ranked.iter_mut().filter(|(_, it)| it.caveat.is_none()) {
+            if made_by(patch, "replace")
+                .is_some_and(|edit| deletions.iter().any(|it| it.conflicts_with(&edit)))
+            {
+                appraisal.caveat = Some(Caveat::RemovesBehaviour);
+                appraisal.score -= DISGUISE;
+            }
         }
     }
 
