@@ -156,8 +156,8 @@ fn repairs_python_that_runs_at_import_in_a_subprocess_or_from_a_copy() {
     let pytest = "--test=python3 -m pytest test_a.py";
     let cases: [(&str, &str, &[&str]); 5] = [
         (
-            "W, H = 2, 3\nAREA = W + H\n",
-            "import m\ndef test_area(): assert m.AREA == 6\n",
+            "W, H = 4, 7\nAREA = W + H\n",
+            "import m\ndef test_area(): assert (m.W, m.H, m.AREA) == (4, 7, 28)\n",
             &[pytest],
         ),
         (

@@ -64,6 +64,8 @@ struct Oracle {
     /// Whether each edit of the first fix repairs a target of its own, unless one of half of
     /// the safe edits spoils it.
     has_parts: bool,
+    /// Edits that do as well as the first of the first fix.
+    stand_ins: Vec<EditId>,
     /// With this edit, the passing tests take other paths.
     disturbs: Option<EditId>,
     opens: Option<(EditId, StatementId)>,
@@ -101,7 +103,8 @@ impl Executor for Oracle {
         if question != Question::Safety {
             self.tried.push(patch.id());
         }
-        let held = ids(patch);
+        let stand_for = |edit| if self.stand_ins.contains(&edit) { self.fixes[0][0] } else { edit };
+        let held: HashSet<_> = ids(patch).into_iter().map(stand_for).collect();
         let is_fix = self.fixes.iter().any(|fix| fix.iter().all(|edit| held.contains(edit)));
         let cut_short = is_fix && self.needs_patience && !patient;
         let is_spoilt = self.has_parts
@@ -237,17 +240,26 @@ fn so_does_a_probe() {
     assert_eq!(run(&world.search(Strategy::Mwu, 5000, 0), &mut [oracle]).1, Some(fix.into()));
 }
 
+/// One target is weak, so that many edits fix it and crowd out those that the other two need.
 #[test]
 fn the_archive_builds_a_fix_of_three_edits_in_fewer_candidates_than_probes_alone() {
     let world = World::new();
     let fix = [1, 5, 9].map(|index| world.edits(&world.suspects[index..=index])[8].id());
+    let best_at = |index: usize| world.edits(&world.suspects[index..=index]).into_iter().take(6);
+    let stand_ins =
+        Vec::from_iter([0, 2, 3, 4, 6, 7].into_iter().flat_map(best_at).map(|it| it.id()));
     let median = |archive| {
         let mut settings = SearchSettings::default();
         (settings.archive, settings.max_candidates) = (archive, Some(5000));
         let candidates = |seed| {
-            let mut oracles =
-                [Oracle { fixes: vec![fix.into()], has_parts: true, ..Oracle::default() }];
-            assert_eq!(run(&world.search_with(settings, seed), &mut oracles).1, Some(fix.into()));
+            let mut oracles = [Oracle {
+                fixes: vec![fix.into()],
+                has_parts: true,
+                stand_ins: stand_ins.clone(),
+                ..Oracle::default()
+            }];
+            let found = run(&world.search_with(settings, seed), &mut oracles).1.unwrap();
+            assert!(found.len() == 3 && found.contains(&fix[1]) && found.contains(&fix[2]));
             oracles[0].first_repair.unwrap()
         };
         let mut counts: Vec<usize> = (0..20).map(candidates).collect();
