@@ -4,6 +4,10 @@ use super::lex::{self, Token};
 use super::preprocess::Directive;
 use crate::hash::Map;
 
+/// Past this many names, further definitions of a macro add none. Each use goes through them all, and
+/// a project may define one name anew in every file. The compiler refuses a donor that this lets by.
+const ENOUGH_NAMES: usize = 64;
+
 /// All the definitions of one name, taken together.
 #[derive(Default)]
 pub(super) struct Macro<'s> {
@@ -46,15 +50,18 @@ impl<'s> Macros<'s> {
         };
 
         let known = self.0.entry(name.text).or_default();
-        for (index, token) in body.iter().enumerate().filter(|(_, token)| is_free(token)) {
+        let has_room = known.names.len() + known.labels.len() < ENOUGH_NAMES;
+        for (index, token) in body.iter().enumerate().filter(|(_, it)| has_room && is_free(it)) {
             match body[..index].last().map(|before| before.text) {
                 Some(b"." | b"->") => {}
                 Some(b"goto") => known.labels.push(token.text),
                 _ => known.names.push(token.text),
             }
         }
-        known.names.sort_unstable();
-        known.names.dedup();
+        for list in [&mut known.names, &mut known.labels] {
+            list.sort_unstable();
+            list.dedup();
+        }
         known.has_body |= !body.is_empty();
         let mut outer = lex::outside_brackets(body);
         known.is_several |= outer.any(|(index, token)| token.is(";") && index + 1 < body.len());
