@@ -139,7 +139,8 @@ fn calls(scene: &Scene<'_>, gaps: &[(Position, f64)], offers: &mut Offers<'_, '_
         let mut parts = reading.parts(call).filter(|part| !scene.is_namespace(part));
         let (Some(old), None) = (parts.next(), parts.next()) else { continue };
         let (before, after) = (call.span.start..old.span.start, old.span.end..call.span.end);
-        let (before, after) = (reading.slice(&before).trim_end(), reading.slice(&after).trim_start());
+        let (before, after) =
+            (reading.slice(&before).trim_end(), reading.slice(&after).trim_start());
         let is_restricted =
             reading.declaration_of(call, scene.catalogue).is_some_and(|it| it.is_restricted);
         if old.form.is_literal()
