@@ -20,7 +20,7 @@ const PRIOR: f64 = 0.1;
 /// ```
 /// use apr_mutate::{Decision, Program, SourceFile};
 ///
-/// let source = "def fee(age):\n    return 10 * age\n";
+/// let source = "def fee(age: int):\n    return 10 * age\n";
 /// let program = Program::parse(vec![SourceFile::new("fee.py", source)])?;
 /// let fork = program.forks(program.statements().next().expect("one statement")).remove(0);
 /// let feature = fork.features().position(|text| text == "age").expect("it is in scope");
@@ -28,7 +28,7 @@ const PRIOR: f64 = 0.1;
 /// let sides = Box::new([Decision::Diverts(false), Decision::Diverts(true)]);
 /// let edit = fork.decide(&program, &Decision::Split { feature, gap: [64, 65], sides });
 /// let patched = program.apply(&edit.expect("it is not constant").into())?;
-/// assert!(patched[0].bytes.starts_with(b"def fee(age):\n    if age >= 65:\n        return"));
+/// assert!(patched[0].bytes.starts_with(b"def fee(age: int):\n    if age >= 65:\n        return"));
 /// # Ok::<(), apr_mutate::Error>(())
 /// ```
 #[derive(Clone, Debug)]
