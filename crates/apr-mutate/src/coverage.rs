@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Edit, Patch, Program, StatementId, Trace};
+use crate::{Change, Edit, Patch, Program, StatementId, Trace};
 
 /// The tests that a patch can affect.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,6 +148,24 @@ impl Coverage {
             .collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranked
+    }
+
+    /// Whether a test, run with `patch`, took another path than the one recorded. What runs once for
+    /// all tests is not compared, nor is replaced code, which has no probes.
+    pub fn is_disturbed(&self, test: usize, trace: &Trace, patch: &Patch) -> bool {
+        let usual = self.record_of(test).map_or(&[][..], |record| &record.hits);
+        // A deleted statement keeps its probe. One that only moves is not lost.
+        let deletes = |edit: &&Edit| !edit.changes().any(Change::inserts);
+        let mut deleted = patch.edits().iter().filter(deletes).flat_map(Edit::changes);
+        let is_lost = |change: &Change| {
+            matches!(change, Change::Delete(_) | Change::DeleteMethod(..))
+                && usual.binary_search(&change.statement()).is_ok()
+        };
+        let counts = |id: &&StatementId| {
+            self.statements.get(id.index()).is_some_and(|it| !it.shared && !it.at_startup)
+                && !patch.edits().iter().any(|edit| edit.displaces(**id))
+        };
+        deleted.any(is_lost) || !usual.iter().filter(counts).eq(trace.hits.iter().filter(counts))
     }
 
     /// For each statement, how many of the tests reach it.

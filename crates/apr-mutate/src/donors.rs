@@ -77,6 +77,19 @@ impl Program {
     /// Whether a copy of `donor` would be legal at `site`: its names are in scope there, its
     /// jumps have somewhere to go, and the code after it still gets what it relies on.
     pub fn fits(&self, donor: StatementId, site: StatementId, position: Position) -> bool {
+        // Languages make a statement's own bindings visible from its second byte.
+        let offset = self.span(site).start + usize::from(position == Position::After);
+        self.fits_at(donor, site, position, offset)
+    }
+
+    /// Likewise, with the names that are in scope at `offset`.
+    pub(crate) fn fits_at(
+        &self,
+        donor: StatementId,
+        site: StatementId,
+        position: Position,
+        offset: usize,
+    ) -> bool {
         let (unit, statement) = (self.unit(site), self.statement(site));
         let copy = self.statement(donor);
         let Some(needs) = &copy.needs else { return false };
@@ -91,8 +104,6 @@ impl Program {
             Position::Instead => !old.owes || owed.is_some() && owed == new.gives,
             Position::After => true,
         };
-        // Languages make a statement's own bindings visible from its second byte.
-        let offset = statement.span.start + usize::from(position == Position::After);
         let home = self.unit(donor);
         let is_met = |&need: &Need| {
             Some(need) == owed || unit.outline.names.meets(need, statement.scope, offset)
@@ -102,6 +113,21 @@ impl Program {
             // Two files need not have the same encoding.
             && (home.number == unit.number
                 || home.language.name() == unit.language.name() && self.text(donor).is_ascii())
+    }
+
+    /// Whether all that `donor` needs, but for what is `excused`, is on offer just before `site`.
+    pub(crate) fn is_in_scope(
+        &self,
+        donor: StatementId,
+        site: StatementId,
+        excused: &[Need],
+    ) -> bool {
+        let (names, statement) = (&self.unit(site).outline.names, self.statement(site));
+        let is_met = |&need: &Need| {
+            excused.iter().any(|other| other.is_like(need))
+                || names.meets(need, statement.scope, statement.span.start)
+        };
+        self.statement(donor).needs.as_ref().is_some_and(|needs| needs.iter().all(is_met))
     }
 
     /// Up to 400 statements with distinct texts that [fit](Self::fits) at `site`, best first.

@@ -201,6 +201,8 @@ pub(crate) enum Role {
     Initialiser(Range<usize>),
     /// Its value is used as it is.
     Value,
+    /// Likewise, but a switch around it needs parentheses.
+    Enclosed,
 }
 
 impl Outline {
@@ -228,6 +230,19 @@ impl Outline {
 
     pub fn function_of(&self, statement: &Statement) -> Option<usize> {
         self.scopes[statement.scope].function
+    }
+
+    /// The function of a class whose first statement is the one at `index`.
+    pub fn method_opened_by(&self, index: usize) -> Option<&Function> {
+        let statement = &self.statements[index];
+        self.scopes[statement.scope].class?;
+        let method = &self.functions[self.function_of(statement)?];
+        let before = self.statements[..index].last();
+        let is_outermost =
+            self.scopes.iter().position(|scope| scope.function == self.function_of(statement));
+        (before.is_none_or(|before| before.span.end <= method.span.start)
+            && is_outermost == Some(statement.scope))
+        .then_some(method)
     }
 
     /// Derives what does not depend on the language.

@@ -38,6 +38,26 @@ def message(error: BaseException) -> str:
         return ""
 
 
+class Tracer:
+    """Sends the innermost frames of each failure, as Python prints them."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def pytest_exception_interact(
+        self, node: pytest.Item | pytest.Collector, call: pytest.CallInfo[Any]
+    ) -> None:
+        if call.excinfo is None:
+            return
+        frames, entry = [], call.excinfo.value.__traceback__
+        while entry is not None:
+            frames.append(f'  File "{entry.tb_frame.f_code.co_filename}", line {entry.tb_lineno}')
+            entry = entry.tb_next
+        last = f"{call.excinfo.typename}: {message(call.excinfo.value)}"
+        trace = "\n".join(["Traceback:", *frames[-40:], last])
+        self._channel.send("trace", test=readable(node.nodeid), trace=readable(trace))
+
+
 class Reporter:
     """Sends what was collected, and the result of each test."""
 

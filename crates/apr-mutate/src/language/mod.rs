@@ -4,21 +4,27 @@ mod braces;
 mod builder;
 #[cfg(feature = "c")]
 mod c;
+mod idiom;
 mod infix;
 #[cfg(feature = "java")]
 mod java;
 #[cfg(feature = "python")]
 mod python;
+mod reader;
 #[cfg(feature = "rust")]
 mod rust;
 mod tree;
 
 use std::path::Path;
 
+pub(crate) use braces::braces_have_own_lines;
+pub(crate) use idiom::{Hazard, Idiom, Typing};
+
 use crate::apply::Sites;
 use crate::instrument::Mechanism;
 use crate::outline::{Outline, Side};
 use crate::splice::Splices;
+use crate::terms::Reading;
 use crate::{Code, SkipReason, SourceFile};
 
 pub(crate) static LANGUAGES: &[&dyn Language] = &[
@@ -64,6 +70,11 @@ pub(crate) trait Syntax {
         context: &[&SourceFile],
     ) -> Vec<Result<Outline, SkipReason>>;
 
+    /// The terms, variables and declarations of a file that has an outline, or of a header.
+    fn read(&self, source: &[u8]) -> Reading;
+
+    fn idiom(&self) -> &'static Idiom;
+
     fn parse_code(&self, text: &[u8]) -> Option<Code>;
 
     /// Whether this code ends the process.
@@ -71,6 +82,10 @@ pub(crate) trait Syntax {
 
     /// A statement that ends the process, and is legal anywhere.
     fn tripwire(&self) -> &'static str;
+
+    /// The call, in an instrumented file, that notes a whole number or a truth value on the board.
+    /// It is true where the board says to divert.
+    fn note(&self, file: &SourceFile, value: &str, is_truth: bool) -> String;
 
     /// Whether a statement that can never run still compiles.
     fn allows_dead_code(&self) -> bool {

@@ -1,10 +1,14 @@
 //! Operators on whole statements.
 
+use crate::language::Typing;
 use crate::outline::{BlockForm, Kind, Statement};
 use crate::{Change, Code, Donor, Edit, Operator, Position, Program, StatementId};
 
 /// How many later statements a statement may be swapped with.
 const SWAP_DISTANCE: usize = 8;
+
+/// How many better donors halve a donor's prior.
+const DONOR_PATIENCE: f64 = 12.0;
 
 /// Removes a statement.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +26,20 @@ pub struct Replace;
 #[derive(Clone, Copy, Debug)]
 pub struct Swap;
 
+/// Whether it is the `return` of a value that ends a C function. That compiles without it, but what it
+/// then gives is undefined, and may pass a test by luck.
+fn is_last_result(program: &Program, site: StatementId) -> bool {
+    let (unit, statement) = (program.unit(site), program.statement(site));
+    let value = program.text(site).strip_prefix(b"return").map(<[u8]>::trim_ascii_start);
+    let next = unit.outline.statements.get(unit.index(site) + 1);
+    unit.language.idiom().typing == Typing::Loose
+        && statement.kind == Kind::Jump
+        && value.is_some_and(|value| value != b";")
+        && next.is_none_or(|next| {
+            unit.outline.function_of(next) != unit.outline.function_of(statement)
+        })
+}
+
 impl Operator for Delete {
     fn name(&self) -> &str {
         "delete"
@@ -32,7 +50,7 @@ impl Operator for Delete {
         // Deleting either of two twins gives the same text.
         let has_twin = sibling(program, site, statement.next)
             .is_some_and(|next| next.text_hash == statement.text_hash);
-        let is_needed = statement.essential || statement.flow.owes;
+        let is_needed = statement.essential || statement.flow.owes || is_last_result(program, site);
         if is_needed || statement.kind == Kind::Placeholder || has_twin {
             return Vec::new();
         }
@@ -66,7 +84,7 @@ impl Operator for Insert {
 
         let previous = sibling(program, site, statement.previous);
         if previous.is_none_or(|previous| previous.kind != Kind::Jump) {
-            for donor in program.donors(site, Position::Before) {
+            for donor in ranked_donors(program, site, Position::Before) {
                 let copy = program.statement(donor.statement);
                 let weight = match (copy.kind, statement.kind) {
                     // A statement is doubled from the gap after it.
@@ -90,7 +108,7 @@ impl Operator for Insert {
         if next.is_none_or(|next| next.pinned || next.kind == Kind::Placeholder)
             && statement.kind != Kind::Jump
         {
-            for donor in program.donors(site, Position::After) {
+            for donor in ranked_donors(program, site, Position::After) {
                 let doubles = program.statement(donor.statement).text_hash == statement.text_hash;
                 add(&donor, if doubles { 0.4 } else { 1.0 }, Change::InsertAfter);
             }
@@ -116,6 +134,7 @@ impl Operator for Replace {
             }
             let weight = match (copy.kind, statement.kind) {
                 (Kind::Jump, Kind::Jump) => 1.0,
+                _ if !copy.flow.leaves && is_last_result(program, site) => return None,
                 (Kind::Jump, _) if statement.next.is_some() => 0.2,
                 (Kind::Jump, _) | (_, Kind::Jump) => 0.5,
                 _ => 0.8,
@@ -127,7 +146,7 @@ impl Operator for Replace {
                 * exit_penalty(&donor.code);
             Edit::new(program, "replace", prior, [Change::Replace(site, donor.code)]).ok()
         };
-        program.donors(site, Position::Instead).into_iter().filter_map(propose).collect()
+        ranked_donors(program, site, Position::Instead).filter_map(propose).collect()
     }
 }
 
@@ -168,6 +187,19 @@ impl Operator for Swap {
             .filter_map(propose)
             .collect()
     }
+}
+
+/// Donors compete: the affinity of each is lowered by the number of better ones.
+fn ranked_donors(
+    program: &Program,
+    site: StatementId,
+    position: Position,
+) -> impl Iterator<Item = Donor> {
+    let donors = program.donors(site, position).into_iter().enumerate();
+    donors.map(|(rank, donor)| Donor {
+        affinity: donor.affinity / (1.0 + rank as f64 / DONOR_PATIENCE),
+        ..donor
+    })
 }
 
 fn sibling(program: &Program, site: StatementId, index: Option<usize>) -> Option<&Statement> {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use apr_exec::{Baseline, Candidate, Confinement, File, Question, Start, Workspace, in_parallel};
-use apr_mutate::{Bare, Program, SourceFile, StatementId};
+use apr_mutate::{Bare, Clues, Program, SourceFile, StatementId};
 
 use super::profile::{Profile, Recorder};
 use super::{Bench, Engine};
@@ -21,6 +21,8 @@ pub(crate) struct Ground {
     pub confinement: Confinement,
     /// The statements to edit: those that run in a test, and those that run at start-up.
     pub suspects: [Vec<(StatementId, f64)>; 2],
+    /// What the failure of the targets points to.
+    pub clues: Clues,
     /// The quickest start that candidates get.
     pub start: Start,
     pub(super) profile: Profile,
@@ -81,6 +83,7 @@ impl Ground {
             baseline,
             confinement: workspace.confinement(),
             suspects: Default::default(),
+            clues: Clues::default(),
             start: Start::Build,
             bare: Vec::new(),
             reloads_work: true,
@@ -169,6 +172,9 @@ impl Ground {
             None => self.program.statements().collect(),
         };
         self.suspects[1].extend(unmeasured.into_iter().map(|at| (at, UNMEASURED)));
+        let targets = self.baseline.names(&self.baseline.targets());
+        self.clues = Clues::new(&self.program, &targets, &self.baseline.failure_text());
+        self.suspects.iter_mut().for_each(|ranked| self.clues.weigh(&self.program, ranked));
         if self.suspects[0].is_empty() {
             self.suspects.swap(0, 1); // where all are slow, none is
         }

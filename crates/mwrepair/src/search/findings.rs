@@ -2,24 +2,44 @@
 
 use std::collections::HashSet;
 
-use apr_mutate::{Patch, PatchId};
+use apr_mutate::{Appraisal, Caveat, Patch, PatchId};
+
+/// What a deletion in disguise loses from its score, so that the plain one comes first.
+const DISGUISE: f64 = 3.0;
 
 #[derive(Default)]
 pub(super) struct Findings {
     /// Passing probes whose minimising was cut off.
     pub unminimised: Vec<Patch>,
-    /// With their scores: fewest edits first, then likeliest.
-    ranked: Vec<(Patch, f64)>,
+    ranked: Vec<(Patch, Appraisal)>,
     /// Everything that was ever kept, so that a rejected patch does not come back.
     known: HashSet<PatchId>,
 }
 
 impl Findings {
-    pub fn keep(&mut self, patch: Patch, score: f64) {
+    pub fn keep(&mut self, patch: Patch, appraisal: Appraisal) {
         if self.known.insert(patch.id()) {
-            let is_no_worse =
-                |(other, theirs): &(Patch, f64)| (other.len(), -theirs) <= (patch.len(), -score);
-            self.ranked.insert(self.ranked.partition_point(is_no_worse), (patch, score));
+            self.ranked.push((patch, appraisal));
+            self.unmask_deletions();
+            self.ranked.sort_by(|(_, a), (_, b)| a.best_first(b));
+        }
+    }
+
+    /// Where deleting code passes, so does putting any idle statement in its place.
+    fn unmask_deletions(&mut self) {
+        let made_by = |patch: &Patch, operator: &str| match patch.edits() {
+            [only] if only.operator() == operator => Some(only.clone()),
+            _ => None,
+        };
+        let deletions: Vec<_> =
+            self.ranked.iter().filter_map(|(patch, _)| made_by(patch, "delete")).collect();
+        for (patch, appraisal) in self.ranked.iter_mut().filter(|(_, it)| it.caveat.is_none()) {
+            if made_by(patch, "replace")
+                .is_some_and(|edit| deletions.iter().any(|it| it.conflicts_with(&edit)))
+            {
+                appraisal.caveat = Some(Caveat::RemovesBehaviour);
+                appraisal.score -= DISGUISE;
+            }
         }
     }
 
@@ -28,11 +48,16 @@ impl Findings {
     }
 
     pub fn is_known_repair(&self, patch: &Patch) -> bool {
-        self.ranked().any(|other| other.id() == patch.id())
+        self.ranked.iter().any(|(other, _)| other.id() == patch.id())
     }
 
-    pub fn ranked(&self) -> impl Iterator<Item = &Patch> {
-        self.ranked.iter().map(|(patch, _)| patch)
+    pub fn ranked(&self) -> &[(Patch, Appraisal)] {
+        &self.ranked
+    }
+
+    /// Whether there is a patch with no caveat.
+    pub fn is_convincing(&self) -> bool {
+        self.ranked.first().is_some_and(|(_, best)| best.caveat.is_none())
     }
 
     pub fn len(&self) -> usize {

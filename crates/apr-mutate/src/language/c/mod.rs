@@ -7,6 +7,7 @@ mod declarations;
 mod diagnostics;
 mod disguise;
 mod expressions;
+mod idiom;
 mod lex;
 mod macros;
 mod operands;
@@ -15,17 +16,19 @@ mod preprocess;
 mod project;
 mod scopes;
 mod switches;
+mod terms;
 mod unset;
 
 use std::path::Path;
 
 use super::infix::{FAMILIES, PRECEDENCE};
-use super::{Family, Language, Syntax, braces, file_stem, has_extension, is_named_as_test};
+use super::{Family, Idiom, Language, Syntax, braces, file_stem, has_extension, is_named_as_test};
 use crate::apply::Sites;
 use crate::code::Shape;
 use crate::instrument::Mechanism;
 use crate::outline::{Kind, Outline, Side};
 use crate::splice::Splices;
+use crate::terms::Reading;
 use crate::{Code, SkipReason, SourceFile, text};
 use lex::TokenKind;
 
@@ -64,6 +67,14 @@ impl Syntax for C {
             Ok(outline)
         };
         files.iter().enumerate().map(outline).collect()
+    }
+
+    fn read(&self, source: &[u8]) -> Reading {
+        terms::read(source)
+    }
+
+    fn idiom(&self) -> &'static Idiom {
+        &idiom::IDIOM
     }
 
     fn parse_code(&self, code: &[u8]) -> Option<Code> {
@@ -106,6 +117,10 @@ impl Syntax for C {
         let ends = "exit _exit _Exit quick_exit abort err errx __builtin_trap";
         text::words(code).any(|word| text::is_one_of(word, ends))
             && lex::lex(code).windows(2).any(|call| call[0].is_one_of(ends) && call[1].is("("))
+    }
+
+    fn note(&self, _: &SourceFile, value: &str, is_truth: bool) -> String {
+        format!("apr_note_({}({value}))", if is_truth { "!!" } else { "(__INT64_TYPE__)" })
     }
 
     fn tripwire(&self) -> &'static str {

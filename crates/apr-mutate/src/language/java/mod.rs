@@ -4,18 +4,23 @@ mod classes;
 mod diagnostics;
 mod exceptions;
 mod expressions;
+mod idiom;
 mod statements;
 mod switches;
+mod terms;
 
 use std::path::Path;
 
 use super::builder::body_as_code;
 use super::infix::{FAMILIES, PRECEDENCE};
-use super::{Family, Language, Syntax, braces, family, file_stem, has_extension};
+use super::{
+    Family, Idiom, Language, Syntax, braces, family, file_stem, has_extension, reader, tree,
+};
 use crate::apply::Sites;
 use crate::instrument::Mechanism;
 use crate::outline::{Outline, Side};
 use crate::splice::Splices;
+use crate::terms::Reading;
 use crate::{Code, SkipReason, SourceFile, text};
 use exceptions::Exceptions;
 
@@ -59,6 +64,19 @@ impl Syntax for Java {
         files.iter().map(|file| classes::parse(&file.bytes, &exceptions)).collect()
     }
 
+    fn read(&self, source: &[u8]) -> Reading {
+        reader::read(
+            &terms::GRAMMAR,
+            &tree_sitter_java::LANGUAGE.into(),
+            source,
+            &tree::as_utf8(source),
+        )
+    }
+
+    fn idiom(&self) -> &'static Idiom {
+        &idiom::IDIOM
+    }
+
     fn parse_code(&self, code: &[u8]) -> Option<Code> {
         let source = [b"class C { void f() {\n", code, b"\n} }\n"].concat();
         body_as_code(self, &source, classes::parse(&source, &Exceptions::default()).ok()?)
@@ -68,6 +86,10 @@ impl Syntax for Java {
         ["System.exit(", "().exit(", "().halt("]
             .iter()
             .any(|call| text::contains(code, call.as_bytes()))
+    }
+
+    fn note(&self, file: &SourceFile, value: &str, _: bool) -> String {
+        format!("{}.note({value})", switches::support_class(file))
     }
 
     fn tripwire(&self) -> &'static str {

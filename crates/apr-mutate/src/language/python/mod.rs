@@ -1,22 +1,26 @@
 //! Python.
 
 mod definitions;
+mod idiom;
 mod layout;
 mod nodes;
 mod parse;
 mod reload;
 mod scopes;
+mod terms;
 
 use std::path::Path;
 
 use super::{
-    Family, Language, Precedence, Syntax, family, file_stem, has_extension, is_named_as_test,
+    Family, Idiom, Language, Precedence, Syntax, family, file_stem, has_extension,
+    is_named_as_test, reader, tree,
 };
 use crate::apply::Sites;
 use crate::code::Shape;
 use crate::instrument::Mechanism;
 use crate::outline::{Outline, Side};
 use crate::splice::Splices;
+use crate::terms::Reading;
 use crate::{Code, SkipReason, SourceFile, text};
 
 pub(super) struct Python;
@@ -87,6 +91,19 @@ impl Syntax for Python {
         files.iter().map(|file| Ok(parse::parse(&file.bytes)?.outline)).collect()
     }
 
+    fn read(&self, source: &[u8]) -> Reading {
+        reader::read(
+            &terms::GRAMMAR,
+            &tree_sitter_python::LANGUAGE.into(),
+            source,
+            &tree::as_utf8(source),
+        )
+    }
+
+    fn idiom(&self) -> &'static Idiom {
+        &idiom::IDIOM
+    }
+
     fn parse_code(&self, text: &[u8]) -> Option<Code> {
         let parse::Module { mut outline, span, simple } = parse::parse(text).ok()?;
         outline.finish(b"", text);
@@ -95,6 +112,11 @@ impl Syntax for Python {
     }
 
     fn exits(&self, code: &[u8]) -> bool {
+        if !text::words(code)
+            .any(|word| matches!(word, b"exit" | b"_exit" | b"quit" | b"abort" | b"SystemExit"))
+        {
+            return false;
+        }
         let is_bare_call = |name: &[u8]| {
             let mut calls =
                 code.windows(name.len()).enumerate().filter(|(_, window)| *window == name);
@@ -106,6 +128,10 @@ impl Syntax for Python {
             .iter()
             .any(|call| text::contains(code, call.as_bytes()))
             || ["exit(", "_exit(", "quit("].iter().any(|call| is_bare_call(call.as_bytes()))
+    }
+
+    fn note(&self, _: &SourceFile, value: &str, is_truth: bool) -> String {
+        format!("__apr_note__({}({value}))", if is_truth { "not not " } else { "" })
     }
 
     fn tripwire(&self) -> &'static str {

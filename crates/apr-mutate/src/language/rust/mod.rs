@@ -5,21 +5,24 @@ mod constants;
 mod diagnostics;
 mod disguise;
 mod expressions;
+mod idiom;
 mod items;
 mod layout;
 mod modules;
 mod statements;
 mod switches;
+mod terms;
 
 use std::path::Path;
 
 use super::builder::body_as_code;
 use super::infix::FAMILIES;
-use super::{Family, Language, Precedence, Syntax, has_extension, is_named_as_test};
+use super::{Family, Idiom, Language, Precedence, Syntax, has_extension, is_named_as_test, reader};
 use crate::apply::Sites;
 use crate::instrument::Mechanism;
 use crate::outline::{Outline, Side};
 use crate::splice::Splices;
+use crate::terms::Reading;
 use crate::{Code, SkipReason, SourceFile, text};
 use items::Purpose;
 
@@ -88,6 +91,19 @@ impl Syntax for Rust {
         outlines
     }
 
+    fn read(&self, source: &[u8]) -> Reading {
+        reader::read(
+            &terms::GRAMMAR,
+            &tree_sitter_rust::LANGUAGE.into(),
+            source,
+            &disguise::disguise(source),
+        )
+    }
+
+    fn idiom(&self) -> &'static Idiom {
+        &idiom::IDIOM
+    }
+
     fn parse_code(&self, code: &[u8]) -> Option<Code> {
         let file = SourceFile::new("code.rs", [b"fn f() {\n", code, b"\n}\n"].concat());
         body_as_code(self, &file.bytes, items::parse(&file, Purpose::Edit("")).ok()?.outline)
@@ -98,6 +114,10 @@ impl Syntax for Rust {
         calls
             .into_iter()
             .any(|call| !call.is_method && text::is_one_of(call.name, "exit _exit abort"))
+    }
+
+    fn note(&self, _: &SourceFile, value: &str, _: bool) -> String {
+        format!("_apr::_note(({value}) as i64)")
     }
 
     fn tripwire(&self) -> &'static str {
