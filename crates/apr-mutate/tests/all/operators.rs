@@ -268,3 +268,15 @@ fn exchanges_follow_rust_and_java() {
     let typed = parse("F.java", "class F { F(String s, F o) { x = s + 1 + 2; y = o == p; } }");
     assert_eq!(exchanges(&typed).len(), 1);
 }
+
+#[test]
+fn a_c_function_keeps_its_last_result() {
+    let source = "int f(int a) {\n    if (a)\n        return 1;\n    a++;\n    return a;\n}\n\
+        void g(int a) {\n    f(a);\n    return;\n}\n";
+    let program = parse("f.c", source);
+    let deletions = |text| operators::Delete.propose(&program, find(&program, text)).len();
+    assert_eq!(["return 1", "return a", "return;"].map(deletions), [1, 0, 1]);
+    for edit in operators::Replace.propose(&program, find(&program, "return a")) {
+        assert!(program.describe(&edit).contains("with `return"), "{edit:?}");
+    }
+}
