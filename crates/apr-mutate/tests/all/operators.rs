@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use apr_mutate::operators::{Delete, Exchange};
+use apr_mutate::operators::{Delete, Exchange, Replace};
 use apr_mutate::{Operator, Position, Program, SourceFile};
 
 use crate::support::*;
@@ -274,9 +274,9 @@ fn a_c_function_keeps_its_last_result() {
     let source = "int f(int a) {\n    if (a)\n        return 1;\n    a++;\n    return a;\n}\n\
         void g(int a) {\n    f(a);\n    return;\n}\n";
     let program = parse("f.c", source);
-    let deletions = |text| operators::Delete.propose(&program, find(&program, text)).len();
+    let deletions = |text| Delete.propose(&program, find(&program, text)).len();
     assert_eq!(["return 1", "return a", "return;"].map(deletions), [1, 0, 1]);
-    for edit in operators::Replace.propose(&program, find(&program, "return a")) {
+    for edit in Replace.propose(&program, find(&program, "return a")) {
         assert!(program.describe(&edit).contains("with `return"), "{edit:?}");
     }
 }
