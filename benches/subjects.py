@@ -22,6 +22,9 @@ import materialise
 import try_repair
 from try_repair import Bug, Fault
 
+MANIFEST = tomllib.loads(Path(__file__).with_name("subjects.toml").read_text())
+SUBJECTS: dict[str, dict[str, Any]] = {subject["id"]: subject for subject in MANIFEST["subject"]}
+
 
 def lay_out(subject: dict[str, Any], work: Path) -> Bug:
     """Unpacks, configures and builds it, unless `work` holds it already."""
@@ -105,13 +108,11 @@ def repairs(bug: Bug, args: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    subjects = tomllib.loads(Path(__file__).with_name("subjects.toml").read_text())["subject"]
-    by_id = {subject["id"]: subject for subject in subjects}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("task", choices=["verdicts", "repairs"])
-    parser.add_argument("subject", nargs="+", choices=by_id)
+    parser.add_argument("subject", nargs="+", choices=SUBJECTS)
     parser.add_argument("--count", type=int, help="edits or faults (default: 200 or 10)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2)
@@ -125,7 +126,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         work = (args.work or Path(scratch)).resolve()
         work.mkdir(parents=True, exist_ok=True)
-        passed = [task(lay_out(by_id[name], work), args) for name in args.subject]
+        passed = [task(lay_out(SUBJECTS[name], work), args) for name in args.subject]
     return int(not all(passed))
 
 

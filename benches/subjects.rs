@@ -1,9 +1,10 @@
 //! The half of `subjects.py` that needs the libraries. It prints one line of JSON for each result.
 //!
 //! ```text
-//! subjects verdicts|faults COUNT SEED JOBS DIR BUILD TEST SOURCE...
+//! subjects verdicts|faults|omissions COUNT SEED JOBS DIR BUILD TEST SOURCE...
 //! ```
 
+use std::collections::HashSet;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -28,7 +29,10 @@ fn main() -> Result<()> {
     settings.sources = sources.iter().map(PathBuf::from).collect();
     settings.jobs = jobs.parse()?;
     let (count, rng) = (count.parse()?, Xoshiro256PlusPlus::seed_from_u64(seed.parse()?));
-    if task == "faults" { faults(&settings, count, rng) } else { verdicts(&settings, count, rng) }
+    match task.as_str() {
+        "verdicts" => verdicts(&settings, count, rng),
+        _ => faults(&settings, count, task == "omissions", rng),
+    }
 }
 
 fn verdicts(settings: &Settings, count: usize, rng: impl Rng) -> Result<()> {
@@ -49,13 +53,19 @@ fn verdicts(settings: &Settings, count: usize, rng: impl Rng) -> Result<()> {
 }
 
 /// Draws a statement, an operator and one of its edits, each evenly, until `count` will do.
-fn faults(settings: &Settings, count: usize, mut rng: impl Rng) -> Result<()> {
+/// An omission loses an `if`, in a way that no one edit undoes. Any other fault can be undone.
+fn faults(settings: &Settings, count: usize, omits: bool, mut rng: impl Rng) -> Result<()> {
     let mut files = Vec::new();
     for source in &settings.sources {
         read_sources(&settings.project.dir, source, &mut files)?;
     }
     let program = Program::parse(files)?;
-    let (places, operators) = (Vec::from_iter(program.statements()), operators::all());
+    let (mut places, mut operators) = (Vec::from_iter(program.statements()), operators::all());
+    if omits {
+        places.retain(|at| program.text(*at).starts_with(b"if "));
+        operators.retain(|operator| ["delete", "prune", "clause"].contains(&operator.name()));
+    }
+    let mut seen = HashSet::new();
     let mut workers = [Workspace::open(settings.project.clone())?.worker()?];
     let baseline = Baseline::without_targets(&mut workers)?;
     let mut found = 0;
@@ -66,7 +76,7 @@ fn faults(settings: &Settings, count: usize, mut rng: impl Rng) -> Result<()> {
         let Some(edit) = edits.choose(&mut rng) else { continue };
         let patch = Patch::from(edit.clone());
         let [faulty] = &program.apply(&patch)?[..] else { continue };
-        if !can_be_undone(&program, edit, faulty)? {
+        if !seen.insert(edit.id()) || can_be_undone(&program, edit, faulty)? == omits {
             continue;
         }
         let files = [File { path: &faulty.path, bytes: &faulty.bytes }];
@@ -74,7 +84,11 @@ fn faults(settings: &Settings, count: usize, mut rng: impl Rng) -> Result<()> {
             workers[0].judge(&baseline, &Candidate::new(&files), Question::Safety, &mut ())?;
         if verdict.is_some_and(|verdict| verdict.safe == Some(false)) {
             let diff = String::from_utf8(program.diff(&patch)?)?;
-            println!("{}", json!({"edit": program.describe(edit), "diff": diff}));
+            let function = program.function(place).map(|it| it.name);
+            println!(
+                "{}",
+                json!({"edit": program.describe(edit), "diff": diff, "file": faulty.path, "function": function})
+            );
             found += 1;
         }
     }

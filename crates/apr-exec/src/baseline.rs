@@ -253,6 +253,11 @@ impl Baseline {
         Ok(())
     }
 
+    /// Every test that the runner reported, whatever it did.
+    pub fn tests(&self) -> Vec<TestId> {
+        self.suite.ids().collect()
+    }
+
     /// The tests that fail, and that a repair must fix.
     pub fn targets(&self) -> Vec<TestId> {
         self.lore().with_role(Role::Target)

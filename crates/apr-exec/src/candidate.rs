@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use crate::TestId;
 
 /// New contents for one file of the project.
@@ -67,7 +69,8 @@ impl<'a> Candidate<'a> {
 }
 
 /// What has to be found out about a candidate. Each is settled by its first failing test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Question {
     /// Do the targets pass and, if they do, every test that passed before?
     Repair,

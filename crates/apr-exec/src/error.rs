@@ -32,7 +32,35 @@ pub enum Error {
     /// A file to be edited is not a regular file of the project.
     #[error("{} is not a regular file inside the project", .0.display())]
     NotInProject(PathBuf),
-    /// There is no room left for the private copies.
+    /// A stored file cannot be understood. It has been left as it is.
+    #[error("{} is damaged: {cause}", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A stored file is in a format that this version does not know. It has been left as it is.
+    #[error("{} is from a newer version: its format is {version}", path.display())]
+    NewerFormat {
+        /// The file.
+        path: PathBuf,
+        /// Its format.
+        version: u32,
+    },
+    /// Two journals that were to be merged have different scopes.
+    #[error("{} and {} come from different source, tests or settings", .0.display(), .1.display())]
+    Mismatch(PathBuf, PathBuf),
+    /// Another process is writing a stored file.
+    #[error("another run is using {}", .0.display())]
+    InUse(PathBuf),
+    /// The text does not name a [`Shard`](crate::Shard).
+    #[error("`{0}` is not a shard: write K/N, with K from 1 to N")]
+    InvalidShard(String),
+    /// Slurm refused a job, could not be reached, or ran no task to its end.
+    #[error("{0}")]
+    Slurm(String),
+    /// There is no room left for the private copies, or for stored outcomes.
     #[error("the disk that holds {} is full", .0.display())]
     DiskFull(PathBuf),
     /// The [`Stop`](crate::Stop) was raised, or its deadline passed.
@@ -104,7 +132,13 @@ pub(crate) trait Context<T> {
 impl<T, E: Into<io::Error>> Context<T> for std::result::Result<T, E> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|error| match error.into() {
-            full if full.kind() == io::ErrorKind::StorageFull => Error::DiskFull(path.to_owned()),
+            full if matches!(
+                full.kind(),
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
+            ) =>
+            {
+                Error::DiskFull(path.to_owned())
+            }
             source => Error::File { path: path.to_owned(), source },
         })
     }

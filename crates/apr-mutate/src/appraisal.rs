@@ -4,13 +4,15 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use crate::hash::{Map, Set};
-use crate::{Change, Clues, Edit, Nature, Patch, Program, text};
+use crate::operators::{Delete, Replace};
+use crate::{Change, Clues, Edit, Nature, Operator, Patch, Program, text};
 
 /// What each of these takes from the logarithm of a patch's likelihood, in full.
 const DISTURBANCE: f64 = 2.0;
 const STRANGENESS: f64 = 0.5;
 const TOKEN: f64 = 0.02;
 const DOUBTFUL_EDIT: f64 = 1.0;
+const DISGUISE: f64 = 3.0;
 
 /// A way of passing tests that is seldom a fix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +52,19 @@ pub struct Appraisal {
 }
 
 impl Appraisal {
+    /// Revises the appraisal of `patch`, given that `other` passes too. Where deleting a statement
+    /// passes, so does putting any idle one in its place.
+    pub fn reconsider(&mut self, patch: &Patch, other: &Patch) {
+        if let ([own], [theirs]) = (patch.edits(), other.edits())
+            && (own.operator(), theirs.operator()) == (Replace.name(), Delete.name())
+            && own.conflicts_with(theirs)
+            && self.caveat.is_none()
+        {
+            self.caveat = Some(Caveat::RemovesBehaviour);
+            self.score -= DISGUISE;
+        }
+    }
+
     /// The order that sorts the best first.
     pub fn best_first(&self, other: &Self) -> Ordering {
         let is_doubted = |it: &Self| it.caveat.map(|caveat| caveat == Caveat::TestsOwnLiteral);
@@ -105,6 +120,7 @@ impl Program {
         disturbance: Option<f64>,
     ) -> Appraisal {
         let (mut tokens, mut runs, mut familiar, mut caveats) = (0, 0, 0, Vec::new());
+        let mut files = Map::default();
         for edit in patch.edits().iter().filter(|edit| edit.belongs_to(self)) {
             let mut tests_literal = edit.traits().is_fitted;
             let mut largest = 0;
@@ -119,7 +135,10 @@ impl Program {
                     .windows(2)
                     .any(|pair| !old.windows(2).any(|it| it == pair) && compares(pair, clues));
                 runs += fresh.len();
-                let file = Vec::from_iter(text::tokens(&self.unit(change.statement()).file.bytes));
+                let unit = self.unit(change.statement());
+                let file = files
+                    .entry(unit.number)
+                    .or_insert_with(|| Vec::from_iter(text::tokens(&unit.file.bytes)));
                 familiar += file.windows(3).filter(|run| fresh.remove(run)).count();
             }
             // The same change at several places is one idea.

@@ -19,6 +19,8 @@ const IDLE_GUARD: f64 = 0.1;
 
 /// A way in which a statement fails on a value that nobody tested.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub(crate) enum Crash {
     Null,
     Bounds,
@@ -82,11 +84,15 @@ impl Operator for Informed {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let weigh = |edit: Edit| match edit.traits().averts {
-            Some(crash) if self.1.contains(&crash) => edit.discounted(IDLE_GUARD),
-            _ => edit,
-        };
-        self.0.propose(program, site).into_iter().map(weigh).collect()
+        let edits = self.0.propose(program, site).into_iter();
+        edits.map(|edit| temper(edit, &self.1)).collect()
+    }
+}
+
+fn temper(edit: Edit, absent: &[Crash]) -> Edit {
+    match edit.traits().averts {
+        Some(crash) if absent.contains(&crash) => edit.discounted(IDLE_GUARD),
+        _ => edit,
     }
 }
 
@@ -191,6 +197,11 @@ impl Clues {
     /// null test of what a statement dereferences, say, when the tests failed on an assertion.
     pub fn inform(&self, operators: Vec<Box<dyn Operator>>) -> Vec<Box<dyn Operator>> {
         operators.into_iter().map(|one| Box::new(Informed(one, self.absent.clone())) as _).collect()
+    }
+
+    /// Likewise for an edit that was proposed before the failure was known.
+    pub fn temper(&self, edit: Edit) -> Edit {
+        temper(edit, &self.absent)
     }
 
     /// Whether a token is a number or a string that the failure shows.

@@ -27,7 +27,8 @@ struct Inner {
     hash: u64,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Shape {
     /// It is one statement with no body.
     pub simple: bool,
@@ -114,7 +115,7 @@ impl Code {
         Self::new(language, &text, &old.indent, verbatim.collect(), counters.collect(), old.shape)
     }
 
-    fn new(
+    pub(crate) fn new(
         language: &dyn Language,
         text: &[u8],
         indent: &[u8],
@@ -141,6 +142,12 @@ impl Code {
     /// Whether it has no loop and no string of several lines.
     pub(crate) fn is_plain(&self) -> bool {
         self.0.counters.is_empty() && self.0.verbatim.is_empty()
+    }
+
+    /// Its first indentation, the text that keeps its own, and its loops.
+    #[cfg(feature = "serde")]
+    pub(crate) fn layout(&self) -> (&[u8], &[Range<usize>], &[Counter]) {
+        (&self.0.indent, &self.0.verbatim, &self.0.counters)
     }
 
     pub(crate) fn language(&self) -> &'static str {

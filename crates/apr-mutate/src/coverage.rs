@@ -102,7 +102,12 @@ impl Coverage {
 
     /// The tests that a patch can affect.
     pub fn reach(&self, patch: &Patch) -> Reach {
-        let touched = patch.edits().iter().flat_map(Edit::statements);
+        self.reach_of(patch.edits().iter().flat_map(Edit::statements))
+    }
+
+    /// The tests that any edit of these statements can affect.
+    pub fn reach_of(&self, statements: impl IntoIterator<Item = StatementId>) -> Reach {
+        let touched = statements.into_iter();
         let mut reached = vec![false; self.records.len()];
         for statement in touched.filter_map(|id| self.statements.get(id.index())) {
             if statement.shared || statement.at_startup {

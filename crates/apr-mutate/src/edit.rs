@@ -159,6 +159,7 @@ impl Placed {
 /// It stays the same between runs, and when lines elsewhere in the file come or go. Displays as 16
 /// hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct EditId(u64);
 
 impl EditId {
@@ -195,7 +196,8 @@ impl fmt::Display for EditId {
 pub struct Edit(Arc<Inner>);
 
 /// What an operator knows of an edit that its changes do not show.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Traits {
     pub nature: Option<Nature>,
     /// It acts only where its statement would have failed in this way.

@@ -35,6 +35,7 @@ mod coverage;
 mod donors;
 mod edit;
 mod error;
+mod fingerprint;
 mod forks;
 mod hash;
 mod instrument;
@@ -47,7 +48,10 @@ mod outline;
 mod patch;
 mod program;
 mod queue;
+#[cfg(feature = "serde")]
+mod saved;
 mod scene;
+mod shuffle;
 mod splice;
 mod terms;
 mod text;
@@ -70,5 +74,8 @@ pub use program::{
     Function, Location, MAX_FILE_BYTES, MAX_NESTING, Program, SourceFile, StatementId,
 };
 pub use queue::EditQueue;
+#[cfg(feature = "serde")]
+pub use saved::{Restorer, SavedEdit};
 pub use scene::{InScope, Join};
+pub use shuffle::EditShuffle;
 pub use terms::Sort;

@@ -5,6 +5,8 @@ use crate::{Change, Edit, Program, text};
 
 /// What an edit does to the program's behaviour. Weak tests let all but the first pass too easily.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Nature {
     /// It changes what is computed, or adds to it.

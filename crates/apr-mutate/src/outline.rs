@@ -130,7 +130,8 @@ pub(crate) struct Scope {
 }
 
 /// Where an iteration is counted.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Counter {
     pub at: usize,
     /// The count is a statement of its own, not a prefix to the one at `at`.

@@ -17,10 +17,11 @@ pub struct Conflict {
 
 /// Names a set of edits, whatever order they were added in. Displays as 16 hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct PatchId(u64);
 
 impl PatchId {
-    /// The id as a number, for storing.
+    /// The id as a number.
     pub fn as_u64(self) -> u64 {
         self.0
     }
@@ -83,6 +84,11 @@ impl Patch {
         let mixed =
             self.edits.iter().map(|edit| Digest::default().number(edit.id().as_u64()).value());
         PatchId(mixed.fold(0, u64::wrapping_add))
+    }
+
+    /// Whether it holds every edit of `other`.
+    pub fn includes(&self, other: &Self) -> bool {
+        other.edits.iter().all(|edit| self.edits.contains(edit))
     }
 
     /// The patch of the edits at these ascending positions.

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::code::Shape;
 use crate::donors::DonorIndex;
 use crate::hash::{Digest, Set};
-use crate::language::LANGUAGES;
-use crate::outline::{Outline, Statement};
+use crate::language::{LANGUAGES, Typing};
+use crate::outline::{Kind, Outline, Statement};
 use crate::scene::Latest;
-use crate::terms::{Catalogue, Reading};
+use crate::terms::{Catalogue, Reading, Shelf};
 use crate::{Change, Code, Edit, Error, Language, SkipReason, Skipped, language_of};
 
 /// Larger files are [skipped](Program::skipped).
@@ -111,6 +111,7 @@ pub struct Program {
     pub(crate) donor_index: DonorIndex,
     /// One for each of `LANGUAGES`.
     catalogues: Vec<OnceLock<Catalogue>>,
+    readings: Shelf,
     pub(crate) latest: Latest,
 }
 
@@ -118,7 +119,6 @@ struct Parsed {
     file: usize,
     language: &'static dyn Language,
     outline: Outline,
-    reading: OnceLock<Reading>,
     first: usize,
 }
 
@@ -199,13 +199,7 @@ impl Program {
                     outline.finish(&file.portable_path(), &file.bytes);
                     let first = owners.len();
                     owners.resize(first + outline.statements.len(), parsed.len() as u32);
-                    parsed.push(Parsed {
-                        file: index,
-                        language,
-                        outline,
-                        reading: OnceLock::new(),
-                        first,
-                    });
+                    parsed.push(Parsed { file: index, language, outline, first });
                 }
                 (Ok(_), _) => {}
                 (Err(reason), _) => skipped.push(Skipped { path: file.path.clone(), reason }),
@@ -221,6 +215,7 @@ impl Program {
             owners,
             skipped,
             donor_index: DonorIndex::default(),
+            readings: Shelf::default(),
             latest: Latest::default(),
             catalogues,
         };
@@ -290,6 +285,20 @@ impl Program {
         Edit::new(self, "tripwire", 1.0, [Change::InsertBefore(id, code)]).ok()
     }
 
+    /// Whether it is the `return` of a value that ends a C function. That compiles without it, but
+    /// what it then gives is undefined, and may pass a test by luck.
+    pub(crate) fn is_last_result(&self, site: StatementId) -> bool {
+        let (unit, statement) = (self.unit(site), self.statement(site));
+        let value = self.text(site).strip_prefix(b"return").map(<[u8]>::trim_ascii_start);
+        let next = unit.outline.statements.get(unit.index(site) + 1);
+        unit.language.idiom().typing == Typing::Loose
+            && statement.kind == Kind::Jump
+            && value.is_some_and(|value| value != b";")
+            && next.is_none_or(|next| {
+                unit.outline.function_of(next) != unit.outline.function_of(statement)
+            })
+    }
+
     pub(crate) fn contains(&self, id: StatementId) -> bool {
         id.index() < self.owners.len()
     }
@@ -307,9 +316,10 @@ impl Program {
         self.unit_at(self.owners[id.index()] as usize)
     }
 
-    pub(crate) fn reading(&self, unit: Unit<'_>) -> &Reading {
-        let reading = &self.parsed[unit.number].reading;
-        reading.get_or_init(|| Reading::new(unit, self.catalogue(unit.language)))
+    /// The terms of the file that a statement is in.
+    pub(crate) fn reading(&self, site: StatementId) -> Arc<Reading> {
+        let unit = self.unit(site);
+        self.readings.get(unit.number, || Reading::new(unit, self.catalogue(unit.language)))
     }
 
     pub(crate) fn catalogue(&self, language: &dyn Language) -> &Catalogue {

@@ -43,5 +43,8 @@ pub use equation::{LoadError, ModelFile};
 pub use evaluate::Evaluator;
 pub use expression::Expression;
 pub use node::{Binary, Node, Unary};
-pub use search::{Checkpoint, Generation, Outcome, Record, Scored, Search, Settings};
+pub use search::{
+    Checkpoint, DEFAULT_GENERATIONS, Generation, Outcome, Record, SCORED_ROWS, Scored, Search,
+    Settings,
+};
 pub use text::{Language, Names, ParseError, ParseErrorKind};

@@ -52,6 +52,24 @@ pub enum Error {
         /// The end of the test command's output.
         output: String,
     },
+    /// No test passes, so every edit would be safe.
+    #[error("no test passes, so nothing can tell a safe edit from another\n{output}")]
+    NothingPasses {
+        /// The end of the test command's output.
+        output: String,
+    },
+    /// A pool, a shard or a job array was asked for, with no [`out`](crate::Settings::out).
+    #[error("there is no output folder to store outcomes in")]
+    NoFolder,
+    /// The output folder holds no pool.
+    #[error("there is no pool in {}", .0.display())]
+    NoPool(PathBuf),
+    /// The pool was built with another seed or other operators, so its order is another.
+    #[error("the pool was built with {0}")]
+    OtherPool(String),
+    /// A shard cannot add to a pool that is out of date.
+    #[error("the source, the tests or the commands have changed since the pool was built")]
+    StalePool,
     /// A file is not what the patch was made for.
     #[error("{} has changed since the search began, so the patch was not applied", .0.display())]
     Changed(PathBuf),

@@ -2,6 +2,7 @@
 
 use apr_exec::Question;
 use apr_mutate::{Edit, Patch, StatementId};
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
@@ -53,7 +54,7 @@ pub enum Readiness {
 }
 
 /// What the tests said of a candidate.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evaluation {
     /// The targets pass. False if they were not run.
     pub fixes: bool,
@@ -64,6 +65,7 @@ pub struct Evaluation {
     /// A target ran differently.
     pub moved_target: bool,
     /// The statements that a target ran, and does not run on the unedited program.
+    #[serde(skip)]
     pub opened: Vec<StatementId>,
     /// The share of the passing tests that ran and took another path, if that is known.
     pub disturbance: Option<f64>,
@@ -74,7 +76,13 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    pub(crate) fn is_repair(&self) -> bool {
+    /// What stands for a patch that does not build.
+    pub(crate) fn unbuilt() -> Self {
+        Self { safe: Some(false), cost: 1000, ..Self::default() }
+    }
+
+    /// Whether the targets pass, and so does every test that passed before.
+    pub fn is_repair(&self) -> bool {
         self.fixes && self.safe == Some(true)
     }
 }

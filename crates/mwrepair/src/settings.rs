@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use apr_exec::Project;
+use apr_exec::{JobArray, Project, Shard};
 use serde::{Deserialize, Serialize};
 
 /// Everything that [`repair`](crate::repair()) needs to know.
@@ -30,6 +30,13 @@ pub struct Settings {
     pub plain: bool,
     /// How to choose candidates, and when to stop.
     pub search: SearchSettings,
+    /// The folder for stored outcomes and the pool. Default: none, so a run stores nothing.
+    pub out: Option<PathBuf>,
+    /// Whether a repair uses the pool in `out`. Default: true.
+    pub uses_pool: bool,
+    /// Has Slurm do the work. Its command must do the same with one [shard](SearchSettings::shard),
+    /// and each node must see `out`.
+    pub slurm: Option<JobArray>,
 }
 
 impl Settings {
@@ -45,6 +52,9 @@ impl Settings {
             operators: Operators::default(),
             plain: false,
             search: SearchSettings::default(),
+            out: None,
+            uses_pool: true,
+            slurm: None,
         }
     }
 }
@@ -53,18 +63,20 @@ impl Settings {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct SearchSettings {
-    /// Whether edits are combined.
-    pub strategy: Strategy,
+    /// What chooses the candidates.
+    pub strategy: StrategyKind,
     /// What chooses how many edits a probe holds.
     pub policy: SizePolicy,
     /// Stop after this many candidates.
     pub max_candidates: Option<u64>,
     /// Search on to the limits, instead of stopping soon after the first patch.
     pub keep_going: bool,
-    /// Whether [`Strategy::Mwu`] learns conditions from how the tests run. Default: true.
+    /// Whether [`StrategyKind::Mwu`] learns conditions from how the tests run. Default: true.
     pub conditions: bool,
     /// Whether it archives partial repairs, and crosses them. Default: true.
     pub archive: bool,
+    /// The part of the candidates, or of a pool, that falls to this process. Default: all.
+    pub shard: Shard,
 }
 
 impl Default for SearchSettings {
@@ -77,21 +89,28 @@ impl Default for SearchSettings {
             keep_going: false,
             conditions: true,
             archive: true,
+            shard: Shard::WHOLE,
         }
     }
 }
 
-/// Whether edits are combined.
+/// The built-in [strategies](crate::Strategy).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Strategy {
+pub enum StrategyKind {
     /// Single edits, and probes that combine the safe ones.
     #[default]
     Mwu,
-    /// Single edits only.
+    /// Single edits, best first.
     Ae,
+    /// Single edits at random.
+    #[cfg_attr(feature = "cli", value(name = "rsrepair"))]
+    RsRepair,
+    /// A genetic algorithm over lists of edits.
+    #[cfg_attr(feature = "cli", value(name = "genprog"))]
+    GenProg,
 }
 
 /// What chooses how many edits a probe holds.

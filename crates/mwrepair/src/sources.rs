@@ -99,7 +99,7 @@ fn is_named(settings: &Settings, path: &Path) -> bool {
 }
 
 /// The files under `root` that are neither hidden nor ignored by git, relative to `dir`.
-fn walk(
+pub(crate) fn walk(
     dir: &Path,
     root: &Path,
     is_passed_over: fn(&Path) -> bool,
@@ -116,7 +116,7 @@ fn is_among(path: &Path, names: &[&str]) -> bool {
     path.file_name().is_some_and(|own| names.iter().any(|name| own.eq_ignore_ascii_case(name)))
 }
 
-fn is_foreign(path: &Path) -> bool {
+pub(crate) fn is_foreign(path: &Path) -> bool {
     is_among(path, &FOREIGN_FOLDERS)
         || path.is_dir() && FOREIGN_MARKS.iter().any(|mark| path.join(mark).exists())
 }

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use mwrepair::apr_exec::Question;
+use mwrepair::apr_exec::{Question, Shard};
 use mwrepair::apr_mutate::{
     Clues, Edit, EditId, EditQueue, Nature, Operator, Patch, PatchId, Program, SourceFile,
     StatementId, operators,
 };
 use mwrepair::{
-    End, Error, Evaluation, Executor, Readiness, Search, SearchSettings, Space, Strategy,
+    End, Error, Evaluation, Executor, Readiness, Search, SearchSettings, Space, Stored,
+    StrategyKind,
 };
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -19,6 +20,7 @@ struct World {
     suspects: Vec<(StatementId, f64)>,
     hidden: StatementId,
     clues: Clues,
+    stored: Stored,
 }
 
 impl World {
@@ -29,7 +31,14 @@ impl World {
         let program = Program::parse(vec![source]).unwrap();
         let mut suspects: Vec<_> = program.statements().map(|at| (at, 1.0)).collect();
         let (hidden, _) = suspects.pop().unwrap();
-        Self { program, operators: operators::all(), suspects, hidden, clues: Clues::default() }
+        Self {
+            program,
+            operators: operators::all(),
+            suspects,
+            hidden,
+            clues: Clues::default(),
+            stored: Stored::default(),
+        }
     }
 
     fn edits(&self, at: &[(StatementId, f64)]) -> Vec<Edit> {
@@ -43,16 +52,23 @@ impl World {
         self.edits(&[(statement, 1.0)]).swap_remove(0)
     }
 
-    fn search(&self, strategy: Strategy, max_candidates: u64, seed: u64) -> Search<'_> {
+    fn search(&self, strategy: StrategyKind, max_candidates: u64, seed: u64) -> Search<'_> {
         let mut settings = SearchSettings::default();
         (settings.strategy, settings.max_candidates) = (strategy, Some(max_candidates));
         self.search_with(settings, seed)
     }
 
     fn search_with(&self, settings: SearchSettings, seed: u64) -> Search<'_> {
-        let Self { program, operators, suspects, clues, .. } = self;
-        let space =
-            Space { program, operators, suspects, slow_suspects: &[], clues, allows_exits: true };
+        let Self { program, operators, suspects, clues, stored, .. } = self;
+        let space = Space {
+            program,
+            operators,
+            suspects,
+            slow_suspects: &[],
+            clues,
+            allows_exits: true,
+            stored,
+        };
         Search::new(space, settings, Xoshiro256PlusPlus::seed_from_u64(seed)).unwrap()
     }
 }
@@ -154,7 +170,7 @@ fn ae_tries_each_single_edit_once_and_then_stops() {
         world.edits(&world.suspects).into_iter().map(|edit| Patch::from(edit).id()).collect();
     for (workers, image) in [(1, None), (3, None), (3, Some(HashSet::new()))] {
         let mut oracles = vec![Oracle { image, ..Oracle::default() }; workers];
-        let search = world.search(Strategy::Ae, u64::MAX, 0);
+        let search = world.search(StrategyKind::Ae, u64::MAX, 0);
         assert_eq!(run(&search, &mut oracles), (End::Exhausted, None));
         let tried: Vec<_> = oracles.into_iter().flat_map(|oracle| oracle.tried).collect();
         assert_eq!((tried.len(), search.tally().candidates as usize), (all.len(), all.len()));
@@ -170,10 +186,13 @@ fn only_probes_find_a_fix_of_two_edits_and_it_is_minimal() {
         world.best_edit_at(world.suspects[7].0).id(),
     ];
     let oracle = Oracle { fixes: vec![fix.clone()], ..Oracle::default() };
-    assert_eq!(run(&world.search(Strategy::Ae, 5000, 0), &mut [oracle.clone()]).1, None);
+    assert_eq!(run(&world.search(StrategyKind::Ae, 5000, 0), &mut [oracle.clone()]).1, None);
     for seed in 0..5 {
-        let found =
-            run(&world.search(Strategy::Mwu, 5000, seed), &mut [oracle.clone(), oracle.clone()]).1;
+        let found = run(
+            &world.search(StrategyKind::Mwu, 5000, seed),
+            &mut [oracle.clone(), oracle.clone()],
+        )
+        .1;
         assert_eq!(found, Some(HashSet::from_iter(fix.clone())));
     }
 }
@@ -191,7 +210,7 @@ fn one_edit_opens_the_way_to_another_even_where_each_must_be_built() {
             ..Oracle::default()
         };
         assert_eq!(
-            run(&world.search(Strategy::Mwu, 5000, 0), &mut [oracle]).1,
+            run(&world.search(StrategyKind::Mwu, 5000, 0), &mut [oracle]).1,
             Some(HashSet::from_iter(fix.clone()))
         );
     }
@@ -203,7 +222,7 @@ fn a_seed_fixes_the_candidates_none_is_repeated_and_the_limit_holds() {
     let tried = |seed, workers| {
         let mut oracles = vec![Oracle::default(); workers];
         assert_eq!(
-            run(&world.search(Strategy::Mwu, 900, seed), &mut oracles).0,
+            run(&world.search(StrategyKind::Mwu, 900, seed), &mut oracles).0,
             End::CandidateLimit
         );
         Vec::from_iter(oracles.into_iter().flat_map(|oracle| oracle.tried))
@@ -221,7 +240,10 @@ fn the_search_goes_on_after_a_patch_that_is_not_confirmed() {
     let (first, last) = (edits[0].id(), edits.last().unwrap().id());
     let oracle =
         Oracle { fixes: vec![vec![first], vec![last]], refuses: Some(first), ..Oracle::default() };
-    assert_eq!(run(&world.search(Strategy::Ae, u64::MAX, 0), &mut [oracle]).1, Some([last].into()));
+    assert_eq!(
+        run(&world.search(StrategyKind::Ae, u64::MAX, 0), &mut [oracle]).1,
+        Some([last].into())
+    );
 }
 
 #[test]
@@ -229,7 +251,10 @@ fn an_edit_that_was_cut_short_gets_a_second_look() {
     let world = World::new();
     let fix = world.best_edit_at(world.suspects[3].0).id();
     let oracle = Oracle { fixes: vec![vec![fix]], needs_patience: true, ..Oracle::default() };
-    assert_eq!(run(&world.search(Strategy::Ae, u64::MAX, 0), &mut [oracle]).1, Some([fix].into()));
+    assert_eq!(
+        run(&world.search(StrategyKind::Ae, u64::MAX, 0), &mut [oracle]).1,
+        Some([fix].into())
+    );
 }
 
 #[test]
@@ -237,7 +262,7 @@ fn so_does_a_probe() {
     let world = World::new();
     let fix = [2, 7].map(|index| world.best_edit_at(world.suspects[index].0).id());
     let oracle = Oracle { fixes: vec![fix.into()], needs_patience: true, ..Oracle::default() };
-    assert_eq!(run(&world.search(Strategy::Mwu, 5000, 0), &mut [oracle]).1, Some(fix.into()));
+    assert_eq!(run(&world.search(StrategyKind::Mwu, 5000, 0), &mut [oracle]).1, Some(fix.into()));
 }
 
 /// One target is weak, so that many edits fix it and crowd out those that the other two need.
@@ -288,7 +313,7 @@ fn a_later_patch_wins_over_one_that_deletes_or_disturbs() {
         (changing(0), changing(20), Some(changing(0))),
     ] {
         let oracle = Oracle { fixes: vec![vec![early], vec![late]], disturbs, ..Oracle::default() };
-        let search = world.search(Strategy::Ae, u64::MAX, 0);
+        let search = world.search(StrategyKind::Ae, u64::MAX, 0);
         assert_eq!(run(&search, &mut [oracle]).1, Some([late].into()));
         let (runner_up, appraisal) = search.passing(2).remove(1);
         assert_eq!(
@@ -305,7 +330,77 @@ fn a_deletion_wins_over_an_idle_statement_in_its_place() {
     let [deletion, replacement] = ["delete", "replace"]
         .map(|operator| edits.iter().find(|edit| edit.operator() == operator).unwrap().id());
     let oracle = Oracle { fixes: vec![vec![deletion], vec![replacement]], ..Oracle::default() };
-    let search = world.search(Strategy::Ae, u64::MAX, 0);
+    let search = world.search(StrategyKind::Ae, u64::MAX, 0);
     assert_eq!(run(&search, &mut [oracle]).1, Some([deletion].into()));
     assert!(search.passing(2)[1].1.caveat.is_some());
+}
+
+#[test]
+fn the_baselines_never_repeat_a_candidate_and_only_genprog_joins_edits() {
+    let world = World::new();
+    let fix = [2, 7].map(|index| world.best_edit_at(world.suspects[index].0).id());
+    for (strategy, joins) in [(StrategyKind::RsRepair, false), (StrategyKind::GenProg, true)] {
+        let oracle = Oracle {
+            fixes: vec![fix.into()],
+            has_parts: true,
+            image: Some(HashSet::new()),
+            ..Oracle::default()
+        };
+        let mut oracles = [oracle.clone(), oracle];
+        let (end, found) = run(&world.search(strategy, 100_000, 1), &mut oracles);
+        assert_eq!((end == End::Exhausted, found), (!joins, joins.then_some(fix.into())));
+        let firsts = oracles
+            .map(|it| it.tried[..it.first_repair.unwrap_or(it.tried.len()).min(2000)].to_vec())
+            .concat();
+        assert_eq!(HashSet::<_>::from_iter(&firsts).len(), firsts.len());
+    }
+}
+
+#[test]
+fn shards_that_never_meet_try_each_edit_once_between_them() {
+    let world = World::new();
+    let tried = |strategy, shard| {
+        let (mut settings, mut oracles) = (SearchSettings::default(), [Oracle::default()]);
+        (settings.strategy, settings.shard) = (strategy, shard);
+        settings.max_candidates = (strategy != StrategyKind::Ae).then_some(500);
+        run(&world.search_with(settings, 0), &mut oracles);
+        std::mem::take(&mut oracles[0].tried)
+    };
+    for strategy in
+        [StrategyKind::Ae, StrategyKind::Mwu, StrategyKind::RsRepair, StrategyKind::GenProg]
+    {
+        let all = Vec::from_iter(Shard::all(3).flat_map(|shard| tried(strategy, shard)));
+        let expected =
+            if strategy == StrategyKind::Ae { world.edits(&world.suspects).len() } else { 1500 };
+        assert_eq!(
+            (all.len(), HashSet::<_>::from_iter(&all).len()),
+            (expected, expected),
+            "{strategy:?}"
+        );
+    }
+}
+
+#[test]
+fn a_stored_pool_hastens_a_fix_that_it_holds_and_hides_none() {
+    let mut world = World::new();
+    let edits = world.edits(&world.suspects);
+    let fix = edits[400].clone();
+    let needed = |world: &World| {
+        let search = world.search(StrategyKind::Mwu, 50_000, 0);
+        let oracle = Oracle {
+            fixes: vec![vec![fix.id()]],
+            image: Some(HashSet::new()),
+            ..Oracle::default()
+        };
+        assert_eq!(run(&search, &mut [oracle]).1, Some([fix.id()].into()));
+        search.tally().first_passing.unwrap()
+    };
+    let cold = needed(&world);
+    let (safe, harmful): (Vec<_>, Vec<_>) =
+        edits.into_iter().partition(|edit| edit.id().as_u64() % 8 == 0);
+    world.stored =
+        Stored { safe, harmful: harmful.iter().map(|edit| edit.id().as_u64()).collect() };
+    assert!(needed(&world) > cold, "a wrong verdict only puts the fix off");
+    world.stored.safe.push(fix.clone());
+    assert!(5 * needed(&world) < cold);
 }

@@ -48,7 +48,8 @@ impl Operator for Move {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let statement = scene.statement;
         let may_go = scene.is_optional() || !scene.idiom.is_typed() && scene.is_open_to_code();
         let Some(code) = program.code(site).filter(|_| may_go) else { return Vec::new() };
@@ -132,7 +133,8 @@ impl Operator for Repeat {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (old, branches) = (keyword(&scene), branches(&scene));
         let code = program.code(site).filter(|_| scene.is_optional());
         let (Some(code), [body]) = (code, &branches[..]) else { return Vec::new() };
@@ -177,7 +179,8 @@ impl Operator for Prune {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let mut offers = Offers::new(&scene);
         offers.changes(0.6, deletion_of_method(&scene));
         offers.traits.nature = Some(Nature::Removes);

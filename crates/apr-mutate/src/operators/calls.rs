@@ -24,7 +24,8 @@ impl Operator for Arguments {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         for term in scene.terms() {
             let (weight, mut parts): (f64, Vec<_>) = match term.form {
@@ -133,7 +134,8 @@ impl Operator for Wrap {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         let is_editable = |term: &&Term| {
             (scene.varies(term) || term.form == Form::Collection)
@@ -297,7 +299,8 @@ impl Operator for Unwrap {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         for term in scene.read_terms().filter(|term| !scene.is_macro(term)) {
             let parts = reading.parts(term).filter(|part| {

@@ -20,7 +20,8 @@ impl Operator for Clause {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         let clauses: Vec<_> = scene.clauses().filter(|term| is_editable(&scene, term)).collect();
         let predicates = if clauses.is_empty() { &[] } else { scene.predicates() };
@@ -117,7 +118,8 @@ impl Operator for Extend {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         let is_open = |term: &&Term| {
             is_editable(&scene, term) && (term.routine == scene.routine || !scene.idiom.is_strict())

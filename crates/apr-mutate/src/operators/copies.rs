@@ -33,7 +33,8 @@ impl Operator for Adapt {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (gaps, mut offers) = (scene.gaps(), Offers::new(&scene));
         let (statements, index) = (&scene.unit.outline.statements, scene.index());
         let mut guesses = Vec::new();

@@ -44,7 +44,8 @@ impl Operator for Everywhere {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (groups, repeated) = (groups(&scene), repeated_terms(&scene));
         if groups.is_empty() && repeated.is_empty() {
             return Vec::new();
@@ -95,7 +96,7 @@ impl Operator for Everywhere {
                 let is_closed =
                     range.len() < length || new.iter().all(|&byte| text::is_word_byte(byte));
                 let is_known_at = |&(statement, start, length): &(usize, usize, usize)| {
-                    let there = Scene::new(program, scene.unit.id(statement));
+                    let there = Scene::new(program, scene.reading, scene.unit.id(statement));
                     let names = text::words(new).filter_map(|word| str::from_utf8(word).ok());
                     there.has_switch(&(start..start + length))
                         && names.into_iter().all(|name| {

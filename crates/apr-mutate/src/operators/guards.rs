@@ -24,7 +24,8 @@ impl Operator for Guard {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (predicates, mut offers) = (scene.predicates(), Offers::new(&scene));
         if let Some(gap) = gap_before(&scene) {
             for predicate in predicates {
@@ -141,7 +142,8 @@ impl Operator for Leave {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let Some(gap) = gap_before(&scene) else { return Vec::new() };
         let (predicates, exits, result) =
             (scene.predicates(), scene.exits(), scene.result().flatten());

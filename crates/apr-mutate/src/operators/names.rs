@@ -23,7 +23,8 @@ impl Operator for Variable {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         for term in scene.terms().filter(|term| {
             term.form == Form::Name && (!scene.is_namespace(term) || term.kind.is_known())
@@ -63,7 +64,8 @@ impl Operator for Reuse {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         let is_editable = |term: &&Term| {
             !scene.is_namespace(term)
@@ -104,7 +106,8 @@ impl Operator for Member {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         for term in scene.terms().filter(|term| !scene.is_macro(term)) {
             let Some(family) = reading.family(term, scene.idiom) else { continue };

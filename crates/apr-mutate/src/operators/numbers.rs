@@ -21,7 +21,8 @@ impl Operator for Constant {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         for term in scene.read_terms().filter(|term| term.form.is_literal()) {
             let old = reading.text(term);
@@ -160,7 +161,8 @@ impl Operator for Offset {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let scene = Scene::new(program, site);
+        let reading = program.reading(site);
+        let scene = Scene::new(program, &reading, site);
         let (reading, mut offers) = (scene.reading, Offers::new(&scene));
         let is_sum = |term: &Term| term.form == Form::Binary && matches!(term.operator, "+" | "-");
         for term in scene.read_terms().filter(|term| !term.form.is_literal()) {

@@ -1,6 +1,5 @@
 //! Operators on whole statements.
 
-use crate::language::Typing;
 use crate::outline::{BlockForm, Kind, Statement};
 use crate::{Change, Code, Donor, Edit, Operator, Position, Program, StatementId};
 
@@ -26,20 +25,6 @@ pub struct Replace;
 #[derive(Clone, Copy, Debug)]
 pub struct Swap;
 
-/// Whether it is the `return` of a value that ends a C function. That compiles without it, but what it
-/// then gives is undefined, and may pass a test by luck.
-fn is_last_result(program: &Program, site: StatementId) -> bool {
-    let (unit, statement) = (program.unit(site), program.statement(site));
-    let value = program.text(site).strip_prefix(b"return").map(<[u8]>::trim_ascii_start);
-    let next = unit.outline.statements.get(unit.index(site) + 1);
-    unit.language.idiom().typing == Typing::Loose
-        && statement.kind == Kind::Jump
-        && value.is_some_and(|value| value != b";")
-        && next.is_none_or(|next| {
-            unit.outline.function_of(next) != unit.outline.function_of(statement)
-        })
-}
-
 impl Operator for Delete {
     fn name(&self) -> &str {
         "delete"
@@ -50,7 +35,7 @@ impl Operator for Delete {
         // Deleting either of two twins gives the same text.
         let has_twin = sibling(program, site, statement.next)
             .is_some_and(|next| next.text_hash == statement.text_hash);
-        let is_needed = statement.essential || statement.flow.owes || is_last_result(program, site);
+        let is_needed = statement.essential || statement.flow.owes || program.is_last_result(site);
         if is_needed || statement.kind == Kind::Placeholder || has_twin {
             return Vec::new();
         }
@@ -134,7 +119,7 @@ impl Operator for Replace {
             }
             let weight = match (copy.kind, statement.kind) {
                 (Kind::Jump, Kind::Jump) => 1.0,
-                _ if !copy.flow.leaves && is_last_result(program, site) => return None,
+                _ if !copy.flow.leaves && program.is_last_result(site) => return None,
                 (Kind::Jump, _) if statement.next.is_some() => 0.2,
                 (Kind::Jump, _) | (_, Kind::Jump) => 0.5,
                 _ => 0.8,

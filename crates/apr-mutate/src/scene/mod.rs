@@ -61,9 +61,8 @@ impl Latest {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(program: &'a Program, site: StatementId) -> Self {
+    pub fn new(program: &'a Program, reading: &'a Reading, site: StatementId) -> Self {
         let (unit, statement) = (program.unit(site), program.statement(site));
-        let reading = program.reading(unit);
         let is_around = |routine: &Declaration| {
             routine.parameters.is_some()
                 && routine.span.contains(&statement.span.start)
@@ -182,11 +181,9 @@ impl<'a> Scene<'a> {
     /// Whether the code after it compiles if it does not run.
     pub fn is_optional(&self) -> bool {
         let Statement { essential, flow, kind, .. } = self.statement;
-        // C lets a function end without the value that it should return.
-        let ends_function = *kind == Kind::Jump && self.parent().is_none() && self.idiom.is_typed();
         !essential
             && !flow.owes
-            && !ends_function
+            && !self.program.is_last_result(self.site)
             && *kind != Kind::Placeholder
             && self.is_open_to_code()
     }

@@ -49,7 +49,8 @@ impl Program {
     /// # Ok::<(), apr_mutate::Error>(())
     /// ```
     pub fn in_scope(&self, site: StatementId) -> Vec<InScope> {
-        let scene = Scene::new(self, site);
+        let reading = self.reading(site);
+        let scene = Scene::new(self, &reading, site);
         let values = scene.values().iter().map(|value| InScope {
             text: value.phrase.text.clone(),
             sort: value.kind.sort,
@@ -63,27 +64,34 @@ impl Program {
     /// Up to 80 tests that a person might add at a statement, likeliest first. Each is given as the
     /// text that holds in the special case, such as `p == NULL`, and the text of its opposite.
     pub fn predicates(&self, site: StatementId) -> Vec<[String; 2]> {
-        let scene = Scene::new(self, site);
+        let reading = self.reading(site);
+        let scene = Scene::new(self, &reading, site);
         scene.predicates().iter().map(|it| [it.holds.text.clone(), it.fails.text.clone()]).collect()
     }
 
     /// Up to 10 jumps that are legal under a new `if` before a statement, likeliest first.
     pub fn exits(&self, site: StatementId) -> Vec<Code> {
-        Scene::new(self, site).exits().into_iter().map(|(code, _)| code).collect()
+        Scene::new(self, &self.reading(site), site)
+            .exits()
+            .into_iter()
+            .map(|(code, _)| code)
+            .collect()
     }
 
     /// Takes one of the [`exits`](Self::exits) before a statement if `predicate` holds. `None`
     /// where nothing can be inserted. Here and below, the predicate is one line, with a space on each
     /// side of its binary operators, and is not checked.
     pub fn leave_if(&self, site: StatementId, predicate: &str, exit: &Code) -> Option<Change> {
-        let scene = Scene::new(self, site);
+        let reading = self.reading(site);
+        let scene = Scene::new(self, &reading, site);
         scene.gaps().iter().find(|(position, _)| *position == Position::Before)?;
         Some(Change::InsertBefore(site, scene.conditional(&Phrase::written(predicate), exit)?))
     }
 
     /// Runs a statement only if `predicate` holds. `None` if later code needs it to have run.
     pub fn run_only_if(&self, site: StatementId, predicate: &str) -> Option<Change> {
-        let scene = Scene::new(self, site);
+        let reading = self.reading(site);
+        let scene = Scene::new(self, &reading, site);
         Some(Change::Replace(
             site,
             scene.conditional(&Phrase::written(predicate), &scene.guardable()?)?,
@@ -91,9 +99,10 @@ impl Program {
     }
 
     /// The text of the condition of an `if`, a loop or a conditional expression: the statement's first.
-    pub fn condition(&self, site: StatementId) -> Option<&str> {
-        let scene = Scene::new(self, site);
-        Some(scene.reading.text(scene.main_condition()?))
+    pub fn condition(&self, site: StatementId) -> Option<String> {
+        let reading = self.reading(site);
+        let scene = Scene::new(self, &reading, site);
+        Some(reading.text(scene.main_condition()?).into())
     }
 
     /// Joins `predicate` to a statement's [`condition`](Self::condition), with the parentheses that takes.
@@ -103,7 +112,8 @@ impl Program {
         join: Join,
         predicate: &str,
     ) -> Option<Change> {
-        let (scene, new) = (Scene::new(self, site), Phrase::written(predicate));
+        let reading = self.reading(site);
+        let (scene, new) = (Scene::new(self, &reading, site), Phrase::written(predicate));
         let (old, language) = (scene.main_condition()?, scene.language);
         let joined =
             |operator| Phrase::binary(&scene.reading.phrase(old), operator, &new, language);

@@ -4,6 +4,7 @@
 mod catalogue;
 mod inference;
 mod phrase;
+mod shelf;
 mod types;
 
 use std::ops::Range;
@@ -11,6 +12,7 @@ use std::sync::OnceLock;
 
 pub(crate) use catalogue::{ALIAS, Catalogue, Declaration, Parameter, Receiver};
 pub(crate) use phrase::{OPERATORS, Phrase, Top, is_comparison, is_logical};
+pub(crate) use shelf::Shelf;
 pub use types::Sort;
 pub(crate) use types::{Type, base_name};
 

@@ -338,7 +338,7 @@ fn a_tool_can_write_conditions_of_its_own() {
         let edit = Edit::new(&program, "test", 1.0, change).unwrap();
         String::from_utf8(applied(&program, &edit.into())).unwrap()
     };
-    assert_eq!(program.condition(head), Some("key.startsWith(\"a\")"));
+    assert_eq!(program.condition(head).as_deref(), Some("key.startsWith(\"a\")"));
     let narrowed = text(program.change_condition(head, Join::And, "row > 0 || last == 1"));
     assert!(narrowed.contains("if (key.startsWith(\"a\") && (row > 0 || last == 1)) {"));
     assert!(

@@ -1,5 +1,11 @@
 //! Tests of the public API. Those that need more than Rust and a C compiler are ignored, with the reason.
-#![cfg(all(feature = "c", feature = "java", feature = "python", feature = "rust"))]
+#![cfg(all(
+    feature = "c",
+    feature = "java",
+    feature = "python",
+    feature = "rust",
+    feature = "serde"
+))]
 
 mod builds;
 mod c_runs;
@@ -12,4 +18,5 @@ mod properties;
 mod python_runs;
 mod rust_runs;
 mod search;
+mod storing;
 mod support;

@@ -29,12 +29,13 @@ use crate::regression::StopReason;
 use crate::workers::Workers;
 pub use checkpoint::Checkpoint;
 pub use report::{Generation, Outcome, Record, Scored};
+pub use rows::SCORED_ROWS;
 use rows::Source;
 pub use settings::Settings;
 use state::Evolution;
 
 /// The generations that a search runs for if it is given no limit.
-const DEFAULT_GENERATIONS: usize = 500;
+pub const DEFAULT_GENERATIONS: usize = 500;
 
 /// Once a formula is exact, a shorter one is sought for this many generations.
 const PATIENCE_WHEN_EXACT: usize = 200;

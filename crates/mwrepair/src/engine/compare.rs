@@ -7,7 +7,7 @@ use apr_mutate::{Edit, Patch};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
-use super::{Engine, Ground};
+use super::{Engine, Failures, Ground};
 use crate::{Error, Evaluation, Event, Executor, Readiness, Settings};
 
 /// How many patches are drawn for each that is wanted, before a small project is given up on.
@@ -45,7 +45,7 @@ pub fn compare_paths(
     mut rng: impl Rng,
     tell: &(dyn Fn(Event) + Sync),
 ) -> Result<Vec<Comparison>, Error> {
-    let (ground, mut benches) = Ground::lay(settings, false, tell)?;
+    let (ground, mut benches) = Ground::lay(settings, Failures::Welcome, tell)?;
     let (places, operators) = (ground.suspects.concat(), settings.operators.list());
     let mut seen = HashSet::new();
     let random_patch = |_| {

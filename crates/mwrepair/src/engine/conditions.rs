@@ -107,7 +107,7 @@ impl Engine<'_> {
             return Ok((false, Recording::new()));
         };
         let mut tests = self.ground.baseline.passing();
-        if let Some(reach) = profile.reach(&patch) {
+        if let Some(reach) = self.ground.reach(&patch) {
             tests.retain(|test| reach.binary_search(test).is_ok());
         }
         let sample = tests.iter().step_by(tests.len().div_ceil(MOST_TESTS).max(1)).copied();

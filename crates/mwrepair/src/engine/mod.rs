@@ -16,7 +16,7 @@ use apr_mutate::{
 };
 
 pub use compare::{Comparison, compare_paths};
-pub(crate) use setup::Ground;
+pub(crate) use setup::{Failures, Ground};
 
 use crate::{Error, Evaluation, Executor, Operators, Readiness};
 
@@ -40,6 +40,22 @@ pub(crate) struct Engine<'a> {
     pub bench: &'a mut Bench,
 }
 
+impl Ground {
+    pub fn engines<'a>(&'a self, benches: &'a mut [Bench]) -> Vec<Engine<'a>> {
+        benches.iter_mut().map(|bench| Engine { ground: self, bench }).collect()
+    }
+
+    /// The only tests that can notice `patch`, or `None` for all.
+    pub fn reach(&self, patch: &Patch) -> Option<Vec<TestId>> {
+        self.profile.reach(patch.edits().iter().flat_map(Edit::statements))
+    }
+
+    /// Likewise for any edit of a statement.
+    pub fn reach_of(&self, statement: StatementId) -> Option<Vec<TestId>> {
+        self.profile.reach([statement])
+    }
+}
+
 impl Operators {
     pub(crate) fn list(self) -> Vec<Box<dyn Operator>> {
         match self {
@@ -56,6 +72,40 @@ impl Engine<'_> {
         let is_all_switched = patch.edits().iter().all(|edit| program.needs_switch(edit));
         let image = self.bench.image.as_ref().filter(|_| *reloads_work || is_all_switched)?;
         image.activate(program, patch)
+    }
+
+    /// Like [`evaluate`](Executor::evaluate), but where tests run one at a time, only `tests` do.
+    pub fn evaluate_on(
+        &mut self,
+        tests: Option<Vec<TestId>>,
+        patch: &Patch,
+        question: Question,
+        patient: bool,
+    ) -> Result<Option<Evaluation>, Error> {
+        if patch.edits().iter().any(|edit| self.readiness(edit) == Readiness::Invalid) {
+            return Ok(None);
+        }
+        let patience = if patient { PATIENCE } else { 1 };
+        let (Some(activation), Some(image)) = (self.activate(patch), &self.bench.image) else {
+            return self.evaluate_plainly(patch, question, patience);
+        };
+        let run = Run { patch, activation: &activation, reach: tests, question, patience };
+        let mut watch = self.ground.profile.watch(image, &activation, patient).comparing(patch);
+        let verdict = run.judge(self.ground, &mut self.bench.worker, &mut watch)?;
+        Ok(verdict.map(|verdict| watch.complete(evaluation(verdict, 0))))
+    }
+
+    /// Builds, unless the first of `edits` needs no build. Returns whether it can then run with none.
+    pub fn make_ready<'e>(
+        &mut self,
+        edits: impl IntoIterator<Item = &'e Edit>,
+    ) -> Result<bool, Error> {
+        let mut edits = edits.into_iter().peekable();
+        let Some(&first) = edits.peek() else { return Ok(false) };
+        if self.readiness(first) == Readiness::Unprepared {
+            self.prepare(&Vec::from_iter(edits.cloned()))?;
+        }
+        Ok(self.readiness(first) == Readiness::Ready)
     }
 
     fn evaluate_plainly(
@@ -102,19 +152,7 @@ impl Executor for Engine<'_> {
         question: Question,
         patient: bool,
     ) -> Result<Option<Evaluation>, Error> {
-        let profile = &self.ground.profile;
-        if patch.edits().iter().any(|edit| self.readiness(edit) == Readiness::Invalid) {
-            return Ok(None);
-        }
-        let patience = if patient { PATIENCE } else { 1 };
-        let (Some(activation), Some(image)) = (self.activate(patch), &self.bench.image) else {
-            return self.evaluate_plainly(patch, question, patience);
-        };
-        let run =
-            Run { patch, activation: &activation, reach: profile.reach(patch), question, patience };
-        let mut watch = profile.watch(image, &activation, patient).comparing(patch);
-        let verdict = run.judge(self.ground, &mut self.bench.worker, &mut watch)?;
-        Ok(verdict.map(|verdict| watch.complete(evaluation(verdict, 0))))
+        self.evaluate_on(self.ground.reach(patch), patch, question, patient)
     }
 
     fn learn_conditions(&mut self, sites: &[StatementId]) -> Result<Vec<Edit>, Error> {

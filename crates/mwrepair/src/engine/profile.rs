@@ -92,9 +92,8 @@ impl Profile {
         program.statements().any(|statement| self.coverage.is_reached(statement))
     }
 
-    /// The only tests that can notice `patch`, or `None` for all.
-    pub fn reach(&self, patch: &Patch) -> Option<Vec<TestId>> {
-        match self.coverage.reach(patch) {
+    pub fn reach(&self, statements: impl IntoIterator<Item = StatementId>) -> Option<Vec<TestId>> {
+        match self.coverage.reach_of(statements) {
             Reach::Tests(tests) if self.is_per_test || tests.is_empty() => {
                 Some(tests.into_iter().map(TestId).collect())
             }

@@ -32,15 +32,26 @@ pub(crate) struct Ground {
     pub(super) reloads_work: bool,
 }
 
+/// What becomes of the tests that fail.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Failures {
+    /// They are the targets, and there must be one.
+    Needed,
+    /// They are the targets, if there are any.
+    Welcome,
+    Ignored,
+}
+
 impl Ground {
-    /// Unless it `needs_failure`, a project whose tests all pass will do.
     pub fn lay(
         settings: &Settings,
-        needs_failure: bool,
+        failures: Failures,
         tell: &(dyn Fn(Event) + Sync),
     ) -> Result<(Self, Vec<Bench>), Error> {
         let mut sources = Sources::find(settings)?;
-        let workspace = Workspace::open(settings.project.clone())?;
+        let mut project = settings.project.clone();
+        project.left_out.extend(crate::out::own_paths(settings));
+        let workspace = Workspace::open(project)?;
         tell(Event::Confined {
             confinement: workspace.confinement(),
             allows_unix_sockets: workspace.allows_unix_sockets(),
@@ -48,12 +59,19 @@ impl Ground {
         let mut workers =
             (0..settings.jobs.get()).map(|_| workspace.worker()).collect::<Result<Vec<_>, _>>()?;
         tell(Event::Stage("running the tests"));
-        let baseline = match Baseline::measure(&mut workers, &settings.targets) {
-            Err(apr_exec::Error::NoFailure { .. }) if !needs_failure => {
+        let measured = match failures {
+            Failures::Ignored => Baseline::without_targets(&mut workers),
+            _ => Baseline::measure(&mut workers, &settings.targets),
+        };
+        let baseline = match measured {
+            Err(apr_exec::Error::NoFailure { .. }) if failures == Failures::Welcome => {
                 Baseline::without_targets(&mut workers)?
             }
             measured => measured?,
         };
+        if baseline.targets().is_empty() && baseline.passing().is_empty() {
+            return Err(Error::NothingPasses { output: baseline.output_tail().into() });
+        }
         sources.drop_test_code(settings, &baseline);
         let mut program = parse(&workspace, &sources, tell)?;
         let tests = sources.drop_test_programs(settings, &baseline, &program);
@@ -180,7 +198,8 @@ impl Ground {
         }
         if self.suspects[0].is_empty() {
             return Err(Error::NothingToEdit(format!(
-                "the failing tests run no statement of the source files\n{}",
+                "the {} tests run no statement of the source files\n{}",
+                if targets.is_empty() { "passing" } else { "failing" },
                 self.baseline.output_tail()
             )));
         }

@@ -2,10 +2,7 @@
 
 use std::collections::HashSet;
 
-use apr_mutate::{Appraisal, Caveat, Patch, PatchId};
-
-/// What a deletion in disguise loses from its score, so that the plain one comes first.
-const DISGUISE: f64 = 3.0;
+use apr_mutate::{Appraisal, Patch, PatchId};
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -17,29 +14,21 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    pub fn keep(&mut self, patch: Patch, appraisal: Appraisal) {
+    pub fn keep(&mut self, patch: Patch, mut appraisal: Appraisal) {
+        self.unminimised.retain(|rough| !rough.includes(&patch));
         if self.known.insert(patch.id()) {
+            for (other, of_other) in &mut self.ranked {
+                of_other.reconsider(other, &patch);
+                appraisal.reconsider(&patch, other);
+            }
             self.ranked.push((patch, appraisal));
-            self.unmask_deletions();
             self.ranked.sort_by(|(_, a), (_, b)| a.best_first(b));
         }
     }
 
-    /// Where deleting code passes, so does putting any idle statement in its place.
-    fn unmask_deletions(&mut self) {
-        let made_by = |patch: &Patch, operator: &str| match patch.edits() {
-            [only] if only.operator() == operator => Some(only.clone()),
-            _ => None,
-        };
-        let deletions: Vec<_> =
-            self.ranked.iter().filter_map(|(patch, _)| made_by(patch, "delete")).collect();
-        for (patch, appraisal) in self.ranked.iter_mut().filter(|(_, it)| it.caveat.is_none()) {
-            if made_by(patch, "replace")
-                .is_some_and(|edit| deletions.iter().any(|it| it.conflicts_with(&edit)))
-            {
-                appraisal.caveat = Some(Caveat::RemovesBehaviour);
-                appraisal.score -= DISGUISE;
-            }
+    pub fn keep_rough(&mut self, patch: Patch) {
+        if !self.ranked.iter().any(|(minimal, _)| patch.includes(minimal)) {
+            self.unminimised.push(patch);
         }
     }
 
@@ -61,10 +50,10 @@ impl Findings {
     }
 
     pub fn len(&self) -> usize {
-        self.ranked.len()
+        self.ranked.len() + self.unminimised.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ranked.is_empty()
+        self.len() == 0
     }
 }

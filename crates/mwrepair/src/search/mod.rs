@@ -1,23 +1,19 @@
-//! The search: single edits, a pool of the safe ones, and probes whose size a bandit picks.
+//! The search: a strategy's candidates on every worker, and the best of those that pass.
 
-mod agenda;
 mod findings;
-mod partials;
-mod pool;
-mod sizer;
+mod memory;
 mod state;
-mod step;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use apr_exec::{Question, in_parallel};
-use apr_mutate::{Appraisal, Clues, Operator, Patch, Program, StatementId};
-use serde::Serialize;
+use apr_mutate::{Appraisal, Clues, Edit, Operator, Patch, Program, StatementId};
+use serde::{Deserialize, Serialize};
 
-use crate::{Error, Executor, Readiness, SearchSettings, Strategy};
+use crate::{Error, Executor, Readiness, SearchSettings, Step, Strategy, Weights};
+pub(crate) use memory::Memory;
 use state::State;
-use step::Step;
 
 /// Where to edit, and how.
 #[derive(Clone, Copy)]
@@ -34,10 +30,28 @@ pub struct Space<'a> {
     pub clues: &'a Clues,
     /// Whether an edit may end the process. It must not where that would pass for success.
     pub allows_exits: bool,
+    /// What is known before the search.
+    pub stored: &'a Stored,
+}
+
+impl Space<'_> {
+    /// Whether a strategy may try an edit.
+    pub fn allows(&self, edit: &Edit) -> bool {
+        self.allows_exits || !edit.exits()
+    }
+}
+
+/// What a [stored pool](crate::pool) knows of the edits at the suspects. The default is nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Stored {
+    /// Edits that were safe when they were last tested.
+    pub safe: Vec<Edit>,
+    /// The ids, as numbers, of edits that broke a test. They are tried last.
+    pub harmful: HashSet<u64>,
 }
 
 /// Why a search ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum End {
@@ -59,7 +73,7 @@ pub enum End {
 pub struct Tally {
     /// Distinct sets of edits that got their verdict from running a test.
     pub candidates: u64,
-    /// How many of them were probes.
+    /// How many of them had several edits.
     pub probes: u64,
     /// Edits that did not build. They are not candidates.
     pub unbuilt: u64,
@@ -67,6 +81,8 @@ pub struct Tally {
     pub pool: usize,
     /// Minimal patches that passed the tests on the way to being confirmed.
     pub passing: usize,
+    /// How many candidates it took for one to pass.
+    pub first_passing: Option<u64>,
     /// The probe size that the policy favours, once there has been a probe.
     pub probe_size: Option<usize>,
 }
@@ -77,21 +93,43 @@ pub struct Tally {
 pub struct Search<'a> {
     state: Mutex<State<'a>>,
     news: Condvar,
-    strategy: Strategy,
+    memory: Mutex<Option<Memory<'a>>>,
 }
 
 impl<'a> Search<'a> {
-    /// A search that has tried nothing yet.
+    /// A search that has tried nothing yet, with the strategy that `settings` name.
     pub fn new(
         space: Space<'a>,
         settings: SearchSettings,
-        rng: impl rand::Rng + Send + 'a,
+        mut rng: impl rand::Rng + Send + 'a,
     ) -> Result<Self, Error> {
-        Ok(Self {
-            state: Mutex::new(State::new(space, settings, Box::new(rng))?),
-            news: Condvar::new(),
-            strategy: settings.strategy,
-        })
+        let strategy = settings.strategy.start(space, settings, &mut rng)?;
+        Ok(Self::with_strategy(space, settings, strategy, rng))
+    }
+
+    /// Likewise with a strategy of your own.
+    pub fn with_strategy(
+        space: Space<'a>,
+        settings: SearchSettings,
+        strategy: Box<dyn Strategy + 'a>,
+        rng: impl rand::Rng + Send + 'a,
+    ) -> Self {
+        let state = Mutex::new(State::new(space, settings, strategy, Box::new(rng)));
+        Self { state, news: Condvar::new(), memory: Mutex::new(None) }
+    }
+
+    pub(crate) fn memory(&self) -> MutexGuard<'_, Option<Memory<'a>>> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Learns what other processes have written down, if that is due or it `insists`.
+    pub(crate) fn catch_up(&self, executor: &dyn Executor, insists: bool) -> Result<(), Error> {
+        let mut memory = self.memory();
+        let Some(memory) = memory.as_mut().filter(|it| insists || it.is_due()) else {
+            return Ok(());
+        };
+        let news = memory.read()?;
+        self.state().recall(news, executor)
     }
 
     /// Tries candidates on every executor at once, until there is a reason to stop. It can be
@@ -110,30 +148,29 @@ impl<'a> Search<'a> {
         Ok(self.state().end.unwrap_or(End::Exhausted))
     }
 
-    /// Figure 6 of the paper, with the pool grown on the way rather than beforehand.
     fn work(
         &self,
         lane: usize,
         executor: &mut impl Executor,
         progress: &dyn Fn(Tally),
     ) -> Result<(), Error> {
-        while let Some(step) = self.next_step(lane, executor) {
+        loop {
+            self.catch_up(executor, false)?;
+            let Some(step) = self.next_step(lane, executor) else { return Ok(()) };
             match step {
                 Step::Prepare(edits) => executor.prepare(&edits)?,
                 Step::LearnConditions(sites) => {
                     let edits = executor.learn_conditions(&sites)?;
-                    self.state().adopt(lane, edits);
+                    self.state().consult(lane, executor, |it, turn| it.adopt(turn, edits));
                 }
                 Step::Try(trial) => {
-                    let evaluation = executor.evaluate(
-                        &trial.patch,
-                        trial.question(self.strategy),
-                        trial.is_patient(),
-                    )?;
-                    let disturbance = evaluation.as_ref().and_then(|it| it.disturbance);
-                    let is_repair = self.state().learn(lane, &trial, evaluation, executor)?;
-                    if is_repair {
-                        self.minimise(&trial.patch, disturbance, trial.is_patient(), executor)?;
+                    let found = executor.evaluate(&trial.patch, trial.question, trial.patient)?;
+                    self.memory()
+                        .iter_mut()
+                        .try_for_each(|it| it.note_trial(&trial, found.as_ref()))?;
+                    self.state().learn(lane, &trial, found.as_ref(), executor)?;
+                    if let Some(found) = found.filter(|found| found.is_repair()) {
+                        self.minimise(&trial.patch, found.disturbance, trial.patient, executor)?;
                     }
                 }
             }
@@ -141,7 +178,6 @@ impl<'a> Search<'a> {
             self.news.notify_all();
             progress(tally);
         }
-        Ok(())
     }
 
     fn next_step(&self, lane: usize, executor: &impl Executor) -> Option<Step> {
@@ -174,16 +210,11 @@ impl<'a> Search<'a> {
             disturbances.insert(part.id(), found.disturbance);
             Ok(found.is_repair())
         });
-        match minimal {
-            Ok(minimal) => {
-                let disturbance = disturbances.remove(&minimal.id()).flatten();
-                self.state().keep(minimal, disturbance);
-            }
-            Err(error) => {
-                self.state().findings.unminimised.push(patch.clone());
-                return Err(error);
-            }
-        }
+        let minimal =
+            minimal.inspect_err(|_: &Error| self.state().findings.keep_rough(patch.clone()))?;
+        let disturbance = disturbances.remove(&minimal.id()).flatten();
+        self.memory().iter_mut().try_for_each(|it| it.note_minimal(&minimal, disturbance))?;
+        self.state().keep(minimal, disturbance);
         Ok(())
     }
 
@@ -223,6 +254,15 @@ impl<'a> Search<'a> {
     /// What has been done so far.
     pub fn tally(&self) -> Tally {
         self.state().tally()
+    }
+
+    /// How the strategy's bandit has leant.
+    pub fn weights(&self) -> Weights {
+        self.state().strategy.weights()
+    }
+
+    pub(crate) fn strategy_name(&self) -> String {
+        self.state().strategy.name().into()
     }
 
     fn state(&self) -> MutexGuard<'_, State<'a>> {

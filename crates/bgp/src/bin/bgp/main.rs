@@ -10,7 +10,8 @@ mod terminal;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::{Generator, Shell};
 
 /// As for a mistake on the command line.
 const FAILED: u8 = 2;
@@ -39,6 +40,8 @@ enum Command {
     Predict(saved::Predict),
     /// Print a saved model as source code
     Export(saved::Export),
+    /// Print completions for a shell
+    Completions { shell: Shell },
 }
 
 fn main() -> ExitCode {
@@ -47,6 +50,11 @@ fn main() -> ExitCode {
         Command::Fit(options) => fit::run(&options, started),
         Command::Predict(predict) => predict.run(),
         Command::Export(export) => export.run(),
+        Command::Completions { shell } => {
+            let mut command = Arguments::command().bin_name("bgp");
+            command.build();
+            terminal::print(|out| shell.try_generate(&command, out))
+        }
     };
     match done {
         Ok(()) => ExitCode::SUCCESS,

@@ -10,7 +10,7 @@ use crate::symbolic::evaluate::{Block, Table};
 use crate::symbolic::interval::Interval;
 
 /// Formulas are judged on at most this many rows, drawn at random.
-const MAX_ROWS: usize = 32_768;
+pub const SCORED_ROWS: usize = 32_768;
 
 /// Errors below this share of the target's mean square are rounding, and count as none.
 const ROUNDING: f64 = 1e-27;
@@ -66,7 +66,7 @@ impl<'a> Source<'a> {
 
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
         let mut training =
-            index::sample(&mut rng, target.len(), target.len().min(MAX_ROWS)).into_vec();
+            index::sample(&mut rng, target.len(), target.len().min(SCORED_ROWS)).into_vec();
         let held_out =
             ((training.len() as f64 * validation_share).ceil() as usize).min(training.len() - 1);
         let validation = training.split_off(training.len() - held_out);

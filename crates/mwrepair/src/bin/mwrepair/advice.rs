@@ -40,10 +40,34 @@ impl From<Error> for Failure {
                 "set TMPDIR to a folder outside the project"
             }
             Error::Run(Run::DiskFull(_)) => {
-                "free some space, lower --jobs, or set TMPDIR to a larger disk"
+                "free some space, or move TMPDIR or --out to a larger disk; what was stored is kept"
+            }
+            Error::Run(Run::Damaged { .. }) => {
+                "restore that file, or move it away to start anew; it has not been changed"
+            }
+            Error::Run(Run::NewerFormat { .. }) => {
+                "use the newer mwrepair, or another folder with --out; the file has not been changed"
+            }
+            Error::Run(Run::Mismatch(..)) => {
+                "move away the files of one of the runs, and give every shard the same checkout and options"
+            }
+            Error::Run(Run::Stopped) => "raise --time-limit",
+            Error::Run(Run::InUse(_)) => "wait for it to end, or choose another folder with --out",
+            Error::Run(Run::Slurm(_)) => {
+                "check that Slurm's commands work here, the --sbatch options, and that every node sees this program, DIR and --out"
+            }
+            Error::NoPool(_) => {
+                "build one with `mwrepair pool build`, or name its folder with --out"
+            }
+            Error::OtherPool(_) => {
+                "give the same --seed and --operators, or another folder with --out"
+            }
+            Error::StalePool => "run `mwrepair pool update` before the shards",
+            Error::NothingPasses { .. } => {
+                "check that the --test command, run by hand in the project, passes some tests"
             }
             Error::NothingToEdit(_) => {
-                "point --source at the code that the failing tests run, and check --exclude"
+                "point --source at the code that the tests run, and check --exclude"
             }
             Error::NoEffect { .. } => {
                 "check in the output above that the tests start, that they use the code in --source and not an installed copy, and that --build rebuilds it"

@@ -2,26 +2,30 @@
 
 mod advice;
 mod guess;
+mod landscape;
 mod options;
+mod pool;
+mod repair;
 mod terminal;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use mwrepair::End;
-use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
 use advice::Failure;
-use options::{Options, Run};
+use options::{ProjectOptions, SearchOptions, ShareOptions};
 use terminal::Terminal;
 
 const NO_REPAIR: u8 = 1;
-const COULD_NOT_SEARCH: u8 = 2;
+const FAILED: u8 = 2;
 const INTERRUPTED: u8 = 130;
 
 /// A failing test goes in; a small, confirmed patch comes out.
+///
+/// Commands are shell text, run in a private copy of DIR. Paths are relative to DIR.
+/// DIR/mwrepair.toml may hold the same settings; the command line wins.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
@@ -33,67 +37,56 @@ struct Arguments {
 enum Command {
     /// Search for a patch that makes the failing tests pass, and print it
     ///
-    /// Commands are shell text, run in a private copy of DIR. Paths are relative to DIR.
-    /// DIR/mwrepair.toml may hold the same settings; the command line wins.
+    /// It uses the stored pool if there is one, and goes on from a run that was cut off.
     ///
     /// Exit status: 0 repaired, 1 no repair found, 2 could not search, 130 interrupted.
     Repair {
-        /// The project
-        #[arg(default_value = ".")]
-        dir: PathBuf,
         #[command(flatten)]
-        options: Options,
+        project: ProjectOptions,
+        #[command(flatten)]
+        search: SearchOptions,
+        #[command(flatten)]
+        share: ShareOptions,
     },
+    /// Find safe edits ahead of time, so that repairs are quicker
+    #[command(subcommand)]
+    Pool(pool::Command),
+    /// Measure how many programs still pass as edits pile up, and print that as CSV
+    Landscape(landscape::Options),
+    /// Print completions for a shell
+    Completions { shell: Shell },
 }
 
 fn main() -> ExitCode {
-    let Command::Repair { dir, options } = Arguments::parse().command;
     let terminal = Terminal::new();
-    let status = options.resolve(&dir, &terminal).and_then(|run| repair(&run, &terminal));
-    ExitCode::from(status.unwrap_or_else(|failure| {
-        terminal.finish();
+    ExitCode::from(run(Arguments::parse().command, &terminal).unwrap_or_else(|failure| {
         terminal.say(&format!("error: {}\nnext: {}", failure.cause, failure.next));
-        COULD_NOT_SEARCH
+        FAILED
     }))
 }
 
-fn repair(run: &Run, terminal: &Terminal) -> Result<u8, Failure> {
-    let Run { settings, seed, out, apply } = run;
-    let stop = settings.project.stop.clone();
-    // Without a handler the signal just kills us, which is safe too.
-    let _ = ctrlc::set_handler(move || stop.raise());
-    terminal.start(settings.time_limit);
-    let report = mwrepair::repair(settings, Xoshiro256PlusPlus::seed_from_u64(*seed), &|event| {
-        terminal.show(event)
-    })?;
-    terminal.finish();
-    terminal.summarise(&report);
-
-    // Both are tried before either can fail the run, so that the patch is never lost.
-    let printed = report.patch.as_ref().map_or(Ok(()), |patch| {
-        io::stdout().write_all(&patch.diff).and_then(|()| io::stdout().flush())
-    });
-    if report.end == End::Interrupted && report.patch.is_none() && report.unconfirmed.is_empty() {
-        return Ok(INTERRUPTED);
-    }
-    report.save(out)?;
-    terminal.say(&format!("report: {}", out.join("report.json").display()));
-    if let Err(error) = printed
-        && error.kind() != io::ErrorKind::BrokenPipe
-    {
-        return Err(Failure::new(
-            format!("cannot print the patch: {error}"),
-            "take patch.diff from the output folder",
-        ));
-    }
-    match &report.patch {
-        Some(patch) if *apply && !settings.project.stop.is_raised() => {
-            patch.apply(&settings.project.dir)?;
-            terminal.say("applied");
-            Ok(0)
+fn run(command: Command, terminal: &Terminal) -> Result<u8, Failure> {
+    match command {
+        Command::Repair { project, search, share } => {
+            repair::run(&project.resolve(terminal)?.search(search).share(share)?, terminal)
         }
-        Some(_) if !apply => Ok(0),
-        None if report.end != End::Interrupted => Ok(NO_REPAIR),
-        _ => Ok(INTERRUPTED),
+        Command::Pool(command) => pool::run(command, terminal),
+        Command::Landscape(options) => landscape::run(options, terminal),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "mwrepair", &mut script);
+            print(&script).map(|()| 0)
+        }
+    }
+}
+
+/// Writes a result to standard output. A closed pipe is no fault.
+fn print(result: &[u8]) -> Result<(), Failure> {
+    match io::stdout().write_all(result).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
+            format!("cannot print the result: {error}"),
+            "take it from the output folder",
+        )),
+        _ => Ok(()),
     }
 }

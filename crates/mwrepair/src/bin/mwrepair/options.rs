@@ -1,12 +1,13 @@
 //! The command line and `mwrepair.toml`, resolved once into settings.
 
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::ffi::OsString;
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
+use std::{env, fs, io};
 
-use mwrepair::apr_exec::Confinement;
-use mwrepair::{Operators, Report, Settings, SizePolicy, Strategy};
+use mwrepair::apr_exec::{Confinement, JobArray, Shard};
+use mwrepair::{Operators, Settings, SizePolicy, StrategyKind};
 use serde::Deserialize;
 
 use crate::advice::Failure;
@@ -16,10 +17,15 @@ use crate::terminal::Terminal;
 const CONFIG: &str = "mwrepair.toml";
 const DEFAULT_OUT: &str = "mwrepair.out";
 const MOST_JOBS: usize = 1024;
+/// A process that only waits for Slurm may be on a login node.
+const JOBS_WHILE_WAITING: NonZeroUsize = NonZeroUsize::new(2).unwrap();
 
-#[derive(Default, clap::Args, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Options {
+/// What every command that runs tests takes.
+#[derive(clap::Args)]
+pub struct ProjectOptions {
+    /// The project
+    #[arg(default_value = ".")]
+    dir: PathBuf,
     /// Runs the tests [default: guessed for Cargo, pytest, CMake, Make, Maven and Gradle]
     #[arg(long, value_name = "CMD")]
     test: Option<String>,
@@ -32,45 +38,21 @@ pub struct Options {
     /// A file or folder that may not be edited
     #[arg(long, value_name = "PATH")]
     exclude: Vec<PathBuf>,
-    /// A failing test to fix; the others may go on failing [default: all that fail]
-    #[arg(long, value_name = "TEST")]
-    target: Vec<String>,
-    /// Seeds the choice of probes [default: 0]
+    /// Seeds every random choice [default: 0, or that of the pool]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// How many candidates run at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Wall time for set-up and search [default: 600]
+    /// Wall time, with set-up [default: 600]
     #[arg(long, value_name = "SECONDS")]
     time_limit: Option<NonZeroU64>,
-    /// Stop after this many candidates
-    #[arg(long, value_name = "N")]
-    max_candidates: Option<u64>,
-    /// Search on to the limits, instead of stopping soon after the first patch
-    #[arg(long)]
-    keep_going: bool,
-    /// Where the report and the patch are written [default: mwrepair.out]
+    /// Where results and the pool are kept [default: mwrepair.out]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Write the patch into the project, unless its files have changed meanwhile
-    #[arg(long)]
-    apply: bool,
-    /// Whether edits are combined [default: mwu]
-    #[arg(long)]
-    strategy: Option<Strategy>,
     /// Which edits to try [default: all]
     #[arg(long)]
     operators: Option<Operators>,
-    /// What chooses how many edits a probe holds [default: density]
-    #[arg(long, value_name = "NAME")]
-    policy: Option<SizePolicy>,
-    /// Do not learn conditions from how the tests run
-    #[arg(long)]
-    no_conditions: bool,
-    /// Do not archive and cross partial repairs
-    #[arg(long)]
-    no_archive: bool,
     /// Build each candidate and run the whole test command, with no shortcut
     #[arg(long)]
     plain: bool,
@@ -83,33 +65,130 @@ pub struct Options {
     memory_limit: Option<NonZeroU64>,
     /// A folder outside the project that the commands need to write (command line only)
     #[arg(long, value_name = "PATH")]
-    #[serde(skip)]
     writable: Vec<PathBuf>,
     /// Run candidates with all your rights; they may delete your files (command line only)
     #[arg(long)]
-    #[serde(skip)]
     no_sandbox: bool,
 }
 
-/// All that one run needs.
-pub struct Run {
-    pub settings: Settings,
-    pub seed: u64,
-    pub out: PathBuf,
-    pub apply: bool,
+#[derive(clap::Args)]
+#[command(next_help_heading = "Search")]
+pub struct SearchOptions {
+    /// A failing test to fix; the others may go on failing [default: all that fail]
+    #[arg(long, value_name = "TEST")]
+    target: Vec<String>,
+    /// Stop after this many candidates
+    #[arg(long, value_name = "N")]
+    max_candidates: Option<u64>,
+    /// Search on to the limits, instead of stopping soon after the first patch
+    #[arg(long)]
+    keep_going: bool,
+    /// Write the patch into the project, unless its files have changed meanwhile
+    #[arg(long)]
+    apply: bool,
+    /// What chooses the candidates [default: mwu]
+    #[arg(long)]
+    strategy: Option<StrategyKind>,
+    /// What chooses how many edits a probe holds [default: density]
+    #[arg(long, value_name = "NAME")]
+    policy: Option<SizePolicy>,
+    /// Do not learn conditions from how the tests run
+    #[arg(long)]
+    no_conditions: bool,
+    /// Do not archive and cross partial repairs
+    #[arg(long)]
+    no_archive: bool,
+    /// Do not use the stored pool
+    #[arg(long)]
+    no_pool: bool,
 }
 
-impl Options {
-    pub fn resolve(self, dir: &Path, terminal: &Terminal) -> Result<Run, Failure> {
+#[derive(clap::Args)]
+#[command(next_help_heading = "Several machines")]
+pub struct ShareOptions {
+    /// Do only part K of N, and write it to a file of its own. The same command with no --shard
+    /// merges the files that it finds
+    #[arg(long, value_name = "K/N", env = "APR_SHARD", hide_env = true)]
+    shard: Option<Shard>,
+    /// Run N shards as a Slurm job array, wait, and merge them
+    #[arg(long, value_name = "N")]
+    slurm: Option<NonZeroU32>,
+    /// An argument for sbatch, as in --sbatch=--partition=short
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, requires = "slurm")]
+    sbatch: Vec<OsString>,
+}
+
+/// `mwrepair.toml`. It comes with the project, so it cannot loosen confinement or submit jobs.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    test: Option<String>,
+    build: Option<String>,
+    source: Vec<PathBuf>,
+    exclude: Vec<PathBuf>,
+    seed: Option<u64>,
+    jobs: Option<NonZeroUsize>,
+    time_limit: Option<NonZeroU64>,
+    out: Option<PathBuf>,
+    operators: Option<Operators>,
+    plain: bool,
+    test_timeout: Option<NonZeroU64>,
+    memory_limit: Option<NonZeroU64>,
+    target: Vec<String>,
+    max_candidates: Option<u64>,
+    keep_going: bool,
+    apply: bool,
+    strategy: Option<StrategyKind>,
+    policy: Option<SizePolicy>,
+    no_conditions: bool,
+    no_archive: bool,
+    no_pool: bool,
+    pub size: Option<NonZeroUsize>,
+}
+
+impl Config {
+    pub fn read(dir: &Path) -> Result<Self, Failure> {
         if !dir.is_dir() {
             return Err(Failure::new(
                 format!("{} is not a folder", dir.display()),
                 "name the project's folder as DIR",
             ));
         }
-        let file = Self::read(&dir.join(CONFIG))?;
-        let mut build = self.build.or(file.build);
-        let test = match self.test.or(file.test) {
+        let path = dir.join(CONFIG);
+        let failure = |cause: &dyn std::fmt::Display, next| {
+            Failure::new(format!("{}: {}", path.display(), cause.to_string().trim_end()), next)
+        };
+        match fs::read_to_string(&path) {
+            Ok(text) => toml::from_str(&text).map_err(|error| {
+                failure(
+                    &error,
+                    "correct that line; the keys are the options of `mwrepair repair --help`",
+                )
+            }),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => Err(failure(&error, "make it a readable file, saved as UTF-8")),
+        }
+    }
+
+    pub fn out(&self, dir: &Path, given: Option<PathBuf>) -> PathBuf {
+        dir.join(given.or(self.out.clone()).unwrap_or_else(|| DEFAULT_OUT.into()))
+    }
+}
+
+/// All that one run needs.
+pub struct Run {
+    pub settings: Settings,
+    pub seed: Option<u64>,
+    pub out: PathBuf,
+    pub apply: bool,
+    pub file: Config,
+}
+
+impl ProjectOptions {
+    pub fn resolve(self, terminal: &Terminal) -> Result<Run, Failure> {
+        let (dir, file) = (&self.dir, Config::read(&self.dir)?);
+        let mut build = self.build.or(file.build.clone());
+        let test = match self.test.or(file.test.clone()) {
             Some(test) => test,
             None => guess::commands(dir, &mut build, terminal)?,
         };
@@ -119,14 +198,14 @@ impl Options {
                 "give the command that runs the tests with --test",
             ));
         }
-        let out = dir.join(self.out.or(file.out).unwrap_or_else(|| DEFAULT_OUT.into()));
-        Report::check_out(&out)?; // better now than after the search
-
-        let mut settings = Settings::new(dir, test);
-        settings.sources = either(self.source, file.source);
-        settings.excluded = either(self.exclude, file.exclude);
-        settings.targets = either(self.target, file.target);
-        settings.jobs = self.jobs.or(file.jobs).unwrap_or(settings.jobs);
+        let (mut settings, out) = (Settings::new(dir, test), file.out(dir, self.out));
+        settings.out = Some(out.clone());
+        settings.sources = either(self.source, &file.source);
+        settings.excluded = either(self.exclude, &file.exclude);
+        // Not every cluster binds a task to its cores.
+        let allotted = env::var("SLURM_CPUS_ON_NODE").ok().and_then(|count| count.parse().ok());
+        let cores = allotted.map_or(settings.jobs, |allotted| settings.jobs.min(allotted));
+        settings.jobs = self.jobs.or(file.jobs).unwrap_or(cores);
         if settings.jobs.get() > MOST_JOBS {
             return Err(Failure::new(
                 format!("there can be at most {MOST_JOBS} jobs"),
@@ -137,12 +216,6 @@ impl Options {
             self.time_limit.or(file.time_limit).map_or(settings.time_limit, seconds);
         settings.operators = self.operators.or(file.operators).unwrap_or_default();
         settings.plain = self.plain || file.plain;
-        settings.search.strategy = self.strategy.or(file.strategy).unwrap_or_default();
-        settings.search.policy = self.policy.or(file.policy).unwrap_or_default();
-        settings.search.max_candidates = self.max_candidates.or(file.max_candidates);
-        settings.search.keep_going = self.keep_going || file.keep_going;
-        settings.search.conditions = !(self.no_conditions || file.no_conditions);
-        settings.search.archive = !(self.no_archive || file.no_archive);
 
         let project = &mut settings.project;
         project.build = build;
@@ -155,33 +228,56 @@ impl Options {
         if let Some(mebibytes) = self.memory_limit.or(file.memory_limit) {
             project.limits.memory = mebibytes.get().saturating_mul(1 << 20);
         }
-        Ok(Run {
-            settings,
-            seed: self.seed.or(file.seed).unwrap_or(0),
-            out,
-            apply: self.apply || file.apply,
-        })
-    }
-
-    fn read(path: &Path) -> Result<Self, Failure> {
-        let failure = |cause: &dyn std::fmt::Display, next| {
-            Failure::new(format!("{}: {}", path.display(), cause.to_string().trim_end()), next)
-        };
-        match fs::read_to_string(path) {
-            Ok(text) => toml::from_str(&text).map_err(|error| {
-                failure(
-                    &error,
-                    "correct that line; the keys are the options of `mwrepair repair --help`",
-                )
-            }),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
-            Err(error) => Err(failure(&error, "make it a readable file, saved as UTF-8")),
-        }
+        Ok(Run { settings, seed: self.seed.or(file.seed), out, apply: false, file })
     }
 }
 
-fn either<T>(given: Vec<T>, stored: Vec<T>) -> Vec<T> {
-    if given.is_empty() { stored } else { given }
+impl Run {
+    pub fn aim_at(mut self, targets: Vec<String>) -> Self {
+        self.settings.targets = either(targets, &self.file.target);
+        self
+    }
+
+    pub fn search(mut self, given: SearchOptions) -> Self {
+        let (file, search) = (&self.file, &mut self.settings.search);
+        search.strategy = given.strategy.or(file.strategy).unwrap_or_default();
+        search.policy = given.policy.or(file.policy).unwrap_or_default();
+        search.max_candidates = given.max_candidates.or(file.max_candidates);
+        search.keep_going = given.keep_going || file.keep_going;
+        search.conditions = !(given.no_conditions || file.no_conditions);
+        search.archive = !(given.no_archive || file.no_archive);
+        self.settings.uses_pool = !(given.no_pool || file.no_pool);
+        self.apply = given.apply || file.apply;
+        self.aim_at(given.target)
+    }
+
+    pub fn share(
+        mut self,
+        ShareOptions { shard, slurm, sbatch }: ShareOptions,
+    ) -> Result<Self, Failure> {
+        self.settings.search.shard = shard.unwrap_or(Shard::WHOLE);
+        match (slurm, shard) {
+            // Each task gets this very command line, and a shard. Only the process that waits applies.
+            (Some(_), Some(_)) => self.apply = false,
+            (Some(tasks), None) => {
+                let program = env::current_exe().map_err(|error| {
+                    Failure::new(
+                        format!("cannot find this program's own file: {error}"),
+                        "submit the shards yourself, with --shard",
+                    )
+                })?;
+                let command = [program.into()].into_iter().chain(env::args_os().skip(1)).collect();
+                self.settings.slurm = Some(JobArray { command, tasks, options: sbatch });
+                self.settings.jobs = self.settings.jobs.min(JOBS_WHILE_WAITING);
+            }
+            (None, _) => {}
+        }
+        Ok(self)
+    }
+}
+
+fn either<T: Clone>(given: Vec<T>, stored: &[T]) -> Vec<T> {
+    if given.is_empty() { stored.into() } else { given }
 }
 
 fn seconds(count: NonZeroU64) -> Duration {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use mwrepair::apr_exec::Confinement;
-use mwrepair::{End, Event, Report, Tally};
+use mwrepair::{Event, Report, Settings, Tally};
 
 const BAR_WIDTH: usize = 20;
 /// The report has more.
@@ -21,8 +21,23 @@ impl Terminal {
         ))
     }
 
+    /// Shows the progress of `work`, which Ctrl-C stops.
+    pub fn watch<T>(
+        &self,
+        settings: &Settings,
+        work: impl FnOnce(&(dyn Fn(Event) + Sync)) -> T,
+    ) -> T {
+        let stop = settings.project.stop.clone();
+        // Without a handler the signal just kills us, which is safe too.
+        let _ = ctrlc::set_handler(move || stop.raise());
+        self.start(settings.time_limit);
+        let result = work(&|event| self.show(event));
+        self.0.finish_and_clear();
+        result
+    }
+
     /// Shows how much of `limit` has passed.
-    pub fn start(&self, limit: Duration) {
+    fn start(&self, limit: Duration) {
         let time = move |state: &ProgressState, out: &mut dyn std::fmt::Write| {
             let full =
                 (state.elapsed().div_duration_f64(limit).min(1.0) * BAR_WIDTH as f64) as usize;
@@ -40,22 +55,25 @@ impl Terminal {
         self.0.enable_steady_tick(Duration::from_millis(200));
     }
 
-    pub fn finish(&self) {
-        self.0.finish_and_clear();
-    }
-
-    /// Test names and paths are the project's text, and must not act on the terminal.
     pub fn say(&self, message: &str) {
-        let message =
-            message.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
-        let _ = self.0.suspend(|| writeln!(io::stderr(), "{message}"));
+        let _ = self.0.suspend(|| writeln!(io::stderr(), "{}", inert(message)));
     }
 
-    pub fn show(&self, event: Event) {
+    fn show(&self, event: Event) {
         match event {
             Event::Stage(stage) => self.0.set_prefix(stage),
             Event::Progress(Tally { candidates, pool, passing, .. }) => {
-                self.0.set_message(format!(": {candidates} tried, {pool} safe, {passing} passing"));
+                let passing =
+                    if passing > 0 { format!(", {passing} passing") } else { String::new() };
+                self.0.set_message(format!(": {candidates} tried, {pool} safe{passing}"));
+            }
+            Event::Tasks { done, all } => {
+                let tasks = format!("{done} of {all} tasks done");
+                // A log has no bar, and a job may wait for hours.
+                if self.0.prefix() != tasks && self.0.is_hidden() {
+                    self.say(&format!("{tasks}{}", self.0.message()));
+                }
+                self.0.set_prefix(tasks);
             }
             Event::Note(note) => self.say(&note),
             Event::Confined { confinement: Confinement::Off, .. } => {
@@ -85,18 +103,7 @@ impl Terminal {
             report.seconds,
         );
         let Some(patch) = &report.patch else {
-            let why = match report.end {
-                End::Exhausted => {
-                    "there is nothing left to try; the fix may lie outside --source, or beyond the operators"
-                }
-                End::CandidateLimit => "reached --max-candidates",
-                End::Interrupted => "interrupted",
-                _ if report.path.is_none() => {
-                    "the time ran out before the search began; raise --time-limit"
-                }
-                _ => "the time ran out; raise --time-limit, or narrow --source",
-            };
-            self.say(&format!("{tried}\nno repair found: {why}"));
+            self.say(&format!("{tried}\nno repair found. {}", report.why_no_repair()));
             if !report.unconfirmed.is_empty() {
                 self.say("the report holds patches that passed the search's tests, but were not confirmed");
             }
@@ -116,4 +123,9 @@ impl Terminal {
             ));
         }
     }
+}
+
+/// Test names and paths are the project's text, and must not act on the terminal.
+pub fn inert(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }

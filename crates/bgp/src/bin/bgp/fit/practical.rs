@@ -1,18 +1,14 @@
 //! Searching with the default preset.
 
-use bgp::symbolic::{Expression, Names, ParseErrorKind, Search, Settings};
+use bgp::symbolic::{
+    DEFAULT_GENERATIONS, Expression, Names, ParseErrorKind, SCORED_ROWS, Search, Settings,
+};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::checkpoint::CheckpointFile;
 use super::{Data, Findings, Options};
 use crate::Result;
 use crate::terminal::{Progress, listed, r_squared};
-
-/// A search that is given no limit runs for this many generations.
-const GENERATIONS: usize = 500;
-
-/// The library scores its result on at most this many rows.
-const SCORED_ROWS: usize = 32_768;
 
 /// Gives the findings, and whether the last checkpoint could be saved.
 pub fn search(
@@ -31,7 +27,7 @@ pub fn search(
     let first = resumed.as_ref().map_or(0, |checkpoint| checkpoint.generation());
     let last = options
         .generations
-        .or(options.time_limit.is_none().then(|| first.saturating_add(GENERATIONS)));
+        .or(options.time_limit.is_none().then(|| first.saturating_add(DEFAULT_GENERATIONS)));
 
     let mut search =
         Search::new(settings).with_threads(options.threads()).with_hook(|generation| {

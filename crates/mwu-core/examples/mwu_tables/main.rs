@@ -1,4 +1,8 @@
 //! Prints Tables II to IV of the paper: iterations, accuracy and CPU-iterations.
+//!
+//! With `--scenario`, the rows are for the CSV that `mwrepair landscape` wrote for a real program.
+
+mod landscape;
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
@@ -10,7 +14,8 @@ use mwu_core::Error;
 use mwu_core::paper::{Algorithm, Scenario, Trial};
 use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
 
-const USAGE: &str = "usage: mwu_tables [--csv] [--runs N] [--max-size K]";
+const USAGE: &str =
+    "usage: mwu_tables [--csv] [--runs N] [--max-size K] [--scenario LANDSCAPE.csv]";
 
 const COLUMNS: [&str; 9] = [
     "scenario",
@@ -29,25 +34,26 @@ const SIZES: [usize; 5] = [64, 256, 1024, 4096, 16_384];
 /// The paper found Distributed intractable beyond this, and has no figures to compare with.
 const LARGEST_DISTRIBUTED: usize = 4096;
 
-type Generate = fn(usize, &mut dyn Rng) -> Result<Scenario, Error>;
+type Generate<'a> = &'a (dyn Fn(usize, &mut dyn Rng) -> Result<Scenario, Error> + Sync);
 
 /// Each of the paper's scenarios, as it is described and as a stand-in that fits its results.
 const DATA: [(&str, &str, Generate); 4] = [
-    ("random", "uniform", Scenario::uniform),
-    ("random", "product", Scenario::product),
-    ("unimodal", "formula", Scenario::formula),
-    ("unimodal", "ramp", |arms, _| Scenario::ramp(arms)),
+    ("random", "uniform", &Scenario::uniform),
+    ("random", "product", &Scenario::product),
+    ("unimodal", "formula", &Scenario::formula),
+    ("unimodal", "ramp", &|arms, _| Scenario::ramp(arms)),
 ];
 
 struct Options {
     csv: bool,
     runs: usize,
     max_size: usize,
+    landscape: Option<String>,
 }
 
 impl Options {
     fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self, String> {
-        let mut options = Self { csv: false, runs: 100, max_size: usize::MAX };
+        let mut options = Self { csv: false, runs: 100, max_size: usize::MAX, landscape: None };
         while let Some(flag) = arguments.next() {
             let mut number = |least: usize| {
                 let number = arguments.next().and_then(|text| text.parse().ok());
@@ -58,6 +64,7 @@ impl Options {
                 "--csv" => options.csv = true,
                 "--runs" => options.runs = number(1)?,
                 "--max-size" => options.max_size = number(SIZES[0])?,
+                "--scenario" => options.landscape = Some(arguments.next().ok_or(USAGE)?),
                 _ => return Err(USAGE.into()),
             }
         }
@@ -108,14 +115,21 @@ fn print_row(cells: [impl AsRef<str>; 9], csv: bool) -> io::Result<()> {
 }
 
 fn print_tables() -> Result<(), Box<dyn std::error::Error>> {
-    let Options { csv, runs, max_size } = Options::parse(std::env::args().skip(1))?;
+    let Options { csv, runs, max_size, landscape } = Options::parse(std::env::args().skip(1))?;
+    let read = |path: String| landscape::read(&path).map_err(|error| format!("{path}: {error}"));
+    let (series, values) = landscape.map(read).transpose()?.unwrap_or_default();
+    let measured: Generate = &|_, _| Scenario::new(values.clone());
+    let (sizes, scenarios) = match values.len() {
+        0 => (SIZES.to_vec(), DATA.to_vec()),
+        arms => (vec![arms], vec![("landscape", series, measured)]),
+    };
     print_row(COLUMNS, csv)?;
-    for size in SIZES.into_iter().filter(|&size| size <= max_size) {
+    for size in sizes.into_iter().filter(|&size| size <= max_size) {
         for algorithm in Algorithm::ALL {
             if algorithm == Algorithm::Distributed && size > LARGEST_DISTRIBUTED {
                 continue;
             }
-            for (scenario, data, generate) in DATA {
+            for &(scenario, data, generate) in &scenarios {
                 let trials = trials(algorithm, generate, size, runs)?;
                 let rounds = mean_and_deviation(&trials, |trial| trial.progress.rounds as f64);
                 let accuracy = mean_and_deviation(&trials, |trial| 100.0 * trial.accuracy);

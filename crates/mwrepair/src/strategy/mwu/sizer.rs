@@ -4,9 +4,11 @@ use mwu_core::paper::Algorithm;
 use mwu_core::{Density, Draw, Error, Exp3Ix, Policy, geometric_sizes};
 use rand::Rng;
 
-use crate::SizePolicy;
+use crate::{SizePolicy, Weights};
 
 const LARGEST_PROBE: usize = 256;
+/// A history that grows to this length loses every other entry.
+const LONGEST_HISTORY: usize = 128;
 
 /// A bandit whose arms are probe sizes.
 pub(super) struct Sizer {
@@ -14,6 +16,10 @@ pub(super) struct Sizer {
     sizes: Vec<usize>,
     policy: Box<dyn Policy>,
     most_safe_edits: usize,
+    rewards: u64,
+    history: Vec<(u64, Vec<f64>)>,
+    /// How many rewards lie between two entries.
+    stride: u64,
 }
 
 impl Sizer {
@@ -26,7 +32,8 @@ impl Sizer {
             SizePolicy::Slate => Algorithm::Slate.policy(sizes.len(), rng)?,
             SizePolicy::Distributed => Algorithm::Distributed.policy(sizes.len(), rng)?,
         };
-        Ok(Self { kind, sizes, policy, most_safe_edits: 1 })
+        let history = vec![(0, policy.probabilities())];
+        Ok(Self { kind, sizes, policy, most_safe_edits: 1, rewards: 0, history, stride: 1 })
     }
 
     /// A draw, and the size that it stands for.
@@ -44,7 +51,28 @@ impl Sizer {
             SizePolicy::Density => self.sizes[draw.arm()],
             _ => self.most_safe_edits,
         };
-        self.policy.tell_one(draw, safe_edits as f64 / full_reward as f64)
+        self.policy.tell_one(draw, safe_edits as f64 / full_reward as f64)?;
+        self.rewards += 1;
+        if self.rewards.is_multiple_of(self.stride) {
+            self.history.push((self.rewards, self.policy.probabilities()));
+        }
+        if self.history.len() > LONGEST_HISTORY {
+            self.stride *= 2;
+            self.history.retain(|(rewards, _)| rewards.is_multiple_of(self.stride));
+        }
+        Ok(())
+    }
+
+    /// Learns from another process's probe. Its bandit is taken to lean as this one does.
+    pub fn overhear(&mut self, size: usize, is_safe: bool) -> Result<(), Error> {
+        let Some(arm) = self.sizes.iter().position(|own| *own >= size) else { return Ok(()) };
+        let chance = self.policy.probabilities()[arm].clamp(0.01, 1.0);
+        self.tell(Draw::new(arm, chance), size * usize::from(is_safe))
+    }
+
+    pub fn weights(&self) -> Weights {
+        let weights = || Weights { sizes: self.sizes.clone(), history: self.history.clone() };
+        if self.rewards > 0 { weights() } else { Weights::default() }
     }
 
     /// For a draw that gave no new probe. Exp3-IX learns from losses, so it would take silence for
@@ -55,9 +83,9 @@ impl Sizer {
         }
     }
 
-    pub fn favourite(&self) -> usize {
+    pub fn favourite(&self) -> Option<usize> {
         let by_record = || self.policy.recommended().filter(|_| self.kind != SizePolicy::Density);
-        self.sizes[by_record().unwrap_or(self.policy.leader())]
+        (self.rewards > 0).then(|| self.sizes[by_record().unwrap_or(self.policy.leader())])
     }
 }
 

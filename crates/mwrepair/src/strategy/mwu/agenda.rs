@@ -6,9 +6,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use apr_mutate::{Edit, EditQueue, Patch, StatementId};
 
-use super::Space;
-use super::pool::{Effect, Member, Pool};
-use crate::{Executor, Readiness};
+use super::pool::{Effect, Member};
+use crate::{Executor, Readiness, Space, Tried, Turn};
 
 /// How many single edits a lane is dealt, and so builds, at first and at most. A build has a fixed
 /// cost and one for each switch. Growing from the one to the other keeps both in proportion to how
@@ -76,24 +75,79 @@ impl Lane {
     }
 }
 
+/// Edits that no lane has been dealt, best first.
+struct Supply<'a> {
+    space: Space<'a>,
+    queue: EditQueue,
+    /// Those that the stored pool has found harmful, which come after all others. `None` if it is not asked.
+    put_off: Option<VecDeque<Edit>>,
+}
+
+impl<'a> Supply<'a> {
+    fn new(space: Space<'a>, ranked: &[(StatementId, f64)], uses_stored: bool) -> Self {
+        Self {
+            space,
+            queue: EditQueue::new(ranked.to_vec()),
+            put_off: uses_stored.then(VecDeque::new),
+        }
+    }
+
+    fn next(&mut self, suits: impl Fn(&Edit) -> bool) -> Option<Edit> {
+        let Space { program, operators, stored, .. } = self.space;
+        while let Some((edit, _)) = self.queue.next(program, operators) {
+            match &mut self.put_off {
+                _ if !self.space.allows(&edit) || !suits(&edit) => {}
+                Some(later) if stored.harmful.contains(&edit.id().as_u64()) => {
+                    later.push_back(edit)
+                }
+                _ => return Some(edit),
+            }
+        }
+        self.put_off.as_mut()?.pop_front()
+    }
+
+    /// Fills the hand of the turn's lane up to `batch`, dealing round the table so that every lane
+    /// gets some of the best. Returns whether that lane got any.
+    fn deal(
+        &mut self,
+        turn: &Turn,
+        lanes: &mut [Lane],
+        batch: usize,
+        hand: fn(&mut Lane) -> &mut VecDeque<Edit>,
+    ) -> bool {
+        let held = hand(&mut lanes[turn.lane]).len();
+        let seats = (0..lanes.len()).cycle().skip(turn.lane);
+        for seat in seats.take(batch.saturating_sub(held) * lanes.len()) {
+            let hand = hand(&mut lanes[seat]);
+            if hand.len() < batch {
+                let Some(edit) = self.next(|edit| turn.tried.is_new(&edit.clone().into())) else {
+                    break;
+                };
+                hand.push_back(edit);
+            }
+        }
+        hand(&mut lanes[turn.lane]).len() > held
+    }
+}
+
 pub(super) struct Agenda<'a> {
     space: Space<'a>,
-    singles: EditQueue,
-    slow: EditQueue,
+    singles: Supply<'a>,
+    slow: Supply<'a>,
     lanes: Vec<Lane>,
     opened: HashSet<StatementId>,
     unvisited: VecDeque<StatementId>,
     spent: [u64; 4],
     /// Whether edits that were cut short get their second look now.
-    pub retries: bool,
+    retries: bool,
 }
 
 impl<'a> Agenda<'a> {
-    pub fn new(space: Space<'a>) -> Self {
+    pub fn new(space: Space<'a>, uses_stored: bool) -> Self {
         Self {
             space,
-            singles: EditQueue::new(space.suspects.to_vec()),
-            slow: EditQueue::new(space.slow_suspects.to_vec()),
+            singles: Supply::new(space, space.suspects, uses_stored),
+            slow: Supply::new(space, space.slow_suspects, uses_stored),
             lanes: Vec::new(),
             opened: HashSet::new(),
             unvisited: VecDeque::new(),
@@ -115,15 +169,18 @@ impl<'a> Agenda<'a> {
     }
 
     /// Brings an edit that the lane can run to its front or, if it has none, refills it for a build.
-    /// No more than `wanted` candidates are still to be tried.
-    pub fn deal(&mut self, lane: usize, wanted: usize, executor: &impl Executor) {
-        let is_ready = |edit: &Edit| executor.readiness(edit) == Readiness::Ready;
+    pub fn deal(&mut self, turn: &Turn) {
+        let Turn { lane, executor, wanted, tried, .. } = *turn;
+        self.set_lanes(turn.lanes);
+        self.retries = !turn.is_convinced;
+        let is_new = |edit: &Edit| !tried.has(&edit.clone().into());
+        let is_ready = |edit: &Edit| executor.readiness(edit) == Readiness::Ready && is_new(edit);
         // The compiler will refuse some.
         let batch = self.lanes[lane].batch().min(wanted.saturating_add(wanted / 2 + SLOW_BATCH));
         while !self.lanes[lane].singles.front().is_some_and(is_ready) {
             let Lane { singles, needing_builds, doubtful, .. } = &mut self.lanes[lane];
             let mut unprepared = Vec::new();
-            for edit in std::mem::take(singles) {
+            for edit in std::mem::take(singles).into_iter().filter(is_new) {
                 match executor.readiness(&edit) {
                     Readiness::Ready => singles.push_back(edit),
                     Readiness::Unprepared => unprepared.push(edit),
@@ -134,18 +191,12 @@ impl<'a> Agenda<'a> {
             }
             let has_ready = !singles.is_empty();
             singles.extend(unprepared);
-            if has_ready
-                || !deal(self.space, &mut self.singles, &mut self.lanes, lane, batch, |lane| {
-                    &mut lane.singles
-                })
-            {
+            if has_ready || !self.singles.deal(turn, &mut self.lanes, batch, |it| &mut it.singles) {
                 break;
             }
         }
         if self.lanes[lane].slow.is_empty() {
-            deal(self.space, &mut self.slow, &mut self.lanes, lane, SLOW_BATCH, |lane| {
-                &mut lane.slow
-            });
+            self.slow.deal(turn, &mut self.lanes, SLOW_BATCH, |it| &mut it.slow);
         }
         if self.lanes[lane].singles.is_empty() {
             let taken = self
@@ -157,11 +208,11 @@ impl<'a> Agenda<'a> {
     }
 
     /// What the lane should build now, if anything. `is_idle` says that it has nothing else to do.
-    pub fn due_preparation(
-        &mut self,
+    pub fn due_preparation<'e>(
+        &'e mut self,
         lane: usize,
-        pool: &Pool,
-        executor: &impl Executor,
+        pooled: impl Iterator<Item = &'e Edit> + Clone,
+        executor: &dyn Executor,
         is_idle: bool,
     ) -> Option<Vec<Edit>> {
         let lane = &mut self.lanes[lane];
@@ -173,7 +224,7 @@ impl<'a> Agenda<'a> {
             .take(if self.retries { SLOW_BATCH } else { 0 })
             .flat_map(Patch::edits);
         let waiting =
-            lane.slow.iter().take(SLOW_BATCH).chain(cut_short).chain(unasked).chain(pool.edits());
+            lane.slow.iter().take(SLOW_BATCH).chain(cut_short).chain(unasked).chain(pooled);
         let interval =
             if lane.singles.is_empty() { WORK_BETWEEN_BUILDS / 10 } else { WORK_BETWEEN_BUILDS };
         let first = match lane.singles.front().filter(is_unprepared) {
@@ -208,12 +259,12 @@ impl<'a> Agenda<'a> {
 
     /// Puts the edits that are new at the front of a lane.
     pub fn adopt(&mut self, lane: usize, mut edits: Vec<Edit>) {
-        edits.retain(|edit| self.singles.claim(edit));
+        edits.retain(|edit| self.singles.queue.claim(edit));
         edits.into_iter().rev().for_each(|edit| self.lanes[lane].singles.push_front(edit));
     }
 
-    pub fn has_singles(&self, lane: usize) -> bool {
-        !self.lanes[lane].singles.is_empty()
+    pub fn next_single(&self, lane: usize) -> Option<&Edit> {
+        self.lanes[lane].singles.front()
     }
 
     pub fn take_single(&mut self, lane: usize) -> Option<Edit> {
@@ -222,8 +273,14 @@ impl<'a> Agenda<'a> {
     }
 
     /// The three kinds of slow work take turns.
-    pub fn take_slow(&mut self, lane: usize, executor: &impl Executor) -> Option<Slow> {
+    pub fn take_slow(
+        &mut self,
+        lane: usize,
+        executor: &dyn Executor,
+        tried: Tried,
+    ) -> Option<Slow> {
         let lane = &mut self.lanes[lane];
+        while lane.slow.pop_front_if(|edit| tried.has(&edit.clone().into())).is_some() {}
         let is_runnable = |edit: &Edit| executor.readiness(edit) != Readiness::Unprepared;
         let is_due = |patch: &mut Patch| self.retries && patch.edits().iter().all(is_runnable);
         lane.slow_turns += 1;
@@ -237,7 +294,7 @@ impl<'a> Agenda<'a> {
         })
     }
 
-    pub fn take_unasked(&mut self, lane: usize, executor: &impl Executor) -> Option<Member> {
+    pub fn take_unasked(&mut self, lane: usize, executor: &dyn Executor) -> Option<Member> {
         self.lanes[lane].unasked.iter_mut().find_map(|queue| {
             queue.retain(|member| {
                 matches!(executor.readiness(&member.edit), Readiness::Ready | Readiness::Unprepared)
@@ -275,10 +332,11 @@ impl<'a> Agenda<'a> {
     }
 
     /// The likeliest edits of the next opened statement, if the lane has room to ask about them.
-    pub fn take_opened(&mut self, lane: usize) -> Vec<Edit> {
+    pub fn take_opened(&mut self, lane: usize, tried: Tried) -> Vec<Edit> {
         let has_room = self.lanes[lane].unasked[0].len() <= MOST_UNASKED;
         while let Some(statement) = self.unvisited.pop_front_if(|_| has_room) {
-            let edits = self.best_edits(vec![(statement, 1.0)], OPENED_EDITS);
+            let mut edits = self.best_edits(&[(statement, 1.0)], OPENED_EDITS);
+            edits.retain(|edit| tried.is_new(&edit.clone().into()));
             if !edits.is_empty() {
                 return edits;
             }
@@ -291,40 +349,12 @@ impl<'a> Agenda<'a> {
         let place = edit.statements().next().map_or(0, StatementId::index);
         let nearby =
             self.space.program.statements().skip(place.saturating_sub(NEARBY)).take(2 * NEARBY + 1);
-        self.best_edits(
-            nearby.filter_map(|at| Some((at, *suspicion.get(&at)?))).collect(),
-            NEAR_EDITS,
-        )
+        let ranked = nearby.filter_map(|at| Some((at, *suspicion.get(&at)?)));
+        self.best_edits(&Vec::from_iter(ranked), NEAR_EDITS)
     }
 
-    fn best_edits(&self, ranked: Vec<(StatementId, f64)>, count: usize) -> Vec<Edit> {
-        let mut queue = EditQueue::new(ranked);
-        std::iter::from_fn(|| next_allowed(self.space, &mut queue)).take(count).collect()
+    fn best_edits(&self, ranked: &[(StatementId, f64)], count: usize) -> Vec<Edit> {
+        let mut supply = Supply::new(self.space, ranked, false);
+        std::iter::from_fn(|| supply.next(|_| true)).take(count).collect()
     }
-}
-
-fn next_allowed(space: Space, queue: &mut EditQueue) -> Option<Edit> {
-    let edits = std::iter::from_fn(|| queue.next(space.program, space.operators));
-    edits.map(|(edit, _)| edit).find(|edit| space.allows_exits || !edit.exits())
-}
-
-/// Fills the hand of lane `dry` up to `batch`, dealing round the table so that every lane gets some
-/// of the best. Returns whether that lane got any.
-fn deal(
-    space: Space,
-    queue: &mut EditQueue,
-    lanes: &mut [Lane],
-    dry: usize,
-    batch: usize,
-    hand: fn(&mut Lane) -> &mut VecDeque<Edit>,
-) -> bool {
-    let held = hand(&mut lanes[dry]).len();
-    for seat in (0..lanes.len()).cycle().skip(dry).take(batch.saturating_sub(held) * lanes.len()) {
-        let hand = hand(&mut lanes[seat]);
-        if hand.len() < batch {
-            let Some(edit) = next_allowed(space, queue) else { break };
-            hand.push_back(edit);
-        }
-    }
-    hand(&mut lanes[dry]).len() > held
 }

@@ -40,6 +40,11 @@ pub(super) struct Member {
 }
 
 impl Member {
+    /// An edit that is not known to do anything to the targets.
+    pub fn idle(edit: Edit, score: f64) -> Self {
+        Self { edit, score, effect: Effect::None, fixed: 0, is_slow: false, opened: Vec::new() }
+    }
+
     fn place(&self) -> Option<StatementId> {
         self.edit.statements().next()
     }
@@ -71,6 +76,7 @@ impl Pool {
     /// A full pool gives up the lighter of two members drawn at random.
     pub fn admit(&mut self, mut member: Member, rng: &mut impl Rng) {
         member.opened.sort_unstable();
+        self.members.retain(|old| old.edit != member.edit);
         self.members.push(member);
         if self.len() > CAPACITY {
             let [first, second] = [(); 2].map(|()| rng.random_range(0..self.len()));

@@ -1,22 +1,23 @@
 //! What a run found, and its form on the disk.
 
+mod listing;
+mod page;
+
 use std::fs;
-use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use apr_exec::Confinement;
+use apr_exec::stored::JOURNALS;
+use apr_exec::{Confinement, Shard};
 use apr_mutate::{Appraisal, Caveat, Patch, Program, SourceFile};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::engine::{Bench, Ground};
-use crate::{End, Error, Settings, Strategy, Tally};
+use crate::{End, Error, Settings, Tally, Weights, out};
+use listing::Listing;
 
 const FORMAT_VERSION: u32 = 1;
-const REPORT_FILE: &str = "report.json";
-const PATCH_FILE: &str = "patch.diff";
-const EARLIER_FILE: &str = "earlier.diff";
 
 /// What a run found. As JSON, it is `report.json`.
 #[derive(Clone, Debug, Serialize)]
@@ -33,8 +34,10 @@ pub struct Report {
     /// What it tried.
     #[serde(flatten)]
     pub tally: Tally,
-    /// Whether edits were combined.
-    pub strategy: Strategy,
+    /// How many safe edits the stored pool gave.
+    pub stored: usize,
+    /// What chose the candidates.
+    pub strategy: String,
     /// How many workers there were.
     pub jobs: usize,
     /// The tests that had to be fixed.
@@ -57,10 +60,14 @@ pub struct Report {
     pub setup_seconds: f64,
     /// The part of it spent on candidates, with their builds.
     pub search_seconds: f64,
-    /// How many images were built, with the attempts that the compiler refused.
+    /// How many batches of edits were built, with the attempts that the compiler refused.
     pub builds: usize,
     /// The time that they took, summed over the workers.
     pub build_seconds: f64,
+    /// How the bandit leant.
+    pub weights: Weights,
+    #[serde(skip)]
+    pub(crate) listings: Vec<Listing>,
 }
 
 /// A patch, in the forms that people and tools need.
@@ -115,7 +122,8 @@ impl Report {
             unconfirmed: Vec::new(),
             end: End::TimeLimit,
             tally: Tally::default(),
-            strategy: settings.search.strategy,
+            stored: 0,
+            strategy: format!("{:?}", settings.search.strategy).to_lowercase(),
             jobs: settings.jobs.get(),
             targets: Vec::new(),
             flaky: Vec::new(),
@@ -129,6 +137,8 @@ impl Report {
             search_seconds: 0.0,
             builds: 0,
             build_seconds: 0.0,
+            weights: Weights::default(),
+            listings: Vec::new(),
         }
     }
 
@@ -136,6 +146,7 @@ impl Report {
         let builds = || benches.iter().flat_map(|bench| &bench.builds);
         (self.builds, self.build_seconds) =
             (builds().count(), builds().sum::<Duration>().as_secs_f64());
+        self.listings = Listing::all(ground);
         let baseline = &ground.baseline;
         self.targets = baseline.names(&baseline.targets());
         self.flaky = baseline.names(&baseline.flaky());
@@ -150,52 +161,48 @@ impl Report {
         });
     }
 
+    /// Where in `out` the report of a shard belongs. That of a whole run lies in `out` itself.
+    pub fn folder(out: &Path, shard: Shard) -> PathBuf {
+        if shard == Shard::WHOLE { out.into() } else { out.join(JOURNALS).join(shard.label()) }
+    }
+
+    pub(crate) fn end_of(out: &Path, shard: Shard) -> Option<End> {
+        End::deserialize(read(&Self::folder(out, shard))?.get("end")?).ok()
+    }
+
     /// Fails if [`save`](Self::save) could not write to `out`, or would overwrite a file that is not
     /// from an earlier run. It leaves nothing behind.
     pub fn check_out(out: &Path) -> Result<(), Error> {
-        let earlier = fs::read(out.join(REPORT_FILE))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
-        let is_ours = earlier.is_some_and(|report| {
-            ["format_version", "candidates"].iter().all(|key| report.get(key).is_some())
-        });
-        let mut files =
-            [REPORT_FILE, PATCH_FILE, EARLIER_FILE].map(|name| out.join(name)).into_iter();
-        if let Some(foreign) = files.find(|file| !is_ours && file.exists()) {
-            return Err(Error::ForeignOutput(foreign));
-        }
-        let nearest = out.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
-        tempfile::tempfile_in(nearest)
-            .map(drop)
-            .map_err(|source| Error::Output { path: out.to_owned(), source })
+        let earlier = read(out).filter(|report| report.get("candidates").is_some());
+        let version = earlier.and_then(|report| report.get("format_version")?.as_u64());
+        out::check(
+            out,
+            &[out::REPORT, out::PAGE, out::PATCH, out::EARLIER_PATCH],
+            version.is_some(),
+        )
     }
 
-    /// Writes `report.json` and, for a repair, `patch.diff` into `out`, in place of earlier ones.
-    /// A folder that is new or empty is made to ignore itself in git.
+    /// Writes `report.json`, `report.html` and, for a repair, `patch.diff` into `out`, in place of
+    /// earlier ones. A folder that is new or empty is made to ignore itself in git.
     pub fn save(&self, out: &Path) -> Result<(), Error> {
         Self::check_out(out)?;
-        let write = |name: &str, bytes: &[u8]| {
-            let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-            let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(out)?;
-            file.write_all(bytes)?;
-            file.persist(out.join(name)).map(drop).map_err(io::Error::from)
-        };
-        let save = || {
-            fs::create_dir_all(out)?;
-            if fs::read_dir(out)?.next().is_none() {
-                write(".gitignore", b"*\n")?;
+        out::prepare(out)?;
+        let json =
+            serde_json::to_string_pretty(self).map_err(|error| out::failure(out)(error.into()))?;
+        out::write(out, out::REPORT, (json + "\n").as_bytes())?;
+        match &self.patch {
+            Some(patch) => out::write(out, out::PATCH, &patch.diff)?,
+            // It is kept, but must not pass for this run's.
+            None if out.join(out::PATCH).exists() => {
+                fs::rename(out.join(out::PATCH), out.join(out::EARLIER_PATCH))
+                    .map_err(out::failure(out))?
             }
-            write(REPORT_FILE, format!("{}\n", serde_json::to_string_pretty(self)?).as_bytes())?;
-            match &self.patch {
-                Some(patch) => write(PATCH_FILE, &patch.diff)?,
-                // It is kept, but must not pass for this run's.
-                None if out.join(PATCH_FILE).exists() => {
-                    fs::rename(out.join(PATCH_FILE), out.join(EARLIER_FILE))?
-                }
-                None => {}
-            }
-            Ok(())
-        };
-        save().map_err(|source| Error::Output { path: out.to_owned(), source })
+            None => {}
+        }
+        out::write(out, out::PAGE, self.to_html().as_bytes())
     }
+}
+
+fn read(out: &Path) -> Option<Value> {
+    serde_json::from_slice(&fs::read(out.join(out::REPORT)).ok()?).ok()
 }

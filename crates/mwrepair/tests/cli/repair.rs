@@ -1,123 +1,9 @@
-//! The program, as a user runs it.
+//! `mwrepair repair`.
 
-#[path = "../../apr-exec/tests/common/processes.rs"]
-mod processes;
-
-use std::collections::BTreeMap;
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
 
-use processes::is_running;
-use serde_json::Value;
-
-const BUILD: &str = "--build=cc -o run test_max.c max.c";
-const MAX: &str = "int max(int a, int b)\n{\n    if (a < b)\n        return a;\n    return b;\n}\n";
-const TEST_MAX: &str = r#"#include <stdio.h>
-int max(int, int);
-int main(void) {
-    printf("%s: equal\n", max(2, 2) == 2 ? "PASS" : "FAIL");
-    printf("%s: larger\n", max(1, 2) == 2 && max(4, 3) == WANTED ? "PASS" : "FAIL");
-    return 0;
-}
-"#;
-
-struct Project {
-    dir: PathBuf,
-    temp: PathBuf,
-    _outer: tempfile::TempDir,
-}
-
-struct Outcome {
-    status: Option<i32>,
-    patch: String,
-    messages: String,
-}
-
-impl Project {
-    fn new(files: &[(&str, &str)]) -> Self {
-        let outer = tempfile::tempdir().unwrap();
-        let (dir, temp) = (outer.path().join("my prójèct"), outer.path().join("temp"));
-        fs::create_dir(&temp).unwrap();
-        for (path, text) in files {
-            fs::create_dir_all(dir.join(path).parent().unwrap()).unwrap();
-            fs::write(dir.join(path), text).unwrap();
-        }
-        Self { dir, temp, _outer: outer }
-    }
-
-    /// `max` returns the smaller value. It can be repaired only if `wanted` is 4.
-    fn max(wanted: i32) -> Self {
-        Self::new(&[
-            ("max.c", MAX),
-            ("test_max.c", &TEST_MAX.replace("WANTED", &wanted.to_string())),
-        ])
-    }
-
-    fn copy_of(folder: &str) -> Self {
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder);
-        let files = contents(&source);
-        Self::new(&Vec::from_iter(
-            files.iter().map(|(path, bytes)| (path.as_str(), str::from_utf8(bytes).unwrap())),
-        ))
-    }
-
-    fn start(&self, flags: &[&str]) -> Child {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mwrepair"));
-        command.arg("repair").arg(&self.dir).args(flags).env("TMPDIR", &self.temp);
-        command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-    }
-
-    fn repair(&self, flags: &[&str]) -> Outcome {
-        let before = contents(&self.dir);
-        let outcome = finish(self.start(flags));
-        assert!(flags.contains(&"--apply") || contents(&self.dir) == before, "the project changed");
-        assert_eq!(fs::read_dir(&self.temp).unwrap().count(), 0, "scratch files are left");
-        outcome
-    }
-
-    fn patch(&self, flags: &[&str]) -> String {
-        let outcome = self.repair(flags);
-        assert_eq!(outcome.status, Some(0), "{}", outcome.messages);
-        outcome.patch
-    }
-
-    fn report(&self) -> Value {
-        serde_json::from_slice(&fs::read(self.dir.join("mwrepair.out/report.json")).unwrap())
-            .unwrap()
-    }
-}
-
-fn finish(child: Child) -> Outcome {
-    let output = child.wait_with_output().unwrap();
-    let [patch, messages] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Outcome { status: output.status.code(), patch, messages }
-}
-
-fn contents(dir: &Path) -> BTreeMap<String, Vec<u8>> {
-    let is_output = |name: &std::ffi::OsStr| name == "mwrepair.out" || name == "__pycache__";
-    let walk = ignore::WalkBuilder::new(dir)
-        .standard_filters(false)
-        .filter_entry(move |entry| !is_output(entry.file_name()))
-        .build();
-    let files = walk.flatten().filter(|entry| entry.path().is_file());
-    files
-        .map(|file| {
-            (
-                file.path().strip_prefix(dir).unwrap().display().to_string(),
-                fs::read(file.path()).unwrap(),
-            )
-        })
-        .collect()
-}
-
-fn await_that(condition: impl Fn() -> bool) {
-    let pause = || std::thread::sleep(Duration::from_millis(10));
-    assert!(std::iter::repeat_with(pause).take(3000).any(|()| condition()));
-}
+use crate::processes::is_running;
+use crate::*;
 
 #[test]
 fn repairs_the_c_sample_on_either_path() {
@@ -309,6 +195,26 @@ fn every_policy_is_taken_by_its_name() {
 }
 
 #[test]
+fn every_strategy_is_taken_by_its_name() {
+    let project = Project::max(4);
+    for strategy in ["mwu", "ae", "rsrepair", "genprog"] {
+        let flags = [BUILD, "--test=./run", "--strategy", strategy, "--max-candidates=300"];
+        project.patch(&flags);
+        assert_eq!(project.report()["strategy"], strategy);
+    }
+}
+
+#[test]
+fn completions_know_the_commands_and_their_options() {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_mwrepair")).args(["completions", "bash"]).output();
+    let script = String::from_utf8(output.unwrap().stdout).unwrap();
+    let ask = "COMP_WORDS=(mwrepair pool build --sl); COMP_CWORD=3; _mwrepair mwrepair --sl build; echo $COMPREPLY";
+    let shell = Command::new("bash").arg("-c").arg(format!("{script}\n{ask}")).output().unwrap();
+    assert_eq!(shell.stdout, b"--slurm\n");
+}
+
+#[test]
 fn repairs_a_hang_and_a_crash() {
     let test = "#include <stdio.h>\nunsigned f(unsigned);\nint main(void) { return f(0) != 0 || f(3) != 6 || f(4) != 10; }\n";
     let source = "unsigned f(unsigned n)\n{\n    unsigned sum = 0;\n    while (n > 0) {\n        sum += n;\n        n = BUG;\n    }\n    return sum;\n}\n";
@@ -321,9 +227,7 @@ fn repairs_a_hang_and_a_crash() {
 
 #[test]
 fn a_seed_and_a_candidate_limit_give_the_same_run() {
-    let project = Project::copy_of("crates/mwrepair/tests/fixtures/c");
-    fs::write(project.dir.join("mwrepair.toml"), "build = 'cc -o run *.c'\ntest = './run'")
-        .unwrap();
+    let project = Project::text();
     let run = || {
         let patch =
             project.patch(&["--jobs=1", "--seed=7", "--max-candidates=400", "--keep-going"]);
@@ -393,16 +297,7 @@ fn each_fault_names_its_cause_and_the_next_step() {
         (&[BUILD, "--test=./run", "--source=nowhere"], "nowhere"),
         (&[BUILD, "--test=./run", "--source=.."], "outside the project"),
     ];
-    let assert_refused = |flags: &[&str], cause: &str| {
-        let Outcome { status, patch, messages } = project.repair(flags);
-        assert!(
-            status == Some(2)
-                && patch.is_empty()
-                && messages.contains(cause)
-                && messages.contains("\nnext: "),
-            "{flags:?}: {messages}"
-        );
-    };
+    let assert_refused = |flags: &[&str], cause| project.repair(flags).assert_refused(cause);
     faults.into_iter().for_each(|(flags, cause)| assert_refused(flags, cause));
     fs::write(project.dir.join("patch.diff"), "mine").unwrap();
     assert_refused(&[BUILD, "--test=./run", "--out=."], "patch.diff is not from an earlier run");
@@ -442,14 +337,7 @@ fn a_signal_leaves_the_project_as_it_was_and_no_process() {
                     .is_ok_and(|name| name == "mwrepair\n")
             });
             std::thread::sleep(Duration::from_millis(50 + milliseconds));
-            assert!(
-                Command::new("sh")
-                    .arg("-c")
-                    .arg(format!("kill -{signal} {}", child.id()))
-                    .status()
-                    .unwrap()
-                    .success()
-            );
+            crate::signal(&child, signal);
             let outcome = finish(child);
             assert!(outcome.status.is_none() || outcome.status == status, "{}", outcome.messages);
             await_that(|| !is_running(&marker));

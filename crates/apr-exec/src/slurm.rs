@@ -1,0 +1,176 @@
+//! Running the shards of a job as a Slurm job array. Slurm schedules and requeues them.
+
+use std::ffi::OsString;
+use std::fs;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::error::{Context, Result};
+use crate::{Error, Shard};
+
+/// The user's words are arguments to this script, so no shell ever reads them.
+const SCRIPT: &str = r#"#!/bin/sh
+task=$1/$SLURM_ARRAY_TASK_ID
+export APR_SHARD=$SLURM_ARRAY_TASK_ID/$2
+shift 2
+"$@" >>"$task.log" 2>&1
+status=$?
+echo $status >"$task.status"
+exit $status
+"#;
+
+/// Clusters ask their users not to query the controller much more often.
+const QUERY_INTERVAL: Duration = Duration::from_secs(5);
+/// The controller may be restarting.
+const MOST_FAILED_QUERIES: u32 = 60;
+const LOG_LINES: usize = 12;
+
+/// A command to run once for each shard. It finds its `K/N` in the variable `APR_SHARD`.
+///
+/// A task counts as *done* if it exits with 0 or 1.
+#[derive(Clone, Debug)]
+pub struct JobArray {
+    /// The program and its arguments. They run in this process's working folder.
+    pub command: Vec<OsString>,
+    /// How many shards there are.
+    pub tasks: NonZeroU32,
+    /// Arguments for `sbatch`, such as `--partition=short`.
+    pub options: Vec<OsString>,
+}
+
+impl JobArray {
+    /// Submits it. The tasks' output goes to a new folder in `logs`, which every node must see.
+    ///
+    /// # Errors
+    /// [`Error::Slurm`] with `sbatch`'s own reason, if it refuses.
+    pub fn submit(&self, logs: &Path) -> Result<Job> {
+        fs::create_dir_all(logs).at(logs)?;
+        let logs = logs.canonicalize().at(logs)?;
+        let folder = tempfile::Builder::new().prefix("job-").tempdir_in(&logs).at(&logs)?;
+        let script = folder.path().join("task.sh");
+        fs::write(&script, SCRIPT).at(&script)?;
+        let name = self.command.first().and_then(|program| Path::new(program).file_name());
+        let mut sbatch = Command::new("sbatch");
+        sbatch.arg("--job-name").arg(name.unwrap_or_default());
+        sbatch.args(["--parsable", "--requeue", "--output=/dev/null"]);
+        sbatch.arg(format!("--array=1-{}", self.tasks)).args(&self.options);
+        sbatch.arg(&script).arg(folder.path()).arg(self.tasks.to_string()).args(&self.command);
+        let output = run(&mut sbatch)?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let mut words = printed.lines().last().unwrap_or_default().trim().split(';');
+        let id = words.next().and_then(|id| id.parse().ok()).filter(|_| output.status.success());
+        Ok(Job {
+            id: id.ok_or_else(|| refusal("sbatch", &output))?,
+            cluster: words.next().map(|cluster| format!("--clusters={cluster}")),
+            folder: folder.keep(),
+            statuses: vec![None; self.tasks.get() as usize],
+            queried: Instant::now(),
+            failed_queries: 0,
+        })
+    }
+}
+
+/// A job array that has been submitted. Dropping it cancels the tasks that are left.
+#[derive(Debug)]
+pub struct Job {
+    id: u64,
+    cluster: Option<String>,
+    folder: PathBuf,
+    /// Of the tasks that are done.
+    statuses: Vec<Option<u8>>,
+    queried: Instant,
+    failed_queries: u32,
+}
+
+impl Job {
+    /// Slurm's number for it.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// The folder that holds each task's output, as `K.log`.
+    pub fn logs(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Looks at the tasks, and returns whether any is still running or waiting to.
+    pub fn poll(&mut self) -> Result<bool> {
+        let is_queued = self.queried.elapsed() < QUERY_INTERVAL || self.query()?;
+        for (status, number) in self.statuses.iter_mut().zip(1..).filter(|(it, _)| it.is_none()) {
+            let text = fs::read_to_string(self.folder.join(format!("{number}.status")));
+            *status = text.ok().and_then(|text| text.trim().parse().ok()).filter(|it| *it <= 1);
+        }
+        Ok(is_queued && self.statuses.contains(&None))
+    }
+
+    fn query(&mut self) -> Result<bool> {
+        let mut squeue = Command::new("squeue");
+        squeue.args(["--noheader", "--format=%F"]).args(&self.cluster);
+        let output = run(squeue.arg(format!("--jobs={}", self.id)))?;
+        self.queried = Instant::now();
+        // Slurm forgets a job some minutes after its end.
+        if output.status.success()
+            || String::from_utf8_lossy(&output.stderr).contains("Invalid job id")
+        {
+            self.failed_queries = 0;
+            let id = self.id.to_string();
+            return Ok(String::from_utf8_lossy(&output.stdout)
+                .lines()
+                .any(|line| line.trim() == id));
+        }
+        self.failed_queries += 1;
+        if self.failed_queries < MOST_FAILED_QUERIES {
+            Ok(true)
+        } else {
+            Err(refusal("squeue", &output))
+        }
+    }
+
+    /// Each shard, with its exit status if it was done at the last [`poll`](Self::poll).
+    pub fn tasks(&self) -> impl Iterator<Item = (Shard, Option<u8>)> {
+        Shard::all(self.statuses.len() as u32).zip(self.statuses.iter().copied())
+    }
+
+    /// Fails, with the end of the first task's output, unless some task is done.
+    pub fn require_one_done(&self) -> Result<()> {
+        if self.statuses.iter().any(Option::is_some) {
+            return Ok(());
+        }
+        let log = self.folder.join("1.log");
+        let reason = match fs::read(&log) {
+            Ok(bytes) => {
+                let text = String::from_utf8_lossy(&bytes);
+                let lines = Vec::from_iter(text.lines());
+                let tail = lines[lines.len().saturating_sub(LOG_LINES)..].join("\n    ");
+                format!("{} ends with\n    {tail}", log.display())
+            }
+            Err(_) => {
+                format!("it was cancelled, or the nodes cannot write to {}", self.folder.display())
+            }
+        };
+        Err(Error::Slurm(format!("no task of job {} came to its end: {reason}", self.id)))
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        if self.statuses.contains(&None) {
+            let _ = run(Command::new("scancel").args(&self.cluster).arg(self.id.to_string()));
+        }
+    }
+}
+
+/// In a group of its own, or Ctrl-C could end `sbatch` between submitting a job and naming it.
+fn run(command: &mut Command) -> Result<Output> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    let output = command.stdin(Stdio::null()).output();
+    output.map_err(|error| Error::Slurm(format!("cannot run {name}: {error}")))
+}
+
+fn refusal(program: &str, output: &Output) -> Error {
+    let said = String::from_utf8_lossy(&[&output.stderr[..], &output.stdout].concat()).into_owned();
+    Error::Slurm(format!("{program} refused: {}", said.trim()))
+}

@@ -1,0 +1,290 @@
+//! The SQLite file that journals are merged into.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::journal::{JOURNALS, Reader, file_name, list, prefix};
+use super::{FORMAT_VERSION, Outcome, Scope, check_version, damaged, open_locked};
+use crate::Error;
+use crate::error::{Context, Result};
+
+/// "APRx", in the file's header.
+const APPLICATION_ID: u32 = 0x4150_5278;
+/// How long to wait for another process's merge.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+const SCHEMA: &str = "
+CREATE TABLE head (scope INTEGER NOT NULL, note TEXT NOT NULL) STRICT;
+CREATE TABLE outcomes (
+    id INTEGER PRIMARY KEY, place INTEGER NOT NULL, rank INTEGER NOT NULL,
+    safe INTEGER NOT NULL, detail TEXT NOT NULL
+) STRICT;
+CREATE INDEX by_place ON outcomes (place);
+CREATE INDEX by_rank ON outcomes (safe, rank);
+CREATE TABLE merged (journal TEXT PRIMARY KEY, bytes INTEGER NOT NULL) STRICT;";
+
+const COLUMNS: &str = "SELECT id, place, rank, safe, detail FROM outcomes";
+const REPLACE: &str = "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?)";
+/// The least of two outcomes wins, so the order of merging does not matter.
+const MERGE: &str = "INSERT INTO outcomes VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+SET (place, rank, safe, detail) = (excluded.place, excluded.rank, excluded.safe, excluded.detail)
+WHERE (excluded.rank, excluded.safe, excluded.detail) < (rank, safe, detail)";
+
+/// The outcomes of one [`Scope`], with a note on what they were found from.
+///
+/// Every change is one transaction. A file that is damaged, or in a newer format, is never written.
+#[derive(Debug)]
+pub struct Store {
+    path: PathBuf,
+    journals: PathBuf,
+    name: String,
+    connection: Connection,
+    _claim: Option<File>,
+}
+
+impl Store {
+    /// Opens or makes `folder/NAME.sqlite`.
+    pub fn open(folder: &Path, name: &str) -> Result<Self> {
+        fs::create_dir_all(folder).at(folder)?;
+        let mut store = Self::connect(folder, name, OpenFlags::default())?;
+        if store.is_blank()? {
+            let path = &store.path;
+            let change = begin(&mut store.connection).of(path)?;
+            if pragma(&change, "user_version").of(path)? == 0 {
+                change.execute_batch(SCHEMA).of(path)?;
+                change.pragma_update(None, "application_id", APPLICATION_ID).of(path)?;
+                change.pragma_update(None, "user_version", FORMAT_VERSION).of(path)?;
+            }
+            change.commit().of(path)?;
+        }
+        Ok(store)
+    }
+
+    /// Opens it only to read, as a process on another machine must. `None` if there is none.
+    pub fn read(folder: &Path, name: &str) -> Result<Option<Self>> {
+        if !Self::path(folder, name).exists() {
+            return Ok(None);
+        }
+        let store = Self::connect(folder, name, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        Ok((!store.is_blank()?).then_some(store))
+    }
+
+    /// Whether `folder` holds the file, or journals for it.
+    pub fn exists(folder: &Path, name: &str) -> Result<bool> {
+        Ok(Self::path(folder, name).exists()
+            || !list(&folder.join(JOURNALS), &format!("{name}-"))?.is_empty())
+    }
+
+    fn path(folder: &Path, name: &str) -> PathBuf {
+        folder.join(format!("{name}.sqlite"))
+    }
+
+    fn connect(folder: &Path, name: &str, flags: OpenFlags) -> Result<Self> {
+        let path = Self::path(folder, name);
+        // A relative path that starts with `file:` would be read as a URI.
+        let connection =
+            Connection::open_with_flags(std::path::absolute(&path).at(&path)?, flags).of(&path)?;
+        connection.busy_timeout(PATIENCE).of(&path)?;
+        let journals = folder.join(JOURNALS);
+        Ok(Self { path, journals, name: name.into(), connection, _claim: None })
+    }
+
+    /// Fails unless it is that, or a sound store in a known format.
+    fn is_blank(&self) -> Result<bool> {
+        let Self { path, connection, .. } = self;
+        let reading = connection.unchecked_transaction().of(path)?;
+        if reading
+            .query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))
+            .of(path)?
+        {
+            return Ok(true);
+        }
+        if pragma(&reading, "application_id").of(path)? != APPLICATION_ID {
+            return Err(damaged(path, "it is a database of something else"));
+        }
+        check_version(path, pragma(&reading, "user_version").of(path)?)?;
+        let found: String =
+            reading.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).of(path)?;
+        if found == "ok" { Ok(false) } else { Err(damaged(path, found)) }
+    }
+
+    /// Keeps other processes from claiming it until this is dropped. They can still read and merge.
+    pub fn claim(&mut self) -> Result<()> {
+        let claim = open_locked(&self.path.with_extension("lock")).map_err(|error| match error {
+            Error::InUse(_) => Error::InUse(self.path.clone()),
+            other => other,
+        });
+        self._claim = Some(claim?);
+        Ok(())
+    }
+
+    /// Its scope and its note, once it has been given them or has merged a journal.
+    pub fn head(&self) -> Result<Option<(Scope, String)>> {
+        head(&self.connection).of(&self.path)
+    }
+
+    /// Takes in the journals of its scope, in any order and any number of times with the same result.
+    /// A store with no scope takes theirs. Returns the journals of other scopes, which it leaves out.
+    ///
+    /// # Errors
+    /// If a journal is damaged or newer, or the store has no scope and they have several.
+    pub fn merge(&mut self) -> Result<Vec<PathBuf>> {
+        let path = &self.path;
+        let change = begin(&mut self.connection).of(path)?;
+        let mut scope = head(&change).of(path)?.map(|(scope, _)| scope);
+        let (mut adopted, mut strangers) = (None, Vec::new());
+        for journal in list(&self.journals, &format!("{}-", self.name))? {
+            let name = file_name(&journal);
+            let Ok(bytes) = journal.metadata().map(|found| found.len().cast_signed()) else {
+                continue;
+            };
+            let known = "SELECT count(*) FROM merged WHERE journal = ? AND bytes = ?";
+            if change.query_row(known, params![name, bytes], |row| row.get(0)).of(path)? {
+                continue;
+            }
+            let Some(mut reader) = Reader::open(&journal)? else { continue };
+            let Some((own, note)) = reader.head.take() else { continue };
+            if !name.starts_with(&prefix(&self.name, own)) {
+                return Err(damaged(&journal, "it has been renamed"));
+            }
+            match (scope, &adopted) {
+                (Some(scope), _) if scope == own => {}
+                (Some(_), Some(first)) => {
+                    return Err(Error::Mismatch(PathBuf::clone(first), journal.clone()));
+                }
+                (Some(_), None) => {
+                    strangers.push(journal.clone());
+                    continue;
+                }
+                (None, _) => {
+                    set_head(&change, own, &note).of(path)?;
+                    (scope, adopted) = (Some(own), Some(journal.clone()));
+                }
+            }
+            reader.each(|outcome: Outcome<serde_json::Value>| {
+                put(&change, MERGE, &outcome).of(path)
+            })?;
+            change
+                .execute("INSERT OR REPLACE INTO merged VALUES (?, ?)", params![name, bytes])
+                .of(path)?;
+        }
+        change.commit().of(path)?;
+        Ok(strangers)
+    }
+
+    /// All at once, sets the scope and the note, drops the outcomes with the ids in `forget`, and
+    /// puts `outcomes` in place of any with their ids.
+    pub fn revise<T: Serialize>(
+        &mut self,
+        (scope, note): (Scope, &str),
+        forget: &[u64],
+        outcomes: &[Outcome<T>],
+    ) -> Result<()> {
+        let revise = |connection: &mut Connection| {
+            let change = begin(connection)?;
+            set_head(&change, scope, note)?;
+            for id in forget {
+                change
+                    .prepare_cached("DELETE FROM outcomes WHERE id = ?")?
+                    .execute([id.cast_signed()])?;
+            }
+            outcomes.iter().try_for_each(|outcome| put(&change, REPLACE, outcome))?;
+            change.commit()
+        };
+        revise(&mut self.connection).of(&self.path)
+    }
+
+    /// Shows the outcomes at `place`, or all of them, in order of id.
+    pub fn each<T: DeserializeOwned>(
+        &self,
+        place: Option<u64>,
+        mut see: impl FnMut(Outcome<T>),
+    ) -> Result<()> {
+        let filter = if place.is_some() { "WHERE place = ?" } else { "" };
+        let mut each = || {
+            let mut query =
+                self.connection.prepare_cached(&format!("{COLUMNS} {filter} ORDER BY id"))?;
+            let mut rows = query.query(rusqlite::params_from_iter(place.map(u64::cast_signed)))?;
+            while let Some(row) = rows.next()? {
+                let number = |column: usize| row.get(column).map(i64::cast_unsigned);
+                let detail = serde_json::from_str(row.get_ref(4)?.as_str()?).map_err(|error| {
+                    rusqlite::Error::FromSqlConversionFailure(
+                        4,
+                        rusqlite::types::Type::Text,
+                        error.into(),
+                    )
+                })?;
+                let (id, place, rank) = (number(0)?, number(1)?, number(2)?);
+                see(Outcome { id, place, rank, safe: row.get(3)?, detail });
+            }
+            Ok(())
+        };
+        each().of(&self.path)
+    }
+
+    /// The rank of the `count`th safe outcome, if there are that many.
+    pub fn rank_of_safe(&self, count: usize) -> Result<Option<u64>> {
+        let query = "SELECT rank FROM outcomes WHERE safe = 1 ORDER BY rank LIMIT 1 OFFSET ?";
+        let offset = i64::try_from(count.saturating_sub(1)).unwrap_or(i64::MAX);
+        let rank = self.connection.query_row(query, [offset], |row| row.get(0)).optional();
+        Ok(rank.of(&self.path)?.map(i64::cast_unsigned))
+    }
+}
+
+fn begin(connection: &mut Connection) -> rusqlite::Result<rusqlite::Transaction<'_>> {
+    connection.transaction_with_behavior(TransactionBehavior::Immediate)
+}
+
+fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<u32> {
+    connection.pragma_query_value(None, name, |row| row.get(0).map(i32::cast_unsigned))
+}
+
+fn head(connection: &Connection) -> rusqlite::Result<Option<(Scope, String)>> {
+    let read = |row: &rusqlite::Row| Ok((Scope(i64::cast_unsigned(row.get(0)?)), row.get(1)?));
+    connection.query_row("SELECT scope, note FROM head", [], read).optional()
+}
+
+fn set_head(connection: &Connection, scope: Scope, note: &str) -> rusqlite::Result<()> {
+    connection.execute("DELETE FROM head", [])?;
+    connection
+        .execute("INSERT INTO head VALUES (?, ?)", params![scope.0.cast_signed(), note])
+        .map(drop)
+}
+
+fn put<T: Serialize>(
+    connection: &Connection,
+    sql: &str,
+    outcome: &Outcome<T>,
+) -> rusqlite::Result<()> {
+    let [id, place, rank] = [outcome.id, outcome.place, outcome.rank].map(u64::cast_signed);
+    let detail = serde_json::to_string(&outcome.detail)
+        .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
+    connection
+        .prepare_cached(sql)?
+        .execute(params![id, place, rank, outcome.safe, detail])
+        .map(drop)
+}
+
+/// Says which store an error of SQLite's belongs to, and of which kind it is.
+trait OfStore<T> {
+    fn of(self, path: &Path) -> Result<T>;
+}
+
+impl<T> OfStore<T> for rusqlite::Result<T> {
+    fn of(self, path: &Path) -> Result<T> {
+        self.map_err(|error| match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => Error::DiskFull(path.to_owned()),
+            Some(ErrorCode::DatabaseBusy) => Error::InUse(path.to_owned()),
+            None
+            | Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt | ErrorCode::Unknown) => {
+                damaged(path, error)
+            }
+            Some(_) => Error::File { path: path.to_owned(), source: std::io::Error::other(error) },
+        })
+    }
+}
