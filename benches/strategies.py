@@ -31,7 +31,7 @@ from try_repair import Bug
 Result = dict[str, Any]
 
 # How many faults each bug of a subject has.
-SIZES = [1, 1, 1, 1, 1, 1, 1, 2, 2, 3]
+SIZES = [1, 1, 1, 1, 1, 1, 1, 1, 2, 3]
 OMISSIONS = 6
 SEEDS, POOL_SEEDS = 5, 10
 VARIANTS = ["mwu", "mwu+pool", "ae", "rsrepair", "genprog"]

@@ -301,6 +301,11 @@ impl Baseline {
         }
     }
 
+    /// Whether a [warm](Start::Warm) candidate starts a process for each test, and not one for all.
+    pub fn starts_each_test(&self) -> bool {
+        self.harness().is_some_and(|harness| harness.starts_each_test())
+    }
+
     pub(crate) fn harness(&self) -> Option<&dyn Harness> {
         self.rig.as_ref().map(|rig| &*rig.harness)
     }
@@ -340,7 +345,7 @@ impl Baseline {
     }
 
     /// How long the test command takes.
-    pub fn duration(&self) -> Duration {
+    pub(crate) fn duration(&self) -> Duration {
         self.busy
     }
 

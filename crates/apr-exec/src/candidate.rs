@@ -74,7 +74,7 @@ impl<'a> Candidate<'a> {
 pub enum Question {
     /// Do the targets pass and, if they do, every test that passed before?
     Repair,
-    /// The same, but on past the first few targets that fail, to see whether any other passes.
+    /// The same, but on past a few targets that fail, to see whether any other passes.
     Progress,
     /// Does every test that passed before still pass?
     Safety,
@@ -103,7 +103,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// Whether the targets pass, and no test is known to be broken.
+    /// Whether the targets pass, and so does every test that passed before.
     pub fn is_repair(&self) -> bool {
         self.fixes == Some(true) && self.safe == Some(true)
     }

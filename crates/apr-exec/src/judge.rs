@@ -15,6 +15,9 @@ const SPARE_RUNS: usize = 8;
 
 /// How many failing targets [`Question::Progress`] and [`Question::Both`] go past.
 const SPARE_FAILURES: usize = 7;
+/// Of more targets than this, they first run only so many, spread over the suite, and the rest if one
+/// passes. A fault that fails many tests would else make every candidate slow.
+const SAMPLED_TARGETS: usize = 3;
 
 struct Inquiry<'a> {
     /// In order.
@@ -68,15 +71,18 @@ impl Worker {
             let spare_failures = if question == Question::Repair { 0 } else { SPARE_FAILURES };
             let halts_command = question == Question::Repair;
             verdict.fixes = Some(true);
-            for (round, targets) in
-                [near, far].iter().filter(|targets| !targets.is_empty()).enumerate()
-            {
+            let is_sampled = spare_failures > 0 && near.len() > SAMPLED_TARGETS;
+            let spread = |step: usize| near[step * (near.len() - 1) / (SAMPLED_TARGETS - 1)];
+            let sample = Vec::from_iter((0..SAMPLED_TARGETS).filter(|_| is_sampled).map(spread));
+            let rest = Vec::from_iter(near.iter().copied().filter(|test| !sample.contains(test)));
+            let rounds = [&sample, &rest, &far].into_iter().filter(|targets| !targets.is_empty());
+            for (round, targets) in rounds.enumerate() {
                 let Some(trial) = self.try_tests(
                     baseline,
                     &candidate,
                     Inquiry {
                         tests: targets,
-                        is_promising: round > 0,
+                        is_promising: round > 0 && verdict.fixes == Some(true),
                         spare_failures,
                         halts_command,
                     },
@@ -99,6 +105,9 @@ impl Worker {
                 verdict.note(&trial.run);
                 if trial.failure.is_some() {
                     verdict.fixes = Some(false);
+                }
+                if verdict.fixes == Some(false) && !(is_sampled && round == 0 && verdict.fixed != 0)
+                {
                     break;
                 }
             }

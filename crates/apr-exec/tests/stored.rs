@@ -4,15 +4,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use apr_exec::stored::{Journal, Outcome, Scope, Store};
+use apr_exec::stored::{Journal, Record, Scope, Store};
 use apr_exec::{Error, Shard};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 const SCOPE: Scope = Scope(u64::MAX - 1);
 
-fn outcome(id: u64) -> Outcome<String> {
-    Outcome {
+fn outcome(id: u64) -> Record<String> {
+    Record {
         id,
         place: id % 3,
         rank: id % 1000,
@@ -21,14 +21,14 @@ fn outcome(id: u64) -> Outcome<String> {
     }
 }
 
-fn write(folder: &Path, scope: Scope, shard: &str, outcomes: &[Outcome<String>]) -> PathBuf {
+fn write(folder: &Path, scope: Scope, shard: &str, outcomes: &[Record<String>]) -> PathBuf {
     let shard: Shard = shard.parse().unwrap();
     let mut journal = Journal::open(folder, "x", scope, shard, "the note").unwrap();
     outcomes.iter().for_each(|outcome| journal.append(outcome).unwrap());
     folder.join(format!("shards/x-{:016x}-{}.jsonl", scope.0, shard.label()))
 }
 
-fn merged(folder: &Path) -> Result<Vec<Outcome<String>>, Error> {
+fn merged(folder: &Path) -> Result<Vec<Record<String>>, Error> {
     let (mut store, mut all) = (Store::open(folder, "x")?, Vec::new());
     store.merge()?;
     store.each(None, |outcome| all.push(outcome))?;
@@ -46,7 +46,7 @@ fn a_journal_that_is_cut_at_any_byte_loses_only_its_last_record() {
         let mut ids = Vec::new();
         let mut journal =
             Journal::open(folder.path(), "x", SCOPE, "1/1".parse().unwrap(), "").unwrap();
-        journal.read(|outcome: Outcome<String>| ids.push(outcome.id)).unwrap();
+        journal.read(|outcome: Record<String>| ids.push(outcome.id)).unwrap();
         let lines = whole[..length].iter().filter(|byte| **byte == b'\n').count();
         assert_eq!(ids, [&[1, 2][..lines.saturating_sub(2)], &[9]].concat());
     }
@@ -77,7 +77,7 @@ proptest! {
         let in_order = |order: &[usize]| {
             let folder = tempfile::tempdir().unwrap();
             let steps = order.iter().map(|&shard| {
-                let clashing = |(id, rank, safe): (u8, u8, bool)| Outcome { rank: u64::from(rank % 2), safe, ..outcome(u64::MAX - u64::from(id % 16)) };
+                let clashing = |(id, rank, safe): (u8, u8, bool)| Record { rank: u64::from(rank % 2), safe, ..outcome(u64::MAX - u64::from(id % 16)) };
                 write(folder.path(), SCOPE, &format!("{}/3", shard + 1), &shards[shard].map(clashing));
                 merged(folder.path()).unwrap()
             });
@@ -93,11 +93,24 @@ fn scopes_are_never_mixed() {
     write(folder.path(), SCOPE, "1/2", &[outcome(1)]);
     let stranger = write(folder.path(), Scope(1), "2/2", &[outcome(2)]);
     assert!(matches!(merged(folder.path()), Err(Error::Mismatch(..))));
+    let orphaned = tempfile::tempdir().unwrap();
+    Journal::open(orphaned.path(), "x", SCOPE, Shard::WHOLE, "")
+        .unwrap()
+        .append(&outcome(1))
+        .unwrap();
+    assert_eq!(merged(orphaned.path()).unwrap(), [], "nothing says what it rests on");
     let mut store = Store::open(folder.path(), "x").unwrap();
     store.revise((SCOPE, "mine"), &[], &[4, 6, 8].map(outcome)).unwrap();
     store.revise::<()>((SCOPE, "mine"), &[6], &[]).unwrap();
     assert_eq!(store.merge().unwrap(), [stranger]);
     assert_eq!(merged(folder.path()).unwrap(), [1, 4, 8].map(outcome));
+    assert_eq!(store.missing_shards().unwrap(), ["2/2".parse().unwrap()]);
+    store.revise::<()>((SCOPE, "mine"), &[1], &[]).unwrap();
+    assert_eq!(
+        merged(folder.path()).unwrap(),
+        [1, 4, 8].map(outcome),
+        "its journal still holds it"
+    );
     assert_eq!([2, 3].map(|count| store.rank_of_safe(count).unwrap()), [Some(8), None]);
 }
 

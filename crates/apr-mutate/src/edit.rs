@@ -257,13 +257,6 @@ impl Edit {
         Ok(Self(Arc::new(Inner { id, operator, prior, exits, traits: Traits::default(), changes })))
     }
 
-    /// The same edit, with a [nature](Program::nature) that its changes do not show.
-    #[must_use]
-    pub fn with_nature(self, nature: Nature) -> Self {
-        let traits = Traits { nature: Some(nature), ..self.traits() };
-        self.with_traits(traits)
-    }
-
     pub(crate) fn with_traits(mut self, traits: Traits) -> Self {
         Arc::make_mut(&mut self.0).traits = traits;
         self

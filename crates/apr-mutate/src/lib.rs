@@ -54,6 +54,7 @@ mod scene;
 mod shuffle;
 mod splice;
 mod terms;
+mod test_programs;
 mod text;
 
 pub use appraisal::{Appraisal, Caveat};
@@ -79,3 +80,7 @@ pub use saved::{Restorer, SavedEdit};
 pub use scene::{InScope, Join};
 pub use shuffle::EditShuffle;
 pub use terms::Sort;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;

@@ -70,6 +70,9 @@ pub enum Error {
     /// A shard cannot add to a pool that is out of date.
     #[error("the source, the tests or the commands have changed since the pool was built")]
     StalePool,
+    /// A task confirmed a patch, but for another scope than that of the run which submitted it.
+    #[error("a task found a patch, but not for the source and tests that this run saw; it is in {}", .0.display())]
+    ChangedMeanwhile(PathBuf),
     /// A file is not what the patch was made for.
     #[error("{} has changed since the search began, so the patch was not applied", .0.display())]
     Changed(PathBuf),

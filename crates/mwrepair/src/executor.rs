@@ -53,7 +53,7 @@ pub enum Readiness {
     Invalid,
 }
 
-/// What the tests said of a candidate.
+/// A candidate's [verdict](apr_exec::Verdict), with what its coverage showed and what it cost.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evaluation {
     /// The targets pass. False if they were not run.

@@ -14,11 +14,12 @@ use crate::{Error, Settings, out, sources};
 /// Of a longer file, only this much and the length count.
 const MOST_BYTES: u64 = 16 << 20;
 /// What building and testing leave in a tree, by extension or by first bytes.
-const PRODUCTS: [&str; 11] =
-    ["o", "lo", "la", "d", "pyc", "class", "log", "trs", "gcda", "gcno", "orig"];
+const PRODUCTS: [&str; 14] = [
+    "o", "lo", "la", "lai", "Po", "Plo", "d", "pyc", "class", "log", "trs", "gcda", "gcno", "orig",
+];
 const MAGIC: [&[u8]; 2] = [b"\x7fELF", b"!<arch>"];
 /// At the top of a project, these are prose, settings that count in other ways, or a run's output.
-const INERT: [&str; 7] = ["md", "rst", "diff", "patch", "out", "err", "svg"];
+const INERT: [&str; 5] = ["md", "rst", "diff", "patch", "err"];
 
 /// A hash of each file that is neither hidden, ignored by git nor built, and of each command.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +37,9 @@ impl Inputs {
             project.left_out.iter().map(|path| dir.join(path)).chain(out::own_paths(settings));
         let left_out = Vec::from_iter(left_out.filter_map(|path| path.canonicalize().ok()));
         let mut files = BTreeMap::new();
-        for path in sources::walk(&dir, Path::new(""), sources::is_foreign) {
+        // A source that is named is edited even if git ignores it.
+        let named = sources::Sources::find(settings)?.edited;
+        for path in sources::walk(&dir, Path::new(""), sources::is_foreign).chain(named) {
             let has = |extensions: &[&str]| {
                 path.extension().is_some_and(|own| extensions.iter().any(|it| own == *it))
             };
@@ -53,9 +56,19 @@ impl Inputs {
 
     /// With the settings that change what an edit or its verdict is, and `more`.
     pub fn scope(&self, settings: &Settings, more: impl Serialize) -> Scope {
-        let [sources, excluded] = [&settings.sources, &settings.excluded]
-            .map(|paths| Vec::from_iter(paths.iter().map(|it| name(it))));
-        Scope(hash(&(self, sources, excluded, settings.operators, settings.plain, more)))
+        let [sources, excluded, writable] =
+            [&settings.sources, &settings.excluded, &settings.project.writable]
+                .map(|paths| Vec::from_iter(paths.iter().map(|it| name(it))));
+        Scope(hash(&(
+            self,
+            sources,
+            excluded,
+            writable,
+            settings.project.limits.memory,
+            settings.operators,
+            settings.plain,
+            more,
+        )))
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use apr_exec::stored::JOURNALS;
+use apr_exec::stored::{JOURNALS, Store};
 
 use crate::{Error, Event, Settings};
 
@@ -15,14 +15,13 @@ pub(crate) const PATCH: &str = "patch.diff";
 pub(crate) const EARLIER_PATCH: &str = "earlier.diff";
 pub(crate) const LANDSCAPE: [&str; 2] = ["landscape.csv", "landscape.svg"];
 pub(crate) const SLURM: &str = "slurm";
-const POOL: [&str; 3] = ["pool.sqlite", "pool.sqlite-journal", "pool.lock"];
 
 /// What runs write. The folder may be the project itself, or hold other files.
 pub(crate) fn own_paths(settings: &Settings) -> Vec<PathBuf> {
     let out = settings.out.as_deref().and_then(|out| std::path::absolute(out).ok());
-    let names =
-        [REPORT, PAGE, PATCH, EARLIER_PATCH, SLURM, JOURNALS].iter().chain(&LANDSCAPE).chain(&POOL);
-    out.iter().flat_map(|out| names.clone().map(|name| out.join(name))).collect()
+    let Some(out) = out else { return Vec::new() };
+    let names = [REPORT, PAGE, PATCH, EARLIER_PATCH, SLURM, JOURNALS].into_iter().chain(LANDSCAPE);
+    names.map(|name| out.join(name)).chain(Store::files(&out, crate::pool::NAME)).collect()
 }
 
 /// Makes the folder. One that is new or empty is made to ignore itself in git.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use apr_exec::stored::Journal;
+use apr_exec::stored::{JOURNALS, Journal};
 use apr_exec::{Confinement, JobArray, Shard};
 use apr_mutate::{Operator, Patch};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -265,6 +265,9 @@ impl Run<'_> {
             tell(Event::Progress(self.search.tally()));
             Ok(has_patch(tasks) && !settings.search.keep_going)
         })?;
+        if has_patch(&tasks) && self.search.tally().passing == 0 {
+            return Err(Error::ChangedMeanwhile(out.join(JOURNALS)));
+        }
         if has_patch(&tasks) {
             return Ok(Some(End::Found));
         }

@@ -6,15 +6,13 @@ use std::path::{Path, PathBuf};
 use apr_exec::Baseline;
 use apr_mutate::{Program, language_of};
 
-use crate::{Error, Settings, test_programs};
+use crate::{Error, Settings};
 
 /// Folders of tests, unless they are named as sources.
 const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
 /// Likewise for other people's code and build output, by their names or by a file inside.
 const FOREIGN_FOLDERS: [&str; 4] = ["site-packages", "node_modules", "CMakeFiles", "__pycache__"];
 const FOREIGN_MARKS: [&str; 4] = ["pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG", "maven-status"];
-/// Files that tell how others are to be read: headers, modules and superclasses.
-const CONTEXT: [&str; 3] = ["h", "rs", "java"];
 
 /// Files relative to the project, in order.
 pub(crate) struct Sources {
@@ -39,6 +37,7 @@ impl Sources {
             let is_passed_over = |path: &Path| is_foreign(path) || is_among(path, &TEST_FOLDERS);
             edited.extend(walk(&dir, &resolve(root)?, is_passed_over).filter(|path| {
                 language_of(path).is_some_and(|language| !language.is_test_file(path))
+                    && !dir.join(path).is_symlink()
                     && !excluded.iter().any(|excluded| path.starts_with(excluded))
             }));
         }
@@ -52,7 +51,7 @@ impl Sources {
         let language = |path: &PathBuf| language_of(path).map(|language| language.name());
         let languages: BTreeSet<_> = edited.iter().map(language).collect();
         let is_context = |path: &PathBuf| {
-            path.extension().is_some_and(|own| CONTEXT.iter().any(|extension| own == *extension))
+            language_of(path).is_some_and(|language| language.is_context(path))
                 && languages.contains(&language(path))
                 && !edited.contains(path)
         };
@@ -87,7 +86,7 @@ impl Sources {
         program: &Program,
     ) -> Vec<PathBuf> {
         let tests = baseline.names(&[baseline.targets(), baseline.passing()].concat());
-        let mut found = test_programs::find(program, &settings.project.test, &tests);
+        let mut found = program.test_programs(&settings.project.test, &tests);
         found.retain(|path| !is_named(settings, path));
         self.edited.retain(|path| !found.contains(path));
         found
@@ -98,7 +97,7 @@ fn is_named(settings: &Settings, path: &Path) -> bool {
     settings.sources.iter().any(|source| source.strip_prefix(".").unwrap_or(source) == path)
 }
 
-/// The files under `root` that are neither hidden nor ignored by git, relative to `dir`.
+/// The files and links to files under `root` that are neither hidden nor ignored by git, relative to `dir`.
 pub(crate) fn walk(
     dir: &Path,
     root: &Path,
@@ -107,8 +106,7 @@ pub(crate) fn walk(
     let mut walk = ignore::WalkBuilder::new(dir.join(root));
     walk.parents(false).git_global(false).require_git(false);
     walk.filter_entry(move |entry| !is_passed_over(entry.path()));
-    let files =
-        walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    let files = walk.build().flatten().filter(|entry| entry.path().is_file());
     files.filter_map(move |file| file.path().strip_prefix(dir).ok().map(PathBuf::from))
 }
 

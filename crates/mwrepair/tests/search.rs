@@ -396,10 +396,10 @@ fn a_stored_pool_hastens_a_fix_that_it_holds_and_hides_none() {
         search.tally().first_passing.unwrap()
     };
     let cold = needed(&world);
-    let (safe, harmful): (Vec<_>, Vec<_>) =
+    let (safe, breaking): (Vec<_>, Vec<_>) =
         edits.into_iter().partition(|edit| edit.id().as_u64() % 8 == 0);
     world.stored =
-        Stored { safe, harmful: harmful.iter().map(|edit| edit.id().as_u64()).collect() };
+        Stored { safe, unsafe_ids: breaking.iter().map(|edit| edit.id().as_u64()).collect() };
     assert!(needed(&world) > cold, "a wrong verdict only puts the fix off");
     world.stored.safe.push(fix.clone());
     assert!(5 * needed(&world) < cold);

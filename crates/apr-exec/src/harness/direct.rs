@@ -40,6 +40,10 @@ impl Harness for Direct {
         "direct"
     }
 
+    fn starts_each_test(&self) -> bool {
+        true
+    }
+
     fn listed(&self) -> &[String] {
         &self.names
     }

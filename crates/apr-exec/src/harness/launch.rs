@@ -69,7 +69,7 @@ impl Launch {
 }
 
 /// `text` as one word of shell text.
-pub(crate) fn quote(text: &str) -> String {
+pub fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 

@@ -4,7 +4,7 @@
 //! answers with [`Record`]s. Limits, clean-up and restarts are the same for all, in `server.rs`.
 
 mod direct;
-mod launch;
+pub(crate) mod launch;
 
 use std::path::{Path, PathBuf};
 
@@ -24,6 +24,11 @@ pub(crate) trait Harness: Send + Sync + std::fmt::Debug {
     /// Whether each candidate gets a fork of a process that ran the test command. Such a server
     /// collects its own tests, runs start-up code, and outlives a candidate's crash or hang.
     fn forks(&self) -> bool {
+        false
+    }
+
+    /// Whether each test is a process of its own.
+    fn starts_each_test(&self) -> bool {
         false
     }
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT_VERSION, Outcome, Scope, check_version, damaged, open_locked};
+use super::{FORMAT_VERSION, Record, Scope, check_version, damaged, open_locked};
 use crate::Shard;
 use crate::error::{Context, Result};
 
@@ -53,7 +53,7 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
         let path = folder.join(format!("{prefix}{}.jsonl", shard.label()));
         let file = open_locked(&path)?;
         let len = match Reader::open(&path)? {
-            Some(mut reader) => reader.each(|_: Outcome<T>| Ok(()))?,
+            Some(mut reader) => reader.each(|_: Record<T>| Ok(()))?,
             None => 0,
         };
         file.set_len(len).at(&path)?;
@@ -68,7 +68,7 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
     }
 
     /// Adds an outcome.
-    pub fn append(&mut self, outcome: &Outcome<T>) -> Result<()> {
+    pub fn append(&mut self, outcome: &Record<T>) -> Result<()> {
         self.write(outcome)
     }
 
@@ -88,7 +88,7 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
     /// on the others. A shard follows only 32 others, so that its work does not grow with their number.
     ///
     /// It also sends this one to the disk, where other machines can see it.
-    pub fn read(&mut self, mut see: impl FnMut(Outcome<T>)) -> Result<()> {
+    pub fn read(&mut self, mut see: impl FnMut(Record<T>)) -> Result<()> {
         self.file.sync_data().at(&self.path)?;
         let mut paths = list(&self.folder, &self.prefix)?;
         if self.shard != Shard::WHOLE {
@@ -190,7 +190,7 @@ impl<'a> Reader<'a> {
     /// Returns where the last whole line ends.
     pub fn each<T: DeserializeOwned>(
         &mut self,
-        mut see: impl FnMut(Outcome<T>) -> Result<()>,
+        mut see: impl FnMut(Record<T>) -> Result<()>,
     ) -> Result<u64> {
         while let Some(outcome) = self.next()? {
             see(outcome)?;

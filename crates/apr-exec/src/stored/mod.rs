@@ -5,20 +5,20 @@
 //!
 //! ```
 //! use apr_exec::Shard;
-//! use apr_exec::stored::{Journal, Outcome, Scope, Store};
+//! use apr_exec::stored::{Journal, Record, Scope, Store};
 //!
 //! let folder = tempfile::tempdir()?;
 //! let scope = Scope(0x5eed); // a hash of the source, the tests and the commands
 //! for shard in Shard::all(2) {
-//!     let mut journal = Journal::open(folder.path(), "mutants", scope, shard, "")?;
+//!     let mut journal = Journal::open(folder.path(), "mutants", scope, shard, "an example")?;
 //!     let id = shard.number().into();
-//!     journal.append(&Outcome { id, place: 0, rank: id, safe: id == 2, detail: () })?;
+//!     journal.append(&Record { id, place: 0, rank: id, safe: id == 2, detail: () })?;
 //! }
 //!
 //! let mut store = Store::open(folder.path(), "mutants")?;
 //! store.merge()?;
 //! let mut survivors = Vec::new();
-//! store.each(None, |outcome: Outcome<()>| survivors.extend(outcome.safe.then_some(outcome.id)))?;
+//! store.each(None, |outcome: Record<()>| survivors.extend(outcome.safe.then_some(outcome.id)))?;
 //! assert_eq!(survivors, [2]);
 //! # Ok::<(), apr_exec::Error>(())
 //! ```
@@ -47,9 +47,9 @@ const FORMAT_VERSION: u32 = 1;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scope(pub u64);
 
-/// What the tests said of one candidate.
+/// The outcome of one candidate, as it is stored.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Outcome<T> {
+pub struct Record<T> {
     /// Names it. A store keeps one outcome for each id.
     pub id: u64,
     /// What a store can look it up by, such as a hash of the edited statement.

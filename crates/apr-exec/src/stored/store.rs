@@ -1,5 +1,6 @@
 //! The SQLite file that journals are merged into.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,14 +10,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::journal::{JOURNALS, Reader, file_name, list, prefix};
-use super::{FORMAT_VERSION, Outcome, Scope, check_version, damaged, open_locked};
-use crate::Error;
+use super::{FORMAT_VERSION, Record, Scope, check_version, damaged, open_locked};
 use crate::error::{Context, Result};
+use crate::{Error, Shard};
 
 /// "APRx", in the file's header.
 const APPLICATION_ID: u32 = 0x4150_5278;
 /// How long to wait for another process's merge.
 const PATIENCE: Duration = Duration::from_secs(120);
+const MOST_MISSING: usize = 1000;
 
 const SCHEMA: &str = "
 CREATE TABLE head (scope INTEGER NOT NULL, note TEXT NOT NULL) STRICT;
@@ -80,6 +82,12 @@ impl Store {
             || !list(&folder.join(JOURNALS), &format!("{name}-"))?.is_empty())
     }
 
+    /// The files that a store of this name may have, beside its journals.
+    pub fn files(folder: &Path, name: &str) -> [PathBuf; 3] {
+        ["sqlite", "sqlite-journal", "lock"]
+            .map(|extension| folder.join(format!("{name}.{extension}")))
+    }
+
     fn path(folder: &Path, name: &str) -> PathBuf {
         folder.join(format!("{name}.sqlite"))
     }
@@ -129,7 +137,8 @@ impl Store {
     }
 
     /// Takes in the journals of its scope, in any order and any number of times with the same result.
-    /// A store with no scope takes theirs. Returns the journals of other scopes, which it leaves out.
+    /// A store with no scope takes that of a journal with a note.
+    /// Returns the journals of other scopes, which it leaves out.
     ///
     /// # Errors
     /// If a journal is damaged or newer, or the store has no scope and they have several.
@@ -154,19 +163,19 @@ impl Store {
             }
             match (scope, &adopted) {
                 (Some(scope), _) if scope == own => {}
-                (Some(_), Some(first)) => {
+                (Some(_), Some(first)) if !note.is_empty() => {
                     return Err(Error::Mismatch(PathBuf::clone(first), journal.clone()));
                 }
-                (Some(_), None) => {
-                    strangers.push(journal.clone());
-                    continue;
-                }
-                (None, _) => {
+                (None, _) if !note.is_empty() => {
                     set_head(&change, own, &note).of(path)?;
                     (scope, adopted) = (Some(own), Some(journal.clone()));
                 }
+                _ => {
+                    strangers.push(journal.clone());
+                    continue;
+                }
             }
-            reader.each(|outcome: Outcome<serde_json::Value>| {
+            reader.each(|outcome: Record<serde_json::Value>| {
                 put(&change, MERGE, &outcome).of(path)
             })?;
             change
@@ -174,7 +183,31 @@ impl Store {
                 .of(path)?;
         }
         change.commit().of(path)?;
-        Ok(strangers)
+        // Some may have been passed over before there was a scope.
+        if adopted.is_some() { self.merge() } else { Ok(strangers) }
+    }
+
+    /// The shards that have not been merged, of splits of which others have: the first thousand.
+    pub fn missing_shards(&self) -> Result<Vec<Shard>> {
+        let names = || {
+            self.connection
+                .prepare("SELECT journal FROM merged")?
+                .query_map([], |row| row.get(0))?
+                .collect()
+        };
+        let names: rusqlite::Result<Vec<String>> = names();
+        let shard = |name: &String| {
+            let (start, count) = name.strip_suffix(".jsonl")?.rsplit_once("-of-")?;
+            format!("{}/{count}", start.rsplit('-').next()?).parse::<Shard>().ok()
+        };
+        let merged = Vec::from_iter(names.of(&self.path)?.iter().filter_map(shard));
+        let counts = BTreeSet::from_iter(merged.iter().map(|shard| shard.count()));
+        Ok(counts
+            .into_iter()
+            .flat_map(Shard::all)
+            .filter(|it| !merged.contains(it))
+            .take(MOST_MISSING)
+            .collect())
     }
 
     /// All at once, sets the scope and the note, drops the outcomes with the ids in `forget`, and
@@ -183,11 +216,12 @@ impl Store {
         &mut self,
         (scope, note): (Scope, &str),
         forget: &[u64],
-        outcomes: &[Outcome<T>],
+        outcomes: &[Record<T>],
     ) -> Result<()> {
         let revise = |connection: &mut Connection| {
             let change = begin(connection)?;
             set_head(&change, scope, note)?;
+            change.execute("DELETE FROM merged", [])?;
             for id in forget {
                 change
                     .prepare_cached("DELETE FROM outcomes WHERE id = ?")?
@@ -203,7 +237,7 @@ impl Store {
     pub fn each<T: DeserializeOwned>(
         &self,
         place: Option<u64>,
-        mut see: impl FnMut(Outcome<T>),
+        mut see: impl FnMut(Record<T>),
     ) -> Result<()> {
         let filter = if place.is_some() { "WHERE place = ?" } else { "" };
         let mut each = || {
@@ -220,7 +254,7 @@ impl Store {
                     )
                 })?;
                 let (id, place, rank) = (number(0)?, number(1)?, number(2)?);
-                see(Outcome { id, place, rank, safe: row.get(3)?, detail });
+                see(Record { id, place, rank, safe: row.get(3)?, detail });
             }
             Ok(())
         };
@@ -259,7 +293,7 @@ fn set_head(connection: &Connection, scope: Scope, note: &str) -> rusqlite::Resu
 fn put<T: Serialize>(
     connection: &Connection,
     sql: &str,
-    outcome: &Outcome<T>,
+    outcome: &Record<T>,
 ) -> rusqlite::Result<()> {
     let [id, place, rank] = [outcome.id, outcome.place, outcome.rank].map(u64::cast_signed);
     let detail = serde_json::to_string(&outcome.detail)

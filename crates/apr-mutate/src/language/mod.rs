@@ -52,6 +52,12 @@ pub trait Language: Syntax + Send + Sync {
     /// Whether a path, relative to the project, marks a test by the language's conventions.
     fn is_test_file(&self, path: &Path) -> bool;
 
+    /// Whether a file may tell how others are to be read, and so belongs in a program's
+    /// [context](crate::Program::with_context). Of C, only a header does.
+    fn is_context(&self, path: &Path) -> bool {
+        self.is_compiled() && path.extension().is_some_and(|extension| extension != "c")
+    }
+
     /// Whether its files must be built before they run.
     fn is_compiled(&self) -> bool {
         matches!(self.mechanism(), Mechanism::Switches(_))

@@ -224,7 +224,9 @@ impl Reader {
             Form::Binary | Form::Assign => {
                 let tokens: Vec<_> =
                     children(node).into_iter().filter(|it| !it.is_named()).collect();
-                let assignments = ["=", "+=", "-=", "*=", "<<=", ">>="].iter();
+                let assignments =
+                    ["=", "+=", "-=", "*=", "/=", "//=", "%=", "&=", "|=", "^=", "<<=", ">>="]
+                        .iter();
                 let operator = tokens.last().and_then(|token| {
                     term.name = self.span(*token);
                     OPERATORS.iter().chain(assignments).find(|it| **it == token.kind())

@@ -93,8 +93,15 @@ impl Operator for Everywhere {
                     Change::Rewrite(scene.unit.id(statement), at..at + range.len(), new.clone())
                 };
                 // Any other text might need parentheses at another use.
-                let is_closed =
-                    range.len() < length || new.iter().all(|&byte| text::is_word_byte(byte));
+                let is_operand = |&(_, start, length): &(usize, usize, usize)| {
+                    let terms = scene.reading.within(&(start..start + 1));
+                    let term =
+                        terms.iter().find(|it| it.span.len() == length && it.form == Form::Binary);
+                    term.and_then(|it| scene.reading.parent(it))
+                        .is_some_and(|it| it.form == Form::Binary)
+                };
+                let is_closed = new.iter().all(|&byte| text::is_word_byte(byte))
+                    || range.len() < length && !uses.iter().any(is_operand);
                 let is_known_at = |&(statement, start, length): &(usize, usize, usize)| {
                     let there = Scene::new(program, scene.reading, scene.unit.id(statement));
                     let names = text::words(new).filter_map(|word| str::from_utf8(word).ok());

@@ -112,8 +112,10 @@ impl Scene<'_> {
     /// How likely a hazardous value is to trip the statement where it uses this term, and how.
     fn risk(&self, term: &Term, hazard: Hazard) -> (f64, Option<Crash>) {
         let parent = self.reading.parent(term);
-        let is_divisor = parent.is_some_and(|parent| {
-            matches!(parent.operator, "/" | "//" | "%") && parent.span.end == term.span.end
+        let mut around = std::iter::successors(parent, |outer| self.reading.parent(outer));
+        let is_divisor = around.find(|outer| outer.form != Form::Group).is_some_and(|outer| {
+            matches!(outer.operator.trim_end_matches('='), "/" | "//" | "%")
+                && outer.name.end <= term.span.start
         });
         let size = match term.form {
             Form::Name | Form::Member => 1.0,

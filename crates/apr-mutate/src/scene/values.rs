@@ -267,8 +267,18 @@ impl Scene<'_> {
             }
             _ => !own.points_to_constant,
         };
-        (term.role != Use::Target || self.may_assign(variable))
-            && (!self.is_written_through(term) || may_write_through())
+        self.is_shared_borrow(term)
+            || (term.role != Use::Target || self.may_assign(variable))
+                && (!self.is_written_through(term) || may_write_through())
+    }
+
+    /// Whether a term stands behind Rust's `&`, which neither moves nor changes it.
+    fn is_shared_borrow(&self, term: &Term) -> bool {
+        self.is_owning()
+            && self.reading.parent(term).is_some_and(|it| {
+                it.form == Form::Prefix
+                    && self.reading.slice(&(it.span.start..term.span.start)).trim() == "&"
+            })
     }
 
     /// Whether each name in a term from anywhere in the file means the like just before the statement.
@@ -435,7 +445,10 @@ impl Scene<'_> {
                 it.kind.sort.is_scalar() && it.role != Use::Target && self.can_repeat(it)
             })
         };
-        let is_moved = self.is_owning() && !value.kind.is_copied() && !is_only_lent;
+        let is_moved = self.is_owning()
+            && !value.kind.is_copied()
+            && !is_only_lent
+            && !self.is_shared_borrow(term);
         // Inside a closure, a name may be hidden, and using it changes what is captured.
         let is_enclosed = self.idiom.is_strict() && term.routine != self.routine;
         let is_beside =

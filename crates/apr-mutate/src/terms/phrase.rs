@@ -117,7 +117,8 @@ impl Phrase {
                 Top::Binary(operator) if !is_logical(operator) && !before.ends_with(['*', '!']) => {
                     self.operand(operator, Side::Left, language)
                 }
-                _ if self.top == Top::Prefix => self.text.clone(),
+                // Two minus signs in a row would decrement.
+                _ if self.top == Top::Prefix && !before.ends_with('-') => self.text.clone(),
                 _ => self.atom(),
             };
         }
@@ -208,7 +209,10 @@ impl Reading {
                     ["await", "*", "&", "&mut"].iter().any(|it| before.trim_end().ends_with(it))
                         || ["?", ".", " instanceof"].iter().any(|it| after.starts_with(it))
                             && !after.starts_with("..");
-                phrase.enclosed(is_tight && phrase.top != Top::Atom)
+                // The clauses of a Rust let chain have no term around them.
+                let is_chained =
+                    after.trim_start().starts_with("&&") && phrase.top == Top::Binary("||");
+                phrase.enclosed(is_chained || is_tight && phrase.top != Top::Atom)
             }
         };
         // Neither `return(x)` nor `a-b` may lose the gap between two tokens.

@@ -394,3 +394,28 @@ fn the_test_that_a_statement_lacks_comes_early() {
     assert!(best_guard("java.lang.NullPointerException").contains("cells == null"));
     assert!(!best_guard("java.lang.ArrayIndexOutOfBoundsException").contains("null"));
 }
+
+#[test]
+fn new_text_keeps_the_meaning_of_what_stands_around_it() {
+    let c = "int f(int a, int b, int c)\n{\n    c /= 2;\n    a = a * b;\n    c = c - a * b;\n    return -c;\n}\n";
+    let both = ["a * b;\n    c = c - a * b", "a + b;\n    c = c - a + b"];
+    check(
+        "f.c",
+        c,
+        &[
+            ["!wrap", "-c;", "--c;"],
+            ["!constant", "/= 2", "/= 0"],
+            ["!everywhere", both[0], both[1]],
+        ],
+    );
+
+    let rust = "fn f(left: String, right: String, n: Option<u8>, a: bool, b: bool) {\n    show(&left);\n    \
+        if a && let Some(m) = n {\n        show(m);\n    }\n}\n";
+    check("f.rs", rust, &[["variable", "&left", "&right"], ["!extend", "if a &&", "if a || b &&"]]);
+}
+
+#[test]
+fn a_divisor_in_parentheses_is_the_first_thing_to_guard() {
+    let program = parse("f.c", "int f(int sum, int n, int *p)\n{\n    return sum / (n - 1);\n}\n");
+    assert!(program.predicates(find(&program, "return sum / (n - 1);"))[0][0].starts_with('n'));
+}

@@ -10,7 +10,9 @@ mod setup;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use apr_exec::{Candidate, File, Monitor, Question, Reload, Start, TestId, Verdict, Worker};
+use apr_exec::{
+    Baseline, Candidate, File, Monitor, Question, Reload, Start, TestId, Verdict, Worker,
+};
 use apr_mutate::{
     Activation, Edit, EditId, Instrumented, Operator, Patch, SourceFile, StatementId, operators,
 };
@@ -92,7 +94,7 @@ impl Engine<'_> {
         let run = Run { patch, activation: &activation, reach: tests, question, patience };
         let mut watch = self.ground.profile.watch(image, &activation, patient).comparing(patch);
         let verdict = run.judge(self.ground, &mut self.bench.worker, &mut watch)?;
-        Ok(verdict.map(|verdict| watch.complete(evaluation(verdict, 0))))
+        Ok(verdict.map(|verdict| watch.complete(evaluation(verdict, &self.ground.baseline, 0))))
     }
 
     /// Builds, unless the first of `edits` needs no build. Returns whether it can then run with none.
@@ -121,8 +123,9 @@ impl Engine<'_> {
         candidate.patience = patience;
         let verdict = self.bench.worker.judge(baseline, &candidate, question, &mut ())?;
         let is_compiled = patch.edits().iter().any(|edit| program.needs_switch(edit));
-        Ok(verdict
-            .map(|verdict| evaluation(verdict, if is_compiled { COST_OF_COMPILING } else { 0 })))
+        Ok(verdict.map(|verdict| {
+            evaluation(verdict, baseline, if is_compiled { COST_OF_COMPILING } else { 0 })
+        }))
     }
 }
 
@@ -202,17 +205,19 @@ impl Run<'_> {
 }
 
 /// Rough, and counted in quick tests. It only shares out the work, so it need not be exact.
-fn cost_of_starting(start: Start) -> u64 {
-    match start {
-        Start::Warm => 10,
-        Start::Command => 20,
-        Start::Fresh => 150,
-        Start::Build => 500,
+fn cost(verdict: &Verdict, baseline: &Baseline) -> u64 {
+    let tests = verdict.tests_run as u64;
+    match verdict.start {
+        _ if tests == 0 => 0,
+        Start::Warm if baseline.starts_each_test() => 2 + 3 * tests,
+        Start::Warm => 10 + tests,
+        Start::Command => 20 + tests,
+        Start::Fresh => 150 + tests,
+        Start::Build => 500 + tests,
     }
 }
 
-fn evaluation(verdict: Verdict, extra_cost: u64) -> Evaluation {
-    let starting = if verdict.tests_run == 0 { 0 } else { cost_of_starting(verdict.start) };
+fn evaluation(verdict: Verdict, baseline: &Baseline, extra_cost: u64) -> Evaluation {
     Evaluation {
         fixes: verdict.fixes == Some(true),
         safe: verdict.safe,
@@ -221,7 +226,7 @@ fn evaluation(verdict: Verdict, extra_cost: u64) -> Evaluation {
         opened: Vec::new(),
         disturbance: None,
         cut_short: verdict.cut_short,
-        cost: extra_cost + starting + verdict.tests_run as u64,
+        cost: extra_cost + cost(&verdict, baseline),
     }
 }
 

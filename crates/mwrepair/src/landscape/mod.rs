@@ -84,7 +84,7 @@ pub struct Landscape {
     pub untested: Vec<Point>,
     /// The programs of safe edits that are repairs. Empty if no test fails.
     pub repair: Vec<Point>,
-    /// [`End::Found`] if every trial was made.
+    /// [`End::Done`] if every trial was made.
     pub end: End,
 }
 

@@ -115,7 +115,7 @@ impl Landscape {
             safe: series(true, |found| found.safe == Some(true)),
             untested: series(false, |found| found.safe == Some(true)),
             repair: if has_targets { series(true, Evaluation::is_repair) } else { Vec::new() },
-            end: if is_whole && is_done { End::Found } else { End::of_stop(settings) },
+            end: if is_whole && is_done { End::Done } else { End::of_stop(settings) },
         })
     }
 }

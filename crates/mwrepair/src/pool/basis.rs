@@ -14,6 +14,10 @@ use crate::{Error, Operators};
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Basis {
     pub size: usize,
+    /// How many edits the last update was to leave, so that one that is cut off can go on.
+    pub refill: usize,
+    /// Only shards have added to it, so some of them may be missing.
+    pub is_from_shards: bool,
     pub seed: u64,
     pub operators: Operators,
     /// Only tests have been added since the first verdict, so an edit that was not safe still is not.
@@ -74,6 +78,8 @@ impl Basis {
         }
         Self {
             size: 0,
+            refill: 0,
+            is_from_shards: false,
             seed: 0,
             operators: Operators::default(),
             is_exact: true,
@@ -86,8 +92,7 @@ impl Basis {
     }
 
     pub fn read(store: &Store, out: &Path) -> Result<Option<(Scope, Self)>, Error> {
-        // A shard that found a pool in place leaves the note to it.
-        let Some((scope, note)) = store.head()?.filter(|(_, note)| !note.is_empty()) else {
+        let Some((scope, note)) = store.head()? else {
             return Ok(None);
         };
         let basis = serde_json::from_str(&note).map_err(|error| apr_exec::Error::Damaged {

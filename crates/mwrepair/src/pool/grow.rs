@@ -7,9 +7,9 @@ use apr_exec::stored::Journal;
 use apr_exec::{Question, Shard, in_parallel};
 use apr_mutate::{Edit, EditShuffle, Operator};
 
-use super::{Entry, Outcome};
+use super::{Entry, Record};
 use crate::engine::{Engine, Ground};
-use crate::{End, Error, Event, Executor, Readiness, Tally};
+use crate::{End, Error, Evaluation, Event, Executor, Readiness, Tally};
 
 /// How many edits a worker is dealt, and so builds, at least and at most.
 const BATCH: std::ops::RangeInclusive<usize> = 32..=1600;
@@ -77,7 +77,7 @@ impl<'a> Growth<'a> {
         Self { ground, operators, tell, size, seed, counted, ids, ranks, safe, tally }
     }
 
-    pub fn know(&mut self, outcome: &Outcome) {
+    pub fn know(&mut self, outcome: &Record) {
         if self.ids.insert(outcome.id) {
             self.ranks.insert(outcome.rank);
             self.safe.extend(outcome.safe.then_some((outcome.id, outcome.rank)));
@@ -90,6 +90,11 @@ impl<'a> Growth<'a> {
                 }
             }
         }
+    }
+
+    /// A change of the source shifts the edits at other statements, so a rank may now be another's.
+    pub fn distrust_ranks(&mut self) {
+        self.ranks.clear();
     }
 
     pub fn tally(&self) -> Tally {
@@ -111,11 +116,12 @@ impl<'a> Growth<'a> {
         let mut shuffle = self.shuffle();
         let untried =
             || shuffle.next(&self.ground.program, self.operators, |it| self.ranks.contains(&it));
-        match std::iter::from_fn(untried).find(|(edit, _)| !self.ids.contains(&edit.id().as_u64()))
+        match std::iter::from_fn(untried)
+            .find(|(edit, _)| !edit.exits() && !self.ids.contains(&edit.id().as_u64()))
         {
             Some((_, rank)) if !quota.excludes(rank) => End::TimeLimit,
             _ if quota.missing() > 0 => End::Exhausted,
-            _ => End::Found,
+            _ => End::Done,
         }
     }
 
@@ -152,14 +158,14 @@ impl<'a> Growth<'a> {
                 }
                 _ => None,
             };
-            table().record(&edit, rank, found.map(|found| found.safe == Some(true)))?;
+            table().record(&edit, rank, found)?;
         };
         let worked = in_parallel(engines, |lane, engine| {
             work(lane, engine).inspect_err(|_: &Error| table().clear())
         });
         worked.into_iter().collect::<Result<(), _>>()?;
         Ok(if table().quotas.iter().any(|it| it.missing() == 0) {
-            End::Found
+            End::Done
         } else {
             End::Exhausted
         })
@@ -193,7 +199,7 @@ impl Table<'_, '_> {
             if !self.is_needed(rank) {
                 break;
             }
-            if self.shard.owns(id) && !ids.contains(&id) && self.dealt.insert(id) {
+            if self.shard.owns(id) && !edit.exits() && !ids.contains(&id) && self.dealt.insert(id) {
                 return Some((edit, rank));
             }
         }
@@ -224,16 +230,22 @@ impl Table<'_, '_> {
         self.hands[lane].iter().map(|(edit, _)| edit.clone()).collect()
     }
 
-    fn record(&mut self, edit: &Edit, rank: u64, safe: Option<bool>) -> Result<(), Error> {
+    fn record(&mut self, edit: &Edit, rank: u64, found: Option<Evaluation>) -> Result<(), Error> {
         let program = &self.growth.ground.program;
-        let detail = match safe {
-            Some(true) => Entry::Safe(program.save(edit)?),
-            Some(false) => Entry::Unsafe,
+        let detail = match found {
+            Some(Evaluation { safe: Some(true), .. }) => Entry::Safe(program.save(edit)?),
+            Some(Evaluation { cut_short: true, .. }) => Entry::CutShort,
+            Some(_) => Entry::Unsafe,
             None => Entry::Unbuilt,
         };
         let place = edit.statements().next().map_or(0, |at| program.key(at));
-        let outcome =
-            Outcome { id: edit.id().as_u64(), place, rank, safe: safe == Some(true), detail };
+        let outcome = Record {
+            id: edit.id().as_u64(),
+            place,
+            rank,
+            safe: matches!(detail, Entry::Safe(_)),
+            detail,
+        };
         self.journal.append(&outcome)?;
         self.growth.know(&outcome);
         self.quotas.iter_mut().filter(|_| outcome.safe).for_each(|quota| quota.add(rank));

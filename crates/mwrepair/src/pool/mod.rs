@@ -45,7 +45,7 @@ pub use recheck::Rechecked;
 pub use stats::{Stats, stats};
 pub(crate) use stored::{open_for_repair, stored};
 
-const NAME: &str = "pool";
+pub(crate) const NAME: &str = "pool";
 const DEFAULT_SIZE: usize = 10_000;
 
 /// The detail of a stored outcome, whose `id` is the edit's and whose `place` is its statement's key.
@@ -54,11 +54,13 @@ const DEFAULT_SIZE: usize = 10_000;
 enum Entry {
     Safe(SavedEdit),
     Unsafe,
+    /// A limit ended a test, which may have been only slow.
+    CutShort,
     /// It does not compile, or not behind a switch.
     Unbuilt,
 }
 
-type Outcome = apr_exec::stored::Outcome<Entry>;
+type Record = apr_exec::stored::Record<Entry>;
 
 /// Which pool to build. What is left open is as in the stored pool.
 #[derive(Clone, Copy, Debug, Default)]
@@ -76,7 +78,7 @@ pub struct Built {
     /// The pool afterwards. For a shard, only what it has seen.
     #[serde(flatten)]
     pub stats: Stats,
-    /// [`End::Found`] if the pool, or the shard's part of it, has its size.
+    /// [`End::Done`] if the pool, or the shard's part of it, has its size.
     pub end: End,
     /// How many edits were tried for the first time.
     pub new: u64,
@@ -176,7 +178,7 @@ impl<'a> Builder<'a> {
     fn run(mut self, only_replaces: bool) -> Result<Built, Error> {
         let stats = Stats::default();
         let mut built =
-            Built { stats, end: End::Found, new: 0, rechecked: Rechecked::default(), seconds: 0.0 };
+            Built { stats, end: End::Done, new: 0, rechecked: Rechecked::default(), seconds: 0.0 };
         match self.work(only_replaces, &mut built) {
             Err(error) if error.is_stop() => built.end = End::of_stop(self.settings),
             worked => worked?,
@@ -196,6 +198,7 @@ impl<'a> Builder<'a> {
         let mut engines = ground.engines(&mut benches);
         let mut basis = Basis {
             size: self.size,
+            is_from_shards: shard != Shard::WHOLE,
             seed,
             operators: settings.operators,
             ..Basis::of(&ground, &self.inputs)
@@ -207,8 +210,14 @@ impl<'a> Builder<'a> {
                 tell(Event::Stage("rechecking the pool"));
                 let drift = Drift::between(old, &basis);
                 basis.is_exact = old.is_exact && drift.only_adds_tests();
+                // It is stored all at once, so a time limit would undo it on every run.
+                settings.project.stop.set_deadline(None);
                 revision = recheck::recheck(store, &drift, &mut engines)?;
-                size = if only_replaces { size.min(revision.tally.held.max(1)) } else { size };
+                settings.project.stop.set_deadline(self.started.checked_add(settings.time_limit));
+                if only_replaces {
+                    size = size.min(revision.tally.held.max(old.refill).max(1));
+                    basis.refill = size;
+                }
             }
             store.revise((scope, &basis.note()), &revision.forgotten, &revision.evicted)?;
             store.merge()?;
@@ -216,6 +225,7 @@ impl<'a> Builder<'a> {
         }
 
         tell(Event::Stage("building the pool"));
+        // A shard that finds a pool in place leaves the note to it.
         let is_known = self.store.is_some() && (shard == Shard::WHOLE || self.old.is_some());
         let mut journal = Journal::open(
             out,
@@ -230,6 +240,9 @@ impl<'a> Builder<'a> {
             store.each(None, |outcome| growth.know(&outcome))?;
         }
         journal.read(|outcome| growth.know(&outcome))?;
+        if !basis.is_exact && !only_replaces {
+            growth.distrust_ranks();
+        }
         let before = growth.tried();
         let grown = self.grow(&mut growth, &mut journal, &mut engines);
         built.new = growth.tried() - before;

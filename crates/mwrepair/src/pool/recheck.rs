@@ -8,7 +8,7 @@ use apr_mutate::{Edit, Patch, Restorer};
 use serde::Serialize;
 
 use super::drift::Drift;
-use super::{Entry, Outcome};
+use super::{Entry, Record};
 use crate::engine::Engine;
 use crate::{Error, Executor, Readiness};
 
@@ -35,14 +35,14 @@ pub struct Rechecked {
 #[derive(Default)]
 pub(super) struct Revision {
     pub forgotten: Vec<u64>,
-    pub evicted: Vec<Outcome>,
+    pub evicted: Vec<Record>,
     pub tally: Rechecked,
 }
 
 struct Doubt {
     edit: Edit,
     /// What is stored if it fails.
-    eviction: Outcome,
+    eviction: Record,
     tests: Vec<TestId>,
     is_alone: bool,
 }
@@ -57,7 +57,7 @@ pub(super) fn recheck(
     let sites =
         HashSet::<u64>::from_iter(ground.suspects[0].iter().map(|(at, _)| ground.program.key(*at)));
     let (mut revision, mut doubts) = (Revision::default(), Vec::new());
-    store.each(None, |outcome: Outcome| {
+    store.each(None, |outcome: Record| {
         let Entry::Safe(saved) = &outcome.detail else {
             let is_void = |it: &HashSet<u64>| it.contains(&outcome.place);
             if is_void(&drift.changed)
@@ -78,7 +78,7 @@ pub(super) fn recheck(
         tests.retain(|test| is_near || drift.fresh.contains(test) || drift.doubted.contains(test));
         let is_alone = is_near || !tests.iter().any(|test| drift.doubted.contains(test));
         if !tests.is_empty() {
-            let eviction = Outcome { safe: false, detail: Entry::Unsafe, ..outcome };
+            let eviction = Record { safe: false, detail: Entry::Unsafe, ..outcome };
             doubts.push(Doubt { edit, eviction, tests, is_alone });
         }
     })?;
@@ -100,11 +100,11 @@ pub(super) fn recheck(
 fn check_batch(
     engine: &mut Engine,
     mut waiting: Vec<&Doubt>,
-    failed: &mut Vec<Outcome>,
+    failed: &mut Vec<Record>,
 ) -> Result<(), Error> {
     while let Some(first) = waiting.first() {
         if !engine.make_ready(waiting.iter().map(|doubt| &doubt.edit))? {
-            failed.push(Outcome { detail: Entry::Unbuilt, ..first.eviction.clone() });
+            failed.push(Record { detail: Entry::Unbuilt, ..first.eviction.clone() });
             waiting.remove(0);
             continue;
         }
@@ -128,12 +128,15 @@ fn check_batch(
     Ok(())
 }
 
-fn check(engine: &mut Engine, company: &[&Doubt], failed: &mut Vec<Outcome>) -> Result<(), Error> {
+fn check(engine: &mut Engine, company: &[&Doubt], failed: &mut Vec<Record>) -> Result<(), Error> {
     let patch = Patch::new(company.iter().map(|doubt| doubt.edit.clone())).unwrap_or_default();
     let tests = BTreeSet::from_iter(company.iter().flat_map(|doubt| doubt.tests.iter().copied()));
     let found = engine.evaluate_on(Some(Vec::from_iter(tests)), &patch, Question::Safety, false)?;
     match company {
-        _ if found.is_some_and(|found| found.safe == Some(true)) => {}
+        _ if found.as_ref().is_some_and(|found| found.safe == Some(true)) => {}
+        [only] if found.is_some_and(|found| found.cut_short) => {
+            failed.push(Record { detail: Entry::CutShort, ..only.eviction.clone() })
+        }
         [only] => failed.push(only.eviction.clone()),
         _ => company
             .chunks(company.len().div_ceil(2))

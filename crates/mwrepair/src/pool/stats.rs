@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::basis::Basis;
 use super::grow::Growth;
-use super::{Entry, NAME, Outcome, open_merged};
+use super::{Entry, NAME, Record, open_merged};
 use crate::{Error, Operators};
 
 /// What a pool holds.
@@ -35,6 +35,8 @@ pub struct Stats {
     pub statements: usize,
     /// How many tests its edits keep passing.
     pub tests: usize,
+    /// The shards, as `K/N`, without which it is not the pool that one run would build.
+    pub missing_shards: Vec<String>,
     /// Its edits, by operator.
     pub by_operator: BTreeMap<String, usize>,
     /// Its edits, by file.
@@ -58,10 +60,10 @@ impl Stats {
             .flat_map(|(path, it)| it.places.keys().map(move |key| (*key, path)));
         let files = HashMap::<_, _>::from_iter(files);
         let (mut stats, mut places, mut digest) = (Self::blank(&basis), HashSet::new(), 0u64);
-        store.each(None, |outcome: Outcome| match outcome.detail {
+        store.each(None, |outcome: Record| match outcome.detail {
             _ if outcome.rank > last => stats.spare += usize::from(outcome.safe),
             Entry::Unbuilt => stats.unbuilt += 1,
-            Entry::Unsafe => stats.tested += 1,
+            Entry::Unsafe | Entry::CutShort => stats.tested += 1,
             Entry::Safe(edit) => {
                 (stats.tested, stats.safe) = (stats.tested + 1, stats.safe + 1);
                 digest = digest.wrapping_add(outcome.id);
@@ -72,6 +74,10 @@ impl Stats {
                 }
             }
         })?;
+        if basis.is_from_shards {
+            stats.missing_shards =
+                store.missing_shards()?.iter().map(ToString::to_string).collect();
+        }
         Ok(Some(Self { statements: places.len(), digest: format!("{digest:016x}"), ..stats }))
     }
 

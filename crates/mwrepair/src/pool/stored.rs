@@ -6,14 +6,14 @@ use apr_mutate::{Edit, Operator, Restorer};
 
 use super::basis::Basis;
 use super::drift::Drift;
-use super::{Entry, NAME, Outcome, open_merged};
+use super::{Entry, NAME, Record, open_merged};
 use crate::engine::Ground;
 use crate::inputs::Inputs;
 use crate::{Error, Event, Settings, Stored};
 
 /// How many safe edits a search is given: those with the best scores.
 const MOST_SAFE: usize = 4000;
-const MOST_HARMFUL: usize = 1_000_000;
+const MOST_UNSAFE: usize = 1_000_000;
 
 /// The pool, if there is one and the search would use it.
 pub(crate) fn open_for_repair(settings: &Settings) -> Result<Option<(Store, Basis)>, Error> {
@@ -45,7 +45,7 @@ pub(crate) fn stored(
         scored.truncate(MOST_SAFE);
     };
     for &(at, suspicion) in suspects {
-        store.each(Some(program.key(at)), |outcome: Outcome| match outcome.detail {
+        store.each(Some(program.key(at)), |outcome: Record| match outcome.detail {
             Entry::Safe(saved) if operators.iter().any(|it| it.name() == saved.operator()) => {
                 let edit = restorer.restore(&saved).map(|edit| clues.temper(edit));
                 scored.extend(edit.map(|edit| (suspicion * edit.prior(), edit)));
@@ -54,8 +54,10 @@ pub(crate) fn stored(
                 }
             }
             // Putting an edit off can hide a repair, so its verdict must be beyond doubt.
-            Entry::Unsafe if is_current && old.is_exact && stored.harmful.len() < MOST_HARMFUL => {
-                stored.harmful.insert(outcome.id);
+            Entry::Unsafe
+                if is_current && old.is_exact && stored.unsafe_ids.len() < MOST_UNSAFE =>
+            {
+                stored.unsafe_ids.insert(outcome.id);
             }
             _ => {}
         })?;

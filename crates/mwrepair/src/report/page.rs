@@ -66,7 +66,7 @@ impl Report {
     /// Why a run that found no repair ended, and what to do.
     pub fn why_no_repair(&self) -> &'static str {
         match self.end {
-            End::Exhausted | End::Found => {
+            End::Exhausted | End::Found | End::Done => {
                 "There is nothing left to try. The fix may lie outside --source, or beyond the operators."
             }
             End::CandidateLimit => "It reached --max-candidates.",

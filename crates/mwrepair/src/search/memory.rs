@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use apr_exec::stored::{Journal, Outcome};
+use apr_exec::stored::{Journal, Record};
 use apr_exec::{Question, Shard};
 use apr_mutate::{Patch, PatchId, Program, Restorer, SavedEdit};
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ const INTERVAL: Duration = Duration::from_secs(2);
 /// A larger probe that is not a repair is kept without its edits.
 const MOST_EDITS: usize = 8;
 
-/// The detail of an [`Outcome`]. Its `place` says which shard the candidate falls to.
+/// The detail of an [`Record`]. Its `place` says which shard the candidate falls to.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Entry {
@@ -88,8 +88,13 @@ impl<'a> Memory<'a> {
     }
 
     fn note(&mut self, patch: &Patch, safe: bool, detail: Entry) -> Result<(), Error> {
-        let (id, place) = (patch.id().as_u64(), owner(patch));
-        Ok(self.journal.append(&Outcome { id, place, rank: 0, safe, detail })?)
+        // A strategy may try a patch that falls to another shard, and it then counts for this one.
+        let own = u64::from(self.shard.number() - 1);
+        let (id, place) = (
+            patch.id().as_u64(),
+            Some(owner(patch)).filter(|it| self.shard.owns(*it)).unwrap_or(own),
+        );
+        Ok(self.journal.append(&Record { id, place, rank: 0, safe, detail })?)
     }
 
     pub(super) fn is_due(&self) -> bool {

@@ -47,7 +47,7 @@ pub struct Stored {
     /// Edits that were safe when they were last tested.
     pub safe: Vec<Edit>,
     /// The ids, as numbers, of edits that broke a test. They are tried last.
-    pub harmful: HashSet<u64>,
+    pub unsafe_ids: HashSet<u64>,
 }
 
 /// Why a search ended.
@@ -57,6 +57,8 @@ pub struct Stored {
 pub enum End {
     /// It found a patch, and looked a little further.
     Found,
+    /// A pool has its size, or a landscape all its trials.
+    Done,
     /// There was nothing left to try.
     Exhausted,
     /// It tried as many candidates as it was allowed.
@@ -129,7 +131,9 @@ impl<'a> Search<'a> {
             return Ok(());
         };
         let news = memory.read()?;
-        self.state().recall(news, executor)
+        self.state().recall(news, executor)?;
+        self.news.notify_all();
+        Ok(())
     }
 
     /// Tries candidates on every executor at once, until there is a reason to stop. It can be

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use apr_mutate::{Appraisal, Patch, PatchId, StatementId};
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::findings::Findings;
 use super::{End, Space, Tally};
@@ -143,6 +144,11 @@ impl<'a> State<'a> {
         (lessons, minimal): (Vec<Lesson>, Vec<(Patch, Option<f64>)>),
         executor: &dyn Executor,
     ) -> Result<(), Error> {
+        if self.tried.is_empty() && !lessons.is_empty() {
+            // The draws that the seed gives have been made already.
+            let seed = self.rng.next_u64().wrapping_add(lessons.len() as u64);
+            self.rng = Box::new(Xoshiro256PlusPlus::seed_from_u64(seed));
+        }
         minimal.into_iter().for_each(|(patch, disturbance)| self.rank(patch, disturbance));
         for Lesson { id, size, patch, found, is_own, .. } in &lessons {
             if self.tried.insert(*id) && *is_own {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mwrepair::apr_exec::stored::{Outcome as Stored, Store};
+use mwrepair::apr_exec::stored::{Record, Store};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use crate::*;
@@ -21,7 +21,7 @@ fn stored_ids(project: &Project) -> BTreeSet<u64> {
     let mut ids =
         BTreeSet::from_iter(project.records().iter().map(|it| it["id"].as_u64().unwrap()));
     let store = Store::open(copy.path(), "pool").unwrap();
-    store.each(None, |outcome: Stored<Value>| ids.extend([outcome.id])).unwrap();
+    store.each(None, |outcome: Record<Value>| ids.extend([outcome.id])).unwrap();
     ids
 }
 
@@ -51,10 +51,10 @@ fn workers_shards_and_steps_all_give_the_same_pool() {
     );
     let merged = Project::text();
     fs::create_dir_all(merged.out().join("shards")).unwrap();
-    for shard in [2, 0, 2, 1] {
+    for (shard, missing) in [(2, 2), (0, 1), (2, 1), (1, 0)] {
         let (file, _) = shards[shard].journals().pop_first().unwrap();
         fs::copy(&file, merged.out().join("shards").join(file.file_name().unwrap())).unwrap();
-        merged.pool("stats", &[]);
+        assert_eq!(merged.pool("stats", &[])["missing_shards"].as_array().unwrap().len(), missing);
     }
     assert_eq!(essence(&merged.pool("stats", &[])), expected);
 }

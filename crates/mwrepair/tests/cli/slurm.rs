@@ -81,5 +81,5 @@ fn a_refusal_or_a_job_that_cannot_run_is_explained() {
     let (project, flags) = (Project::max(4), [BUILD, "--test=./run", "--slurm=1"]);
     let with = |flag| project.repair(&[&flags[..], &[flag]].concat());
     with("--sbatch=--partition=nowhere").assert_refused("invalid partition specified: nowhere");
-    with("--sbatch=--export=ALL,TMPDIR=/nowhere").assert_refused("cannot use /nowhere");
+    with("--sbatch=--export=ALL,PATH=/nowhere").assert_refused("`cc` is not installed");
 }

@@ -140,7 +140,13 @@ fn bind(reader: &mut Reader, pattern: Node<'_>, from: usize, mut whole: Variable
 
 /// The type in a node's field, without lifetimes and with `Self` spelt out.
 fn spelling(reader: &Reader, node: Node<'_>, field: &str) -> String {
-    let mut kind = reader.field(node, field).replace("Self", &reader.owner());
+    let mut kind = String::new();
+    for piece in
+        reader.field(node, field).split_inclusive(|c: char| !c.is_alphanumeric() && c != '_')
+    {
+        let is_self = piece.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '_') == "Self";
+        kind += &if is_self { piece.replace("Self", &reader.owner()) } else { piece.into() };
+    }
     while let Some(at) = kind.find("&'") {
         let end = kind[at..].find(' ').map_or(kind.len(), |space| at + space + 1);
         kind.replace_range(at + 1..end, "");

@@ -62,6 +62,9 @@ impl From<Error> for Failure {
             Error::OtherPool(_) => {
                 "give the same --seed and --operators, or another folder with --out"
             }
+            Error::ChangedMeanwhile(_) => {
+                "read the patch.diff there, or run again and change nothing while the job waits"
+            }
             Error::StalePool => "run `mwrepair pool update` before the shards",
             Error::NothingPasses { .. } => {
                 "check that the --test command, run by hand in the project, passes some tests"

@@ -1,7 +1,6 @@
 //! The `mwrepair` program.
 
 mod advice;
-mod guess;
 mod landscape;
 mod options;
 mod pool;

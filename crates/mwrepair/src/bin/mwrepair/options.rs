@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, io};
 
-use mwrepair::apr_exec::{Confinement, JobArray, Shard};
+use mwrepair::apr_exec::{Confinement, JobArray, Project, Shard, quote};
 use mwrepair::{Operators, Settings, SizePolicy, StrategyKind};
 use serde::Deserialize;
 
 use crate::advice::Failure;
-use crate::guess;
 use crate::terminal::Terminal;
 
 const CONFIG: &str = "mwrepair.toml";
@@ -190,7 +189,7 @@ impl ProjectOptions {
         let mut build = self.build.or(file.build.clone());
         let test = match self.test.or(file.test.clone()) {
             Some(test) => test,
-            None => guess::commands(dir, &mut build, terminal)?,
+            None => guess(dir, &mut build, terminal)?,
         };
         if test.trim().is_empty() {
             return Err(Failure::new(
@@ -274,6 +273,22 @@ impl Run {
         }
         Ok(self)
     }
+}
+
+/// Returns the test command, and fills in `build` if it is needed and not given.
+fn guess(dir: &Path, build: &mut Option<String>, terminal: &Terminal) -> Result<String, Failure> {
+    let Some(guessed) = Project::guess(dir) else {
+        let cause = format!(
+            "no test found: {} is not a Cargo, pytest, CMake, automake, Maven or Gradle project with tests, and has no Makefile with `test` or `check`",
+            dir.display()
+        );
+        return Err(Failure::new(cause, "give the command that runs the tests with --test"));
+    };
+    *build = build.take().or(guessed.build);
+    let built =
+        build.as_ref().map(|build| format!("--build {} ", quote(build))).unwrap_or_default();
+    terminal.say(&format!("using {built}--test {}", quote(&guessed.test)));
+    Ok(guessed.test)
 }
 
 fn either<T: Clone>(given: Vec<T>, stored: &[T]) -> Vec<T> {

@@ -93,7 +93,7 @@ fn summarise(built: &Built, terminal: &Terminal) {
         terminal.say(&format!("of {held} stored edits, dropped {dropped}, tested {rechecked} again, and evicted {evicted}"));
     }
     let why = match built.end {
-        End::Found => "",
+        End::Done => "",
         End::Exhausted => "; there are no more",
         End::Interrupted => "; it was interrupted, and the same command goes on from here",
         _ => "; the time ran out, and the same command goes on from here",
@@ -109,13 +109,17 @@ fn print(stats: &Stats, json: Option<&impl serde::Serialize>) -> Result<(), Fail
     }
     let Stats { size, seed, safe, digest, tested, unbuilt, spare, statements, tests, .. } = stats;
     let share = 100.0 * *safe as f64 / (*tested).max(1) as f64;
+    let missing = match stats.missing_shards.join(", ") {
+        none if none.is_empty() => none,
+        shards => format!("incomplete   it lacks the shards {shards}\n"),
+    };
     let text = format!(
         "safe edits   {safe} of {size} wanted, and {spare} to spare\n\
          tested       {tested}, of which {share:.0}% are safe; {unbuilt} more do not build\n\
          statements   {statements}\n\
          tests        {tests}\n\
          seed         {seed}\n\
-         digest       {digest}\n{}{}",
+         digest       {digest}\n{}{}{missing}",
         largest("operators", &stats.by_operator),
         largest("files", &stats.by_file),
     );

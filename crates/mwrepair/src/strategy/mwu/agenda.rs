@@ -79,7 +79,7 @@ impl Lane {
 struct Supply<'a> {
     space: Space<'a>,
     queue: EditQueue,
-    /// Those that the stored pool has found harmful, which come after all others. `None` if it is not asked.
+    /// Those that the stored pool has found unsafe, which come after all others. `None` if it is not asked.
     put_off: Option<VecDeque<Edit>>,
 }
 
@@ -97,7 +97,7 @@ impl<'a> Supply<'a> {
         while let Some((edit, _)) = self.queue.next(program, operators) {
             match &mut self.put_off {
                 _ if !self.space.allows(&edit) || !suits(&edit) => {}
-                Some(later) if stored.harmful.contains(&edit.id().as_u64()) => {
+                Some(later) if stored.unsafe_ids.contains(&edit.id().as_u64()) => {
                     later.push_back(edit)
                 }
                 _ => return Some(edit),

@@ -71,8 +71,10 @@ impl Sizer {
     }
 
     pub fn weights(&self) -> Weights {
-        let weights = || Weights { sizes: self.sizes.clone(), history: self.history.clone() };
-        if self.rewards > 0 { weights() } else { Weights::default() }
+        let rounded = |chances: &[f64]| chances.iter().map(|it| (it * 1e4).round() / 1e4).collect();
+        let history = self.history.iter().map(|(rewards, chances)| (*rewards, rounded(chances)));
+        let weights = Weights { sizes: self.sizes.clone(), history: history.collect() };
+        if self.rewards > 0 { weights } else { Weights::default() }
     }
 
     /// For a draw that gave no new probe. Exp3-IX learns from losses, so it would take silence for

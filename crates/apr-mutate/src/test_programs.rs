@@ -2,23 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
-use apr_mutate::{Program, StatementId};
+use crate::{Program, StatementId};
 
 /// A program is a test if one statement in this many is a check.
 const CHECKS_ONE_IN: usize = 4;
 /// Parts of the name of a function or macro that checks something, beside those with `assert`.
 const CHECK_WORDS: [&str; 6] = ["check", "expect", "ok", "require", "test", "verify"];
 
-/// The files that have an entry point and judge other code: they are run as a test, print verdicts,
-/// or consist largely of checks. Where that is so of all files, they hold the code under test too.
-pub(crate) fn find(program: &Program, command: &str, tests: &[String]) -> Vec<PathBuf> {
-    let run_alone = Vec::from_iter(tests.iter().map(String::as_str).chain(lone_programs(command)));
-    let statements = Vec::from_iter(program.statements());
-    let path = |at: &StatementId| program.location(*at).path;
-    let files = Vec::from_iter(statements.chunk_by(|a, b| path(a) == path(b)));
-    let found = files.iter().filter(|file| is_test(program, file, &run_alone));
-    let found = Vec::from_iter(found.map(|file| path(&file[0]).to_owned()));
-    if found.len() < files.len() { found } else { Vec::new() }
+impl Program {
+    /// The files that have an entry point and judge other code: they are run as a test, print verdicts,
+    /// or consist largely of checks. Where that is so of all files, they hold the code under test too,
+    /// and none is returned.
+    ///
+    /// `command` is the shell text that runs the tests, and `tests` are their names.
+    pub fn test_programs(&self, command: &str, tests: &[String]) -> Vec<PathBuf> {
+        let run_alone =
+            Vec::from_iter(tests.iter().map(String::as_str).chain(lone_programs(command)));
+        let statements = Vec::from_iter(self.statements());
+        let path = |at: &StatementId| self.location(*at).path;
+        let files = Vec::from_iter(statements.chunk_by(|a, b| path(a) == path(b)));
+        let found = files.iter().filter(|file| is_test(self, file, &run_alone));
+        let found = Vec::from_iter(found.map(|file| path(&file[0]).to_owned()));
+        if found.len() < files.len() { found } else { Vec::new() }
+    }
 }
 
 fn is_test(program: &Program, file: &[StatementId], run_alone: &[&str]) -> bool {
@@ -60,7 +66,7 @@ fn lone_programs(command: &str) -> impl Iterator<Item = &str> {
 
 #[cfg(test)]
 mod tests {
-    use apr_mutate::SourceFile;
+    use crate::SourceFile;
 
     use super::*;
 
@@ -68,7 +74,7 @@ mod tests {
 
     fn count(files: &[(&str, &str)], command: &str, test: &str) -> usize {
         let files = files.iter().map(|(path, text)| SourceFile::new(path, *text)).collect();
-        find(&Program::parse(files).unwrap(), command, &[test.into()]).len()
+        Program::parse(files).unwrap().test_programs(command, &[test.into()]).len()
     }
 
     #[test]

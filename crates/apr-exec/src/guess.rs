@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::advice::Failure;
-use crate::terminal::Terminal;
+use crate::{Project, quote};
 
 /// A build command, if the project needs one, and a test command.
 type Commands = (Option<String>, String);
@@ -24,31 +23,12 @@ const KINDS: [fn(&Path) -> Option<Commands>; 10] = [
     automake,
 ];
 
-/// Returns the test command, and fills in `build` if it is needed and not given.
-pub fn commands(
-    dir: &Path,
-    build: &mut Option<String>,
-    terminal: &Terminal,
-) -> Result<String, Failure> {
-    let Some((guessed_build, test)) = KINDS.into_iter().find_map(|kind| kind(dir)) else {
-        let cause = format!(
-            "no test found: {} is not a Cargo, pytest, CMake, automake, Maven or Gradle project with tests, and has no Makefile with `test` or `check`",
-            dir.display()
-        );
-        return Err(Failure::new(cause, "give the command that runs the tests with --test"));
-    };
-    *build = build.take().or(guessed_build);
-    let built =
-        build.as_ref().map(|build| format!("--build {} ", quote(build))).unwrap_or_default();
-    terminal.say(&format!("using {built}--test {}", quote(&test)));
-    Ok(test)
-}
-
-fn quote(text: &str) -> String {
-    if text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
-        return text.into();
+impl Project {
+    /// The usual commands for a Cargo, pytest, CMake, automake, Make, Maven or Gradle project with tests.
+    pub fn guess(dir: &Path) -> Option<Self> {
+        let (build, test) = KINDS.into_iter().find_map(|kind| kind(dir))?;
+        Some(Self { build, ..Self::new(dir, test) })
     }
-    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 fn first_present<'a>(dir: &Path, names: &[&'a str]) -> Option<&'a str> {
@@ -86,9 +66,11 @@ fn pytest(dir: &Path) -> Option<Commands> {
 }
 
 fn cargo(dir: &Path) -> Option<Commands> {
-    let manifest: toml::Table = text_of(&dir.join("Cargo.toml"))?.parse().unwrap_or_default();
-    let test =
-        if manifest.contains_key("workspace") { "cargo test --workspace" } else { "cargo test" };
+    let manifest = text_of(&dir.join("Cargo.toml"))?;
+    let is_table = |line: &str| line.starts_with("[workspace]") || line.starts_with("[workspace.");
+    let has_members =
+        manifest.lines().any(|line| is_table(&line.replace([' ', '\t', '\u{feff}'], "")));
+    let test = if has_members { "cargo test --workspace" } else { "cargo test" };
     Some((Some(format!("{test} --no-run")), test.into()))
 }
 
