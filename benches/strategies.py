@@ -114,6 +114,7 @@ def measure(bug: Injected, core: int, args: argparse.Namespace) -> Result:
                 flags += [f"--time-limit={args.pool_seconds}", *(f"--source={s}" for s in sources)]
                 built = output(args.bins / "mwrepair", "pool", "build", copy.tree, *flags)
                 kept["pool"] = json.loads(built)
+                stored.write_text(json.dumps(kept))
             while runs := due():
                 driver = [args.bins / "examples" / "strategies", args.seconds, ",".join(runs), out]
                 lines = output(*driver, copy.tree, build, test, *sources).splitlines()
@@ -179,8 +180,8 @@ def main() -> int:
     parser.add_argument("task", choices=["compare", "conditions"])
     parser.add_argument("subject", nargs="*", default=["strsim", "jansson-shared"])
     parser.add_argument("--work", required=True, type=lambda p: Path(p).resolve())
-    parser.add_argument("--seconds", type=float, default=10, help="for each search")
-    parser.add_argument("--pool-seconds", type=int, default=30, help="for each pool")
+    parser.add_argument("--seconds", type=float, default=6, help="for each search")
+    parser.add_argument("--pool-seconds", type=int, default=40, help="for each pool")
     parser.add_argument("--seed", type=int, default=0, help="of the faults")
     parser.add_argument("--bins", default="target/release", type=lambda p: Path(p).resolve())
     args = parser.parse_args()

@@ -20,9 +20,20 @@ impl Mwu<'_> {
     ) -> Result<(), Error> {
         let Some((purpose, work)) = self.in_hand.remove(&turn.lane) else { return Ok(()) };
         let is_safe = found.safe == Some(true);
-        if found.cut_short
-            && matches!(purpose, Purpose::Single(_) | Purpose::Probe(_) | Purpose::Variant)
-        {
+        let purpose = match (purpose, trial.patch.edits()) {
+            (Purpose::Sweep(handful), edits) => {
+                if let Some(sweep) = &mut self.sweep {
+                    sweep.learn(handful, found.moved_target || found.cut_short);
+                }
+                if let [only] = edits {
+                    Purpose::Single(only.clone())
+                } else {
+                    Purpose::Probe(None)
+                }
+            }
+            (purpose, _) => purpose,
+        };
+        if found.cut_short && !matches!(purpose, Purpose::SecondLook | Purpose::Safety(_)) {
             self.agenda.retry_later(turn.lane, trial.patch.clone());
         }
         match purpose {
@@ -40,9 +51,6 @@ impl Mwu<'_> {
             // Lines 9 to 15 of Figure 6.
             Purpose::Probe(Some(draw)) => {
                 self.sizer.tell(draw, trial.patch.len() * usize::from(is_safe))?
-            }
-            Purpose::Sweep(handful) if found.moved_target || found.cut_short => {
-                self.sweep.iter_mut().for_each(|sweep| sweep.split(&handful));
             }
             _ => {}
         }

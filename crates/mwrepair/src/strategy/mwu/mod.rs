@@ -157,12 +157,7 @@ impl<'a> Mwu<'a> {
         let sweep = self.sweep.as_mut()?;
         let handful = std::iter::from_fn(|| sweep.take(least, may_run, is_ready))
             .find(|it| !turn.tried.has(&it.patch()))?;
-        let patch = handful.patch();
-        let purpose = match patch.edits() {
-            [only] => Purpose::Single(only.clone()),
-            _ => Purpose::Sweep(handful),
-        };
-        Some((patch, purpose))
+        Some((handful.patch(), Purpose::Sweep(handful)))
     }
 
     /// Lines 3 and 5 of Figure 6: the policy picks a size, and the pool gives that many edits.
