@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure the stored pool on jansson.
 
-  update   what `pool update` costs after one new test, and after a one-line change, over a new build
+  update   what `pool update` costs after one new test, or a one-line change, over a new build
   million  the memory of a repair whose pool has been padded to 1,000,000 edits
 
 Build first: cargo build --release -p mwrepair
@@ -55,7 +55,9 @@ def update(bug: Bug, args: argparse.Namespace) -> bool:
     def is_cheap(name: str) -> bool:
         done = pool(bug, args.bin, "update")
         share: float = done["seconds"] / built["seconds"]
-        counts = ", ".join(f"{done[key]} {key}" for key in ("dropped", "rechecked", "evicted", "new"))
+        counts = ", ".join(
+            f"{done[key]} {key}" for key in ("dropped", "rechecked", "evicted", "new")
+        )
         print(f"{name}: {done['seconds']:.0f} s, or {share:.1%}; {counts}", flush=True)
         return share < 0.1
 
@@ -111,7 +113,9 @@ def main() -> int:
     )
     parser.add_argument("task", choices=["update", "million"])
     parser.add_argument("--size", type=int, default=10_000, help="of the pool to update")
-    parser.add_argument("--bin", default="target/release/mwrepair", type=lambda p: Path(p).resolve())
+    parser.add_argument(
+        "--bin", default="target/release/mwrepair", type=lambda p: Path(p).resolve()
+    )
     args = parser.parse_args()
     work = Path(tempfile.mkdtemp())
     try:

@@ -88,7 +88,9 @@ def measure(bug: Injected, core: int, args: argparse.Namespace) -> Result:
 
     def output(*argv: object) -> str:
         words = [str(word) for word in argv]
-        done = subprocess.run(words, env=bug.subject.env, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            words, env=bug.subject.env, capture_output=True, text=True, check=False
+        )
         if done.returncode != 0:
             raise SystemExit(f"{bug.name}: {done.stderr}")
         return done.stdout
@@ -101,7 +103,7 @@ def measure(bug: Injected, core: int, args: argparse.Namespace) -> Result:
 
     def due() -> list[str]:
         if args.task == "conditions":
-            return missing(["mwu", "mwu-conditions"], 1)
+            return missing(["mwu", "mwu+conditions"], 1)
         runs = missing(VARIANTS + ["mwu-archive"] * (kept["edits"] > 1), SEEDS)
         return runs or (missing(["mwu", "mwu+pool"], POOL_SEEDS) if holds_fix(kept) else [])
 
@@ -135,7 +137,9 @@ def runs_of(bug: Result, variant: str, seeds: int = SEEDS) -> list[Result]:
 
 def print_table(bugs: list[Result], variants: list[str]) -> None:
     """Means are over every search, with those that ran out of time."""
-    print("\n| Search | Bugs repaired | Searches that repair | Evaluations, mean | Median | Seconds |")
+    print(
+        "\n| Search | Bugs repaired | Searches that repair | Evaluations, mean | Median | Seconds |"
+    )
     print("|---|--:|--:|--:|--:|--:|")
     for variant in variants:
         runs = [run for bug in bugs for run in runs_of(bug, variant)]
@@ -202,7 +206,7 @@ def main() -> int:
         injected = list(threads.map(lambda subject: inject(subject, args), laid))
         bugs = list(threads.map(on_a_core, [bug for group in injected for bug in group]))
     if args.task == "conditions":
-        print_table(bugs, ["mwu", "mwu-conditions"])
+        print_table(bugs, ["mwu", "mwu+conditions"])
         return 0
     print_table(bugs, VARIANTS)
     print_table([bug for bug in bugs if bug["edits"] > 1], [*VARIANTS, "mwu-archive"])

@@ -90,7 +90,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             "mwu" => {}
             "mwu+pool" => space = warm,
             "mwu-archive" => chosen.archive = false,
-            "mwu-conditions" => chosen.conditions = false,
+            "mwu+conditions" => chosen.conditions = true,
             "ae" => chosen.strategy = StrategyKind::Ae,
             "rsrepair" => chosen.strategy = StrategyKind::RsRepair,
             "genprog" => chosen.strategy = StrategyKind::GenProg,

@@ -71,7 +71,7 @@ pub struct SearchSettings {
     pub max_candidates: Option<u64>,
     /// Search on to the limits, instead of stopping soon after the first patch.
     pub keep_going: bool,
-    /// Whether [`StrategyKind::Mwu`] learns conditions from how the tests run. Default: true.
+    /// Whether [`StrategyKind::Mwu`] learns conditions from how the tests run. Default: false.
     pub conditions: bool,
     /// Whether it archives partial repairs, and crosses them. Default: true.
     pub archive: bool,
@@ -87,7 +87,7 @@ impl Default for SearchSettings {
             policy,
             max_candidates: None,
             keep_going: false,
-            conditions: true,
+            conditions: false,
             archive: true,
             shard: Shard::WHOLE,
         }

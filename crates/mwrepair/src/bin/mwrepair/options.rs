@@ -91,9 +91,9 @@ pub struct SearchOptions {
     /// What chooses how many edits a probe holds [default: density]
     #[arg(long, value_name = "NAME")]
     policy: Option<SizePolicy>,
-    /// Do not learn conditions from how the tests run
+    /// Also learn conditions from how the tests run
     #[arg(long)]
-    no_conditions: bool,
+    conditions: bool,
     /// Do not archive and cross partial repairs
     #[arg(long)]
     no_archive: bool,
@@ -139,7 +139,7 @@ pub struct Config {
     apply: bool,
     strategy: Option<StrategyKind>,
     policy: Option<SizePolicy>,
-    no_conditions: bool,
+    conditions: bool,
     no_archive: bool,
     no_pool: bool,
     pub size: Option<NonZeroUsize>,
@@ -243,7 +243,7 @@ impl Run {
         search.policy = given.policy.or(file.policy).unwrap_or_default();
         search.max_candidates = given.max_candidates.or(file.max_candidates);
         search.keep_going = given.keep_going || file.keep_going;
-        search.conditions = !(given.no_conditions || file.no_conditions);
+        search.conditions = given.conditions || file.conditions;
         search.archive = !(given.no_archive || file.no_archive);
         self.settings.uses_pool = !(given.no_pool || file.no_pool);
         self.apply = given.apply || file.apply;
