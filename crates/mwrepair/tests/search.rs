@@ -339,20 +339,22 @@ fn a_deletion_wins_over_an_idle_statement_in_its_place() {
 fn the_baselines_never_repeat_a_candidate_and_only_genprog_joins_edits() {
     let world = World::new();
     let fix = [2, 7].map(|index| world.best_edit_at(world.suspects[index].0).id());
+    // Many edits fix the first target, so that evolution has a slope to climb.
+    let stand_ins = Vec::from_iter(world.edits(&world.suspects[..3]).iter().map(Edit::id));
     for (strategy, joins) in [(StrategyKind::RsRepair, false), (StrategyKind::GenProg, true)] {
-        let oracle = Oracle {
+        let mut oracles = [Oracle {
             fixes: vec![fix.into()],
             has_parts: true,
+            stand_ins: stand_ins.clone(),
             image: Some(HashSet::new()),
             ..Oracle::default()
-        };
-        let mut oracles = [oracle.clone(), oracle];
+        }];
         let (end, found) = run(&world.search(strategy, 100_000, 1), &mut oracles);
-        assert_eq!((end == End::Exhausted, found), (!joins, joins.then_some(fix.into())));
-        let firsts = oracles
-            .map(|it| it.tried[..it.first_repair.unwrap_or(it.tried.len()).min(2000)].to_vec())
-            .concat();
-        assert_eq!(HashSet::<_>::from_iter(&firsts).len(), firsts.len());
+        assert_eq!(end == End::Exhausted, !joins);
+        assert_eq!(found.is_some_and(|it| it.len() == 2 && it.contains(&fix[1])), joins);
+        let [Oracle { tried, first_repair, .. }] = &oracles;
+        let firsts = &tried[..first_repair.unwrap_or(tried.len())];
+        assert_eq!(HashSet::<_>::from_iter(firsts).len(), firsts.len());
     }
 }
 
