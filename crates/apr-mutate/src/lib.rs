@@ -24,7 +24,7 @@
 // Each language uses only a part of the shared model.
 #![cfg_attr(
     not(all(feature = "c", feature = "java", feature = "python", feature = "rust")),
-    allow(dead_code)
+    allow(dead_code, unused_imports)
 )]
 
 mod apply;

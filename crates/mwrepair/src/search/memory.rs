@@ -35,6 +35,9 @@ pub(crate) enum Entry {
     },
 }
 
+/// The trials that are new, and the patches that have been minimised, each with its disturbance.
+pub(super) type News = (Vec<Lesson>, Vec<(Patch, Option<f64>)>);
+
 pub(crate) struct Memory<'a> {
     pub journal: Journal<Entry>,
     program: &'a Program,
@@ -101,8 +104,7 @@ impl<'a> Memory<'a> {
         self.read.is_none_or(|read| self.shard != Shard::WHOLE && read.elapsed() >= INTERVAL)
     }
 
-    /// The trials that are new, and the patches that have been minimised.
-    pub(super) fn read(&mut self) -> Result<(Vec<Lesson>, Vec<(Patch, Option<f64>)>), Error> {
+    pub(super) fn read(&mut self) -> Result<News, Error> {
         let (mut lessons, mut minimal, restorer) = (Vec::new(), Vec::new(), &self.restorer);
         let restore = |edits: &[SavedEdit]| {
             let edits: Vec<_> =

@@ -6,6 +6,7 @@ use apr_mutate::{Appraisal, Patch, PatchId, StatementId};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::findings::Findings;
+use super::memory::News;
 use super::{End, Space, Tally};
 use crate::strategy::Tried;
 use crate::{Error, Evaluation, Executor, Lesson, SearchSettings, Step, Strategy, Trial, Turn};
@@ -141,7 +142,7 @@ impl<'a> State<'a> {
     /// Takes in other processes' trials, and the patches that they minimised.
     pub fn recall(
         &mut self,
-        (lessons, minimal): (Vec<Lesson>, Vec<(Patch, Option<f64>)>),
+        (lessons, minimal): News,
         executor: &dyn Executor,
     ) -> Result<(), Error> {
         if self.tried.is_empty() && !lessons.is_empty() {

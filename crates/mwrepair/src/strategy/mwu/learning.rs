@@ -111,10 +111,8 @@ impl Mwu<'_> {
             _ => Effect::None,
         };
         // One slow edit slows every probe that holds it, so it has to show some promise.
-        let is_of_use = self.combines
-            && !found.fixes
-            && !found.cut_short
-            && !(is_slow && effect == Effect::None);
+        let is_worth_it = !is_slow || effect != Effect::None;
+        let is_of_use = self.combines && is_worth_it && !found.fixes && !found.cut_short;
         let (score, fixed, opened) = (self.score(&edit), found.fixed, found.opened.clone());
         is_of_use.then_some(Member { edit, score, effect, fixed, is_slow, opened })
     }
