@@ -20,7 +20,7 @@
 //! let mut survivors = Vec::new();
 //! store.each(None, |outcome: Record<()>| survivors.extend(outcome.safe.then_some(outcome.id)))?;
 //! assert_eq!(survivors, [2]);
-//! # Ok::<(), apr_exec::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod journal;
