@@ -142,11 +142,12 @@ fn coverage_survives_a_tripwire() {
 
 #[test]
 fn blame_names_the_switch_or_the_file() {
-    let source = "#define FIELD(x) (x).field\nint f(int a)\n{\n    a++;\n    return a;\n}\nint main(void) { return f(-1); }\n";
+    let source = "#define FIELD(x) (x).field\nint f(int a)\n{\n    a++;\n    return a;\n}\nstatic void later(void) {}\nint main(void) { return f(-1); }\n";
     let program = parse("src/f.c", source);
     let insert = |code: &str| insertion(&program, "a++", code);
     let compile = "cd src && cc -fdiagnostics-color=always f.c";
-    for bad in ["if (a)\n    a = unknown;", "a = FIELD(a);", "{ int nowhere(void); nowhere(); }"] {
+    let undefined = "{ int nowhere(void); nowhere(); }";
+    for bad in ["if (a)\n    a = unknown;", "a = FIELD(a);", undefined, "later();"] {
         let edits = [insert("a = 1;"), insert(bad), insert("a = 2;")];
         let found = build(&program, &edits).blame(compile).unwrap();
         let culprit = ids(&edits[1..2]);

@@ -83,9 +83,7 @@ impl Engine<'_> {
             let mut fast = Vec::new();
             for patch in batch {
                 if compared.len() + fast.len() < count && self.activate(patch).is_some() {
-                    fast.extend(
-                        self.evaluate(patch, Question::Both, false)?.map(|found| (patch, found)),
-                    );
+                    fast.extend(self.evaluate_fully(patch)?.map(|found| (patch, found)));
                 }
             }
             for (patch, fast) in fast {
@@ -96,5 +94,13 @@ impl Engine<'_> {
             }
         }
         Ok(compared)
+    }
+
+    /// A run that is cut short gets a second look, as it does in a search.
+    fn evaluate_fully(&mut self, patch: &Patch) -> Result<Option<Evaluation>, Error> {
+        match self.evaluate(patch, Question::Both, false)? {
+            Some(found) if found.cut_short => self.evaluate(patch, Question::Both, true),
+            found => Ok(found),
+        }
     }
 }

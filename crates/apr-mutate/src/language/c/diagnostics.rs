@@ -16,11 +16,17 @@ pub(super) fn complaints(output: &str) -> Vec<Complaint> {
             let complaint =
                 Complaint { fault: Fault::Invalid, at: Some(spot), ..Complaint::default() };
             complaints.extend(in_error.then_some(complaint));
-        } else if let Some(error) =
-            complaints.last_mut().filter(|_| in_error && message.contains("in expansion of"))
-        {
-            // gcc reports an error inside a macro at its definition, and the notes lead to its use.
-            error.related.splice(..0, error.at.replace(spot));
+        } else if let Some(error) = complaints.last_mut().filter(|_| in_error) {
+            if message.contains("in expansion of") {
+                // gcc reports an error inside a macro at its definition, and the notes lead to its use.
+                error.related.splice(..0, error.at.replace(spot));
+            } else if message.contains("previous implicit declaration") {
+                // A call that comes before the function declares it, and the error is at the function.
+                error.fault = Fault::Conflict;
+                error.causes.push(spot);
+            } else {
+                error.notes.push(spot);
+            }
         }
     }
     complaints
