@@ -5,16 +5,17 @@
 //! strategies SECONDS VARIANT:SEED,... OUT DIR BUILD TEST SOURCE...
 //! ```
 
+use std::collections::BTreeSet;
 use std::env;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use apr_exec::Question;
+use apr_exec::TestId;
 use apr_mutate::{Edit, Patch, StatementId};
 use mwrepair::{
     Error, Evaluation, Executor, Readiness, Search, SearchSettings, Session, Settings, Space,
-    Stored, StrategyKind,
+    Stored, StrategyKind, Trial,
 };
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use serde_json::json;
@@ -47,14 +48,9 @@ impl<E: Executor> Executor for Meter<'_, E> {
         self.inner.prepare(edits)
     }
 
-    fn evaluate(
-        &mut self,
-        patch: &Patch,
-        question: Question,
-        patient: bool,
-    ) -> Result<Option<Evaluation>, Error> {
+    fn evaluate(&mut self, trial: &Trial) -> Result<Option<Evaluation>, Error> {
         self.check()?;
-        let found = self.inner.evaluate(patch, question, patient)?;
+        let found = self.inner.evaluate(trial)?;
         self.evaluations += u64::from(found.is_some());
         Ok(found)
     }
@@ -62,6 +58,10 @@ impl<E: Executor> Executor for Meter<'_, E> {
     fn learn_conditions(&mut self, sites: &[StatementId]) -> Result<Vec<Edit>, Error> {
         self.check()?;
         self.inner.learn_conditions(sites)
+    }
+
+    fn suspects_past(&self, fixed: &BTreeSet<TestId>) -> Option<Vec<(StatementId, f64)>> {
+        self.inner.suspects_past(fixed)
     }
 
     fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error> {

@@ -1,5 +1,6 @@
 //! What a worker is asked about, and what it answers.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -57,6 +58,9 @@ pub struct Candidate<'a> {
     pub start: Start,
     /// The only tests that can notice the edits. `None` stands for all.
     pub reach: Option<&'a [TestId]>,
+    /// Targets that the candidate is expected to pass, as it builds on a partial repair. They run
+    /// last, and only if another shows progress.
+    pub settled: Option<&'a BTreeSet<TestId>>,
     /// Multiplies the time and output allowed, for a second look at a run that was cut short.
     pub patience: u32,
 }
@@ -64,7 +68,7 @@ pub struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     /// A candidate that is built and meets the whole suite.
     pub fn new(files: &'a [File<'a>]) -> Self {
-        Self { files, reloads: &[], start: Start::Build, reach: None, patience: 1 }
+        Self { files, reloads: &[], start: Start::Build, reach: None, settled: None, patience: 1 }
     }
 }
 
@@ -74,24 +78,25 @@ impl<'a> Candidate<'a> {
 pub enum Question {
     /// Do the targets pass and, if they do, every test that passed before?
     Repair,
-    /// The same, but on past a few targets that fail, to see whether any other passes.
+    /// Does any of a few targets pass and, if one does, every test that passed before? If they do
+    /// too, every target is run, so that [`Verdict::fixed`] is complete.
     Progress,
     /// Does every test that passed before still pass?
     Safety,
-    /// Both, whatever the targets do.
+    /// Progress and safety, whatever the targets do.
     Both,
 }
 
 /// What the tests said of a candidate. It may answer more than was asked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Verdict {
     /// Whether every target passes.
     pub fixes: Option<bool>,
     /// Whether every test that passed before still passes.
     pub safe: Option<bool>,
-    /// The targets that were seen to pass: a bit for each, in their order. Past 64, they share bits.
-    pub fixed: u64,
+    /// The targets that were seen to pass.
+    pub fixed: BTreeSet<TestId>,
     /// A target passes, or fails in another way than it did.
     pub moved_target: bool,
     /// A test was killed for its time, output, memory or tasks, or a flaky test crashed the run.

@@ -8,7 +8,9 @@ use crate::runner::{Outcome, Reported};
 use crate::sandbox::Ending;
 
 /// A test of a [`Baseline`](crate::Baseline). Tests are numbered from zero, in the order they ran.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct TestId(pub usize);
 
 #[derive(Debug, Default)]

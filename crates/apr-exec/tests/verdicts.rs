@@ -2,10 +2,12 @@
 
 mod common;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use apr_exec::{
-    Baseline, Candidate, Error, File, Project, Question, Reload, Start, Verdict, Worker, Workspace,
+    Baseline, Candidate, Error, File, Project, Question, Reload, Start, TestId, Verdict, Worker,
+    Workspace,
 };
 use common::{is_running, lay};
 
@@ -50,12 +52,22 @@ impl Lab {
 
     /// `module` must begin with the function `f`, which is all that is reloaded.
     fn judge_module(&mut self, module: &str, start: Start) -> Verdict {
+        self.ask_of_module(module, start, Question::Both, None)
+    }
+
+    fn ask_of_module(
+        &mut self,
+        module: &str,
+        start: Start,
+        question: Question,
+        settled: Option<&BTreeSet<TestId>>,
+    ) -> Verdict {
         let (path, source) = ("lib/m.py".as_ref(), module.as_bytes());
         let (files, reloads) =
             ([File { path, bytes: source }], [Reload { path, name: "f", line: 1, source }]);
         let mut candidate = Candidate::new(&files);
-        (candidate.start, candidate.reloads) = (start, &reloads);
-        self.worker.judge(&self.baseline, &candidate, Question::Both, &mut ()).unwrap().unwrap()
+        (candidate.start, candidate.reloads, candidate.settled) = (start, &reloads, settled);
+        self.worker.judge(&self.baseline, &candidate, question, &mut ()).unwrap().unwrap()
     }
 
     fn confirms(&mut self, path: &str, text: &str) -> bool {
@@ -220,6 +232,28 @@ fn every_start_gives_the_same_verdicts() {
             );
         }
     }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_safe_partial_repair_meets_every_target_and_others_meet_few() {
+    let tests = "import m, pytest\n\n@pytest.mark.parametrize('n', range(101))\ndef test_f(n):\n    assert m.f(n)\n";
+    let module = |condition: &str| format!("def f(n):\n    return {condition}\n");
+    let mut lab = Lab::pytest(&module("n == 0"), tests, &[]);
+    let mut ask = |condition, settled| {
+        lab.ask_of_module(&module(condition), Start::Warm, Question::Progress, settled)
+    };
+    let idle = ask("n < 1", None);
+    assert_eq!((idle.tests_run, idle.safe, idle.fixed.len()), (3, None, 0));
+    let breaking = ask("0 < n < 81", None);
+    assert_eq!((breaking.tests_run, breaking.safe), (4, Some(false)));
+    let partial = ask("n < 81", None);
+    assert_eq!((partial.safe, &partial.fixed), (Some(true), &(1..81).map(TestId).collect()));
+
+    let settled = Some(&partial.fixed);
+    assert_eq!(ask("n <= 80", settled).tests_run, 3);
+    assert_eq!(ask("n < 91", settled).fixed.len(), 90);
+    assert!(ask("True", settled).is_repair() && !ask("n != 7", settled).is_repair());
 }
 
 #[test]

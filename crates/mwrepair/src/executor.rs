@@ -1,6 +1,8 @@
 //! What the search needs from whatever runs the tests.
 
-use apr_exec::Question;
+use std::collections::BTreeSet;
+
+use apr_exec::{Question, TestId};
 use apr_mutate::{Edit, Patch, StatementId};
 use serde::{Deserialize, Serialize};
 
@@ -19,14 +21,8 @@ pub trait Executor: Send {
         Ok(())
     }
 
-    /// Answers `question`, or returns `None` if the patch does not build. `patient` asks for
-    /// wider limits than those that cut an earlier run short.
-    fn evaluate(
-        &mut self,
-        patch: &Patch,
-        question: Question,
-        patient: bool,
-    ) -> Result<Option<Evaluation>, Error>;
+    /// Answers the trial's question, or returns `None` if its patch does not build.
+    fn evaluate(&mut self, trial: &Trial) -> Result<Option<Evaluation>, Error>;
 
     /// Edits at `sites` whose conditions are learnt from how the tests run. It may
     /// [`prepare`](Self::prepare) edits of its own.
@@ -34,8 +30,39 @@ pub trait Executor: Send {
         Ok(Vec::new())
     }
 
+    /// The suspects as they rank once these targets count as [fixed](Evaluation::fixed), if it can tell.
+    fn suspects_past(&self, _fixed: &BTreeSet<TestId>) -> Option<Vec<(StatementId, f64)>> {
+        None
+    }
+
     /// Tests the patch with no shortcut. Returns what is wrong with it, or `None` for a repair.
     fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error>;
+}
+
+/// A candidate, and what to ask of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trial {
+    /// Its edits.
+    pub patch: Patch,
+    /// Default: whether it is a repair.
+    pub question: Question,
+    /// Whether it gets wider limits, as after a run that was cut short.
+    pub patient: bool,
+    /// The targets that a part of it is known to fix. They show no progress.
+    pub settled: BTreeSet<TestId>,
+}
+
+impl Trial {
+    /// Asks whether `patch` is a repair.
+    pub fn new(patch: impl Into<Patch>) -> Self {
+        Self::asking(patch, Question::Repair)
+    }
+
+    /// Asks another question.
+    pub fn asking(patch: impl Into<Patch>, question: Question) -> Self {
+        Self { patch: patch.into(), question, patient: false, settled: BTreeSet::new() }
+    }
 }
 
 /// What it takes to run an edit.
@@ -60,8 +87,8 @@ pub struct Evaluation {
     pub fixes: bool,
     /// Whether every test that passed before still passes, if that was found out.
     pub safe: Option<bool>,
-    /// The targets that pass: a bit for each.
-    pub fixed: u64,
+    /// The targets that were seen to pass.
+    pub fixed: BTreeSet<TestId>,
     /// A target ran differently.
     pub moved_target: bool,
     /// The statements that a target ran, and does not run on the unedited program.

@@ -1,15 +1,15 @@
 //! The search, against an executor that lives in memory.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use mwrepair::apr_exec::{Question, Shard};
+use mwrepair::apr_exec::{Question, Shard, TestId};
 use mwrepair::apr_mutate::{
     Clues, Edit, EditId, EditQueue, Nature, Operator, Patch, PatchId, Program, SourceFile,
     StatementId, operators,
 };
 use mwrepair::{
     End, Error, Evaluation, Executor, Readiness, Search, SearchSettings, Space, Stored,
-    StrategyKind,
+    StrategyKind, Trial,
 };
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -80,6 +80,8 @@ struct Oracle {
     /// Whether each edit of the first fix repairs a target of its own, unless one of half of
     /// the safe edits spoils it.
     has_parts: bool,
+    /// Whether such a target also needs the edits before its own.
+    masks: bool,
     /// Edits that do as well as the first of the first fix.
     stand_ins: Vec<EditId>,
     /// With this edit, the passing tests take other paths.
@@ -109,12 +111,8 @@ impl Executor for Oracle {
         Ok(())
     }
 
-    fn evaluate(
-        &mut self,
-        patch: &Patch,
-        question: Question,
-        patient: bool,
-    ) -> Result<Option<Evaluation>, Error> {
+    fn evaluate(&mut self, trial: &Trial) -> Result<Option<Evaluation>, Error> {
+        let (patch, question, patient) = (&trial.patch, trial.question, trial.patient);
         assert!(patch.edits().iter().all(|edit| self.readiness(edit) == Readiness::Ready));
         if question != Question::Safety {
             self.tried.push(patch.id());
@@ -130,15 +128,25 @@ impl Executor for Oracle {
             held.iter().all(|edit| edit.as_u64() % 8 == 0 || self.fixes.concat().contains(edit));
         let opened =
             Vec::from_iter(self.opens.filter(|(edit, _)| held.contains(edit)).map(|(_, at)| at));
-        let safe = (fixes || matches!(question, Question::Safety | Question::Both)).then_some(safe);
+        let parts = self.fixes.iter().take(1).flatten().map(|edit| held.contains(edit));
+        let mut is_unmasked = true;
+        let parts = parts.enumerate().filter(|(_, is_held)| {
+            is_unmasked &= *is_held || !self.masks;
+            *is_held && is_unmasked && self.has_parts && !is_spoilt
+        });
+        let fixed = BTreeSet::from_iter(parts.map(|(target, _)| TestId(target)));
+        let is_asked = match question {
+            Question::Repair => fixes,
+            Question::Progress => fixes || !fixed.is_subset(&trial.settled),
+            Question::Safety | Question::Both => true,
+        };
+        let safe = is_asked.then_some(safe);
         if fixes && safe == Some(true) {
             self.first_repair.get_or_insert(self.tried.len());
         }
-        let parts = self.fixes.iter().take(1).flatten().enumerate();
-        let parts = parts.filter(|(_, edit)| held.contains(edit) && !is_spoilt);
         Ok(Some(Evaluation {
             fixes,
-            fixed: if self.has_parts { parts.map(|(bit, _)| 1 << bit).sum() } else { fixes.into() },
+            fixed,
             disturbance: Some(self.disturbs.is_some_and(|edit| held.contains(&edit)).into()),
             safe,
             moved_target: !opened.is_empty(),
@@ -294,6 +302,22 @@ fn the_archive_builds_a_fix_of_three_edits_in_fewer_candidates_than_probes_alone
     let (with, without) = (median(true), median(false));
     println!("candidates to the fix: {with} with the archive, {without} without");
     assert!(with < without);
+}
+
+#[test]
+fn faults_that_hide_each_other_are_fixed_one_on_top_of_another() {
+    let world = World::new();
+    let fix = [1, 5, 9].map(|index| world.edits(&world.suspects[index..=index])[8].id());
+    let oracle =
+        Oracle { fixes: vec![fix.into()], has_parts: true, masks: true, ..Oracle::default() };
+    let found = |archive, image: Option<HashSet<_>>| {
+        let mut settings = SearchSettings::default();
+        (settings.archive, settings.max_candidates) = (archive, Some(1000));
+        run(&world.search_with(settings, 0), &mut [Oracle { image, ..oracle.clone() }]).1
+    };
+    assert_eq!(found(true, None), Some(fix.into()));
+    assert_eq!(found(true, Some(HashSet::new())), Some(fix.into()));
+    assert_eq!(found(false, None), None);
 }
 
 #[test]

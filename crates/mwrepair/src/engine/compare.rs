@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
 use super::{Engine, Failures, Ground};
-use crate::{Error, Evaluation, Event, Executor, Readiness, Settings};
+use crate::{Error, Evaluation, Event, Executor, Readiness, Settings, Trial};
 
 /// How many patches are drawn for each that is wanted, before a small project is given up on.
 const DRAWS: usize = 20;
@@ -89,7 +89,8 @@ impl Engine<'_> {
             for (patch, fast) in fast {
                 let edits =
                     patch.edits().iter().map(|edit| self.ground.program.describe(edit)).collect();
-                let plain = self.evaluate_plainly(patch, Question::Both, 1)?;
+                let plain =
+                    self.evaluate_plainly(&Trial::asking((*patch).clone(), Question::Both))?;
                 compared.push(Comparison { edits, fast, plain });
             }
         }
@@ -98,8 +99,9 @@ impl Engine<'_> {
 
     /// A run that is cut short gets a second look, as it does in a search.
     fn evaluate_fully(&mut self, patch: &Patch) -> Result<Option<Evaluation>, Error> {
-        match self.evaluate(patch, Question::Both, false)? {
-            Some(found) if found.cut_short => self.evaluate(patch, Question::Both, true),
+        let trial = Trial::asking(patch.clone(), Question::Both);
+        match self.evaluate(&trial)? {
+            Some(found) if found.cut_short => self.evaluate(&Trial { patient: true, ..trial }),
             found => Ok(found),
         }
     }

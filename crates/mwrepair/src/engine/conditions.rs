@@ -9,7 +9,7 @@ use apr_mutate::{Edit, Fork, Instrumented, Notes, Patch, StatementId};
 
 use super::Engine;
 use super::classify::{Row, decisions};
-use crate::{Error, Executor, Readiness};
+use crate::{Error, Executor, Readiness, Trial};
 
 /// How many forks are recorded in full in one round.
 const MOST_FORKS: usize = 6;
@@ -114,13 +114,8 @@ impl Engine<'_> {
         let reach = sample.chain(self.ground.baseline.targets()).collect();
         let watch = profile.watch(image, &activation, false);
         let mut diverter = Diverter { watch, image, diversions, recording: Recording::new() };
-        let run = super::Run {
-            patch: &patch,
-            activation: &activation,
-            reach: Some(reach),
-            question,
-            patience: 1,
-        };
+        let trial = &Trial::asking(patch, question);
+        let run = super::Run { trial, activation: &activation, reach: Some(reach) };
         let verdict = run.judge(self.ground, &mut self.bench.worker, &mut diverter)?;
         Ok((verdict.is_some_and(|verdict| verdict.is_repair()), diverter.recording))
     }

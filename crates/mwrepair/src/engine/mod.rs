@@ -7,12 +7,10 @@ mod image;
 mod profile;
 mod setup;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
-use apr_exec::{
-    Baseline, Candidate, File, Monitor, Question, Reload, Start, TestId, Verdict, Worker,
-};
+use apr_exec::{Baseline, Candidate, File, Monitor, Reload, Start, TestId, Verdict, Worker};
 use apr_mutate::{
     Activation, Edit, EditId, Instrumented, Operator, Patch, SourceFile, StatementId, operators,
 };
@@ -20,10 +18,8 @@ use apr_mutate::{
 pub use compare::{Comparison, compare_paths};
 pub(crate) use setup::{Failures, Ground};
 
-use crate::{Error, Evaluation, Executor, Operators, Readiness};
+use crate::{Error, Evaluation, Executor, Operators, Readiness, Trial};
 
-/// How much more time a second look is given.
-const PATIENCE: u32 = 4;
 /// Beside that of [`Start::Build`], for an edit of a compiled language.
 const COST_OF_COMPILING: u64 = 1500;
 
@@ -80,19 +76,17 @@ impl Engine<'_> {
     pub fn evaluate_on(
         &mut self,
         tests: Option<Vec<TestId>>,
-        patch: &Patch,
-        question: Question,
-        patient: bool,
+        trial: &Trial,
     ) -> Result<Option<Evaluation>, Error> {
+        let Trial { patch, patient, .. } = trial;
         if patch.edits().iter().any(|edit| self.readiness(edit) == Readiness::Invalid) {
             return Ok(None);
         }
-        let patience = if patient { PATIENCE } else { 1 };
         let (Some(activation), Some(image)) = (self.activate(patch), &self.bench.image) else {
-            return self.evaluate_plainly(patch, question, patience);
+            return self.evaluate_plainly(trial);
         };
-        let run = Run { patch, activation: &activation, reach: tests, question, patience };
-        let mut watch = self.ground.profile.watch(image, &activation, patient).comparing(patch);
+        let run = Run { trial, activation: &activation, reach: tests };
+        let mut watch = self.ground.profile.watch(image, &activation, *patient).comparing(patch);
         let verdict = run.judge(self.ground, &mut self.bench.worker, &mut watch)?;
         Ok(verdict.map(|verdict| watch.complete(evaluation(verdict, &self.ground.baseline, 0))))
     }
@@ -110,18 +104,14 @@ impl Engine<'_> {
         Ok(self.readiness(first) == Readiness::Ready)
     }
 
-    fn evaluate_plainly(
-        &mut self,
-        patch: &Patch,
-        question: Question,
-        patience: u32,
-    ) -> Result<Option<Evaluation>, Error> {
+    fn evaluate_plainly(&mut self, trial: &Trial) -> Result<Option<Evaluation>, Error> {
+        let Trial { patch, question, patient, .. } = trial;
         let Ground { program, baseline, .. } = self.ground;
         let sources = program.apply(patch)?;
         let files = as_files(&sources);
         let mut candidate = Candidate::new(&files);
-        candidate.patience = patience;
-        let verdict = self.bench.worker.judge(baseline, &candidate, question, &mut ())?;
+        candidate.patience = patience(*patient);
+        let verdict = self.bench.worker.judge(baseline, &candidate, *question, &mut ())?;
         let is_compiled = patch.edits().iter().any(|edit| program.needs_switch(edit));
         Ok(verdict.map(|verdict| {
             evaluation(verdict, baseline, if is_compiled { COST_OF_COMPILING } else { 0 })
@@ -149,17 +139,19 @@ impl Executor for Engine<'_> {
         self.bench.load(program, baseline, profile, switches.cloned().collect(), &mut bare.clone())
     }
 
-    fn evaluate(
-        &mut self,
-        patch: &Patch,
-        question: Question,
-        patient: bool,
-    ) -> Result<Option<Evaluation>, Error> {
-        self.evaluate_on(self.ground.reach(patch), patch, question, patient)
+    fn evaluate(&mut self, trial: &Trial) -> Result<Option<Evaluation>, Error> {
+        self.evaluate_on(self.ground.reach(&trial.patch), trial)
     }
 
     fn learn_conditions(&mut self, sites: &[StatementId]) -> Result<Vec<Edit>, Error> {
         self.learn_at(sites)
+    }
+
+    fn suspects_past(&self, fixed: &BTreeSet<TestId>) -> Option<Vec<(StatementId, f64)>> {
+        let Ground { program, baseline, profile, clues, .. } = self.ground;
+        let mut ranked = profile.suspects_past(baseline, fixed)?;
+        clues.weigh(program, &mut ranked);
+        Some(ranked)
     }
 
     fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
@@ -170,11 +162,9 @@ impl Executor for Engine<'_> {
 
 /// A patch that is to run on an image.
 struct Run<'a> {
-    patch: &'a Patch,
+    trial: &'a Trial,
     activation: &'a Activation,
     reach: Option<Vec<TestId>>,
-    question: Question,
-    patience: u32,
 }
 
 impl Run<'_> {
@@ -184,6 +174,7 @@ impl Run<'_> {
         worker: &mut Worker,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Verdict>, Error> {
+        let Trial { patch, question, patient, settled } = self.trial;
         let files = as_files(&self.activation.files);
         let reloads = self.activation.reloads.iter().flatten();
         let reloads: Vec<_> = reloads
@@ -194,14 +185,19 @@ impl Run<'_> {
                 source: &new.source,
             })
             .collect();
-        let is_warm =
-            self.activation.reloads.is_some() && !ground.profile.runs_at_startup(self.patch);
+        let is_warm = self.activation.reloads.is_some() && !ground.profile.runs_at_startup(patch);
         let mut candidate = Candidate::new(&files);
         candidate.start = if is_warm { Start::Warm } else { Start::Fresh };
         (candidate.reloads, candidate.reach, candidate.patience) =
-            (&reloads, self.reach.as_deref(), self.patience);
-        Ok(worker.judge(&ground.baseline, &candidate, self.question, monitor)?)
+            (&reloads, self.reach.as_deref(), patience(*patient));
+        candidate.settled = Some(settled);
+        Ok(worker.judge(&ground.baseline, &candidate, *question, monitor)?)
     }
+}
+
+/// How much more time a second look is given.
+fn patience(is_patient: bool) -> u32 {
+    if is_patient { 4 } else { 1 }
 }
 
 /// Rough, and counted in quick tests. It only shares out the work, so it need not be exact.
@@ -221,12 +217,12 @@ fn evaluation(verdict: Verdict, baseline: &Baseline, extra_cost: u64) -> Evaluat
     Evaluation {
         fixes: verdict.fixes == Some(true),
         safe: verdict.safe,
-        fixed: verdict.fixed,
         moved_target: verdict.moved_target,
         opened: Vec::new(),
         disturbance: None,
         cut_short: verdict.cut_short,
         cost: extra_cost + cost(&verdict, baseline),
+        fixed: verdict.fixed,
     }
 }
 

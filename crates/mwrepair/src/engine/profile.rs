@@ -1,10 +1,11 @@
 //! How the unedited program runs, and watching a candidate against that.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use apr_exec::{Baseline, Monitor, Part, TestId};
 use apr_mutate::{Activation, Coverage, Instrumented, Patch, Program, Reach, StatementId, Trace};
 
+use super::patience;
 use crate::Evaluation;
 
 /// A loop counts as endless after this many times the unedited iterations, and a floor that is a
@@ -50,7 +51,6 @@ impl Profile {
 
     /// The statements that the targets run, best first: at test time, and at start-up.
     pub fn suspects(&self, program: &Program, baseline: &Baseline) -> [Vec<(StatementId, f64)>; 2] {
-        let numbers = |tests: Vec<TestId>| Vec::from_iter(tests.into_iter().map(|test| test.0));
         let ranked = if self.is_per_test && baseline.targets().is_empty() {
             self.coverage.ochiai(&numbers(baseline.passing()), &[])
         } else if self.is_per_test {
@@ -82,6 +82,19 @@ impl Profile {
             }
         }
         [later, at_startup]
+    }
+
+    /// The statements that the targets which are not `fixed` run, at test time.
+    pub fn suspects_past(
+        &self,
+        baseline: &Baseline,
+        fixed: &BTreeSet<TestId>,
+    ) -> Option<Vec<(StatementId, f64)>> {
+        let (fixed, failing) = baseline.targets().into_iter().partition(|it| fixed.contains(it));
+        let passing = numbers([baseline.passing(), fixed].concat());
+        let mut ranked = self.coverage.ochiai(&numbers(failing), &passing);
+        ranked.retain(|(at, _)| !self.coverage.at_startup(*at));
+        self.is_per_test.then_some(ranked)
     }
 
     pub fn is_per_test(&self) -> bool {
@@ -134,6 +147,10 @@ impl Profile {
         };
         Some(self.floor?.saturating_add(usual.saturating_mul(ITERATION_FACTOR)))
     }
+}
+
+fn numbers(tests: Vec<TestId>) -> Vec<usize> {
+    tests.into_iter().map(|test| test.0).collect()
 }
 
 /// Makes a [`Profile`] from a survey.
@@ -254,8 +271,11 @@ impl Monitor for Watch<'_> {
         // How far a killed run got depends on the clock. A garbled board may claim anything.
         let iterations = trace.iterations.min(u64::from(u32::MAX));
         let floor = self.profile.floor.unwrap_or(C_FLOOR);
-        self.seen.cost +=
-            if was_killed { COST_OF_KILL } else { iterations * COST_OF_FLOOR / floor };
+        self.seen.cost += if was_killed {
+            COST_OF_KILL * u64::from(patience(self.patient))
+        } else {
+            iterations * COST_OF_FLOOR / floor
+        };
         let usual = match (part, self.profile.is_per_test) {
             (Part::Target(test), true) => self.profile.usual.get(&test),
             (Part::Whole, false) => self.profile.usual.get(&TestId(0)),

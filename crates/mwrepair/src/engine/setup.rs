@@ -9,7 +9,7 @@ use apr_mutate::{Bare, Clues, Program, SourceFile, StatementId};
 use super::profile::{Profile, Recorder};
 use super::{Bench, Engine};
 use crate::sources::Sources;
-use crate::{Error, Event, Executor, Settings};
+use crate::{Error, Event, Executor, Settings, Trial};
 
 /// How many files are tried with a tripwire.
 const TRIPWIRES: usize = 3;
@@ -215,11 +215,8 @@ impl Ground {
             !self.program.needs_switch(edit) && files.insert(self.program.location(*at).path)
         });
         for (_, tripwire) in tripwires.take(TRIPWIRES) {
-            let found = Engine { ground: self, bench }.evaluate(
-                &tripwire.into(),
-                Question::Progress,
-                false,
-            )?;
+            let found = Engine { ground: self, bench }
+                .evaluate(&Trial::asking(tripwire, Question::Progress))?;
             if found.is_some_and(|found| !found.moved_target && found.safe != Some(false)) {
                 return Ok(false);
             }

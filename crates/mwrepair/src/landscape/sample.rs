@@ -10,7 +10,7 @@ use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::{Landscape, Point, Sampling};
 use crate::engine::{Engine, Failures, Ground};
-use crate::{End, Error, Evaluation, Event, Executor, Readiness, Settings};
+use crate::{End, Error, Evaluation, Event, Executor, Readiness, Settings, Trial};
 
 /// How many edits share a build, and how many untested ones are combined.
 const BATCH: usize = 1600;
@@ -52,7 +52,7 @@ impl Landscape {
             for (position, &edit) in own.iter().enumerate() {
                 if engine.make_ready(own[position..].iter().copied().take(BATCH))? {
                     let evaluation =
-                        engine.evaluate(&edit.clone().into(), Question::Safety, false)?;
+                        engine.evaluate(&Trial::asking(edit.clone(), Question::Safety))?;
                     found.extend(evaluation.map(|it| (edit.clone(), it.safe == Some(true))));
                 }
             }
@@ -92,7 +92,7 @@ impl Landscape {
                     found.push((
                         is_safe,
                         size,
-                        engine.evaluate(&patch, question, false)?.unwrap_or_default(),
+                        engine.evaluate(&Trial::asking(patch, question))?.unwrap_or_default(),
                     ));
                 }
             }

@@ -8,8 +8,9 @@ use apr_exec::{Question, Shard, in_parallel};
 use apr_mutate::{Edit, EditShuffle, Operator};
 
 use super::{Entry, Record};
+use crate::deal::deal;
 use crate::engine::{Engine, Ground};
-use crate::{End, Error, Evaluation, Event, Executor, Readiness, Tally};
+use crate::{End, Error, Evaluation, Event, Executor, Readiness, Tally, Trial};
 
 /// How many edits a worker is dealt, and so builds, at least and at most.
 const BATCH: std::ops::RangeInclusive<usize> = 32..=1600;
@@ -154,7 +155,7 @@ impl<'a> Growth<'a> {
             }
             let found = match engine.readiness(&edit) {
                 Readiness::Ready => {
-                    engine.evaluate(&edit.clone().into(), Question::Safety, false)?
+                    engine.evaluate(&Trial::asking(edit.clone(), Question::Safety))?
                 }
                 _ => None,
             };
@@ -219,14 +220,9 @@ impl Table<'_, '_> {
         // With the quota met, only gaps before its last edit are left.
         let wanted = if missing == 0 { usize::MAX } else { missing.saturating_mul(DRAWS) / lanes };
         let batch = wanted.clamp(*BATCH.start(), *BATCH.end());
-        for seat in
-            (0..lanes).cycle().skip(lane).take(batch.saturating_sub(self.hands[lane].len()) * lanes)
-        {
-            if self.hands[seat].len() < batch {
-                let Some(next) = self.draw() else { break };
-                self.hands[seat].push_back(next);
-            }
-        }
+        let mut hands = std::mem::take(&mut self.hands);
+        deal(&mut hands, lane, batch, || self.draw());
+        self.hands = hands;
         self.hands[lane].iter().map(|(edit, _)| edit.clone()).collect()
     }
 

@@ -1,6 +1,7 @@
 //! Testing again the safe edits that a change puts in doubt, on only the tests that can notice.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeInclusive;
 
 use apr_exec::stored::Store;
 use apr_exec::{Question, TestId, in_parallel};
@@ -10,13 +11,13 @@ use serde::Serialize;
 use super::drift::Drift;
 use super::{Entry, Record};
 use crate::engine::Engine;
-use crate::{Error, Executor, Readiness};
+use crate::{Error, Executor, Readiness, Trial};
 
 /// How many edits share a build.
-const BATCH: usize = 3200;
-/// How many edits share a run, where the change is in another function than theirs. Few are affected,
-/// and safe edits mostly stay safe together. A run that fails is made again in halves.
-const COMPANY: usize = 24;
+const BATCH: usize = 6400;
+/// How many edits share a run after a change of source. Few are affected, and safe edits mostly stay
+/// safe together. A run that fails is made again in halves, and the next company is smaller.
+const COMPANY: RangeInclusive<usize> = 8..=256;
 
 /// What became of the edits that a pool held.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -76,7 +77,7 @@ pub(super) fn recheck(
         let is_near = saved.statements().any(|key| drift.changed.contains(&key));
         let mut tests = ground.reach(&edit.clone().into()).unwrap_or_else(|| passing.clone());
         tests.retain(|test| is_near || drift.fresh.contains(test) || drift.doubted.contains(test));
-        let is_alone = is_near || !tests.iter().any(|test| drift.doubted.contains(test));
+        let is_alone = !is_near && !tests.iter().any(|test| drift.doubted.contains(test));
         if !tests.is_empty() {
             let eviction = Record { safe: false, detail: Entry::Unsafe, ..outcome };
             doubts.push(Doubt { edit, eviction, tests, is_alone });
@@ -102,6 +103,7 @@ fn check_batch(
     mut waiting: Vec<&Doubt>,
     failed: &mut Vec<Record>,
 ) -> Result<(), Error> {
+    let mut size = *COMPANY.start();
     while let Some(first) = waiting.first() {
         if !engine.make_ready(waiting.iter().map(|doubt| &doubt.edit))? {
             failed.push(Record { detail: Entry::Unbuilt, ..first.eviction.clone() });
@@ -116,31 +118,34 @@ fn check_batch(
                     && !other.edit.conflicts_with(&doubt.edit)
             };
             let joins = company.is_empty()
-                || company.len() < COMPANY
+                || company.len() < size
                     && !doubt.is_alone
                     && company.iter().all(is_apart)
                     && engine.readiness(&doubt.edit) == Readiness::Ready;
             company.extend(joins.then_some(*doubt));
             !joins
         });
-        check(engine, &company, failed)?;
+        let next = if check(engine, &company, failed)? { size + size / 4 } else { size * 2 / 3 };
+        size = next.clamp(*COMPANY.start(), *COMPANY.end());
     }
     Ok(())
 }
 
-fn check(engine: &mut Engine, company: &[&Doubt], failed: &mut Vec<Record>) -> Result<(), Error> {
+/// Returns whether they are safe together.
+fn check(engine: &mut Engine, company: &[&Doubt], failed: &mut Vec<Record>) -> Result<bool, Error> {
     let patch = Patch::new(company.iter().map(|doubt| doubt.edit.clone())).unwrap_or_default();
     let tests = BTreeSet::from_iter(company.iter().flat_map(|doubt| doubt.tests.iter().copied()));
-    let found = engine.evaluate_on(Some(Vec::from_iter(tests)), &patch, Question::Safety, false)?;
+    let found =
+        engine.evaluate_on(Some(Vec::from_iter(tests)), &Trial::asking(patch, Question::Safety))?;
     match company {
-        _ if found.as_ref().is_some_and(|found| found.safe == Some(true)) => {}
+        _ if found.as_ref().is_some_and(|found| found.safe == Some(true)) => return Ok(true),
         [only] if found.is_some_and(|found| found.cut_short) => {
             failed.push(Record { detail: Entry::CutShort, ..only.eviction.clone() })
         }
         [only] => failed.push(only.eviction.clone()),
         _ => company
             .chunks(company.len().div_ceil(2))
-            .try_for_each(|half| check(engine, half, failed))?,
+            .try_for_each(|half| check(engine, half, failed).map(drop))?,
     }
-    Ok(())
+    Ok(false)
 }

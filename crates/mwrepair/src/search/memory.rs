@@ -56,13 +56,13 @@ impl<'a> Memory<'a> {
         trial: &Trial,
         found: Option<&Evaluation>,
     ) -> Result<(), Error> {
-        let Trial { patch, question, patient } = trial;
+        let Trial { patch, question, patient, .. } = trial;
         let is_of_use = found.is_some_and(|found| match patch.len() {
             _ if found.is_repair() => true,
             1 => found.safe != Some(false) || found.cut_short,
             size => {
                 size <= MOST_EDITS
-                    && (found.cut_short || found.fixed != 0 && found.safe == Some(true))
+                    && (found.cut_short || !found.fixed.is_empty() && found.safe == Some(true))
             }
         });
         let opened = found.iter().filter(|_| is_of_use).flat_map(|found| &found.opened);

@@ -7,11 +7,11 @@ mod state;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use apr_exec::{Question, in_parallel};
+use apr_exec::in_parallel;
 use apr_mutate::{Appraisal, Clues, Edit, Operator, Patch, Program, StatementId};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Executor, Readiness, SearchSettings, Step, Strategy, Weights};
+use crate::{Error, Executor, Readiness, SearchSettings, Step, Strategy, Trial, Weights};
 pub(crate) use memory::Memory;
 use state::State;
 
@@ -168,7 +168,7 @@ impl<'a> Search<'a> {
                     self.state().consult(lane, executor, |it, turn| it.adopt(turn, edits));
                 }
                 Step::Try(trial) => {
-                    let found = executor.evaluate(&trial.patch, trial.question, trial.patient)?;
+                    let found = executor.evaluate(&trial)?;
                     self.memory()
                         .iter_mut()
                         .try_for_each(|it| it.note_trial(&trial, found.as_ref()))?;
@@ -210,7 +210,9 @@ impl<'a> Search<'a> {
             if self.state().findings.is_known_repair(part) {
                 return Ok(true);
             }
-            let found = executor.evaluate(part, Question::Repair, patient)?.unwrap_or_default();
+            let found = executor
+                .evaluate(&Trial { patient, ..Trial::new(part.clone()) })?
+                .unwrap_or_default();
             disturbances.insert(part.id(), found.disturbance);
             Ok(found.is_repair())
         });

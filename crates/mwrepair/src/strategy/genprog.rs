@@ -101,10 +101,7 @@ impl Strategy for GenProg {
                 genome.retain(|edit| turn.executor.readiness(edit) == Readiness::Ready);
                 let patch = as_patch(genome);
                 if !patch.is_empty() && turn.tried.is_new(&patch) {
-                    return Some(Step::Try(Trial {
-                        question: Question::Both,
-                        ..Trial::new(patch)
-                    }));
+                    return Some(Step::Try(Trial::asking(patch, Question::Both)));
                 }
             }
             let (hand, living) =
@@ -124,7 +121,7 @@ impl Strategy for GenProg {
         found: Option<&Evaluation>,
     ) -> Result<(), Error> {
         let fitness = |found: &Evaluation| {
-            TARGET_WEIGHT * found.fixed.count_ones() + u32::from(found.safe == Some(true))
+            TARGET_WEIGHT * found.fixed.len() as u32 + u32::from(found.safe == Some(true))
         };
         self.fitness.extend(found.map(|found| (trial.patch.id(), fitness(found))));
         Ok(())

@@ -12,7 +12,7 @@ use apr_mutate::{Edit, Patch, PatchId, StatementId};
 use rand::Rng;
 use serde::Serialize;
 
-use crate::{Error, Evaluation, Executor, SearchSettings, Space, StrategyKind, Tally};
+use crate::{Error, Evaluation, Executor, SearchSettings, Space, StrategyKind, Tally, Trial};
 
 /// Chooses candidates. A [`Search`](crate::Search) does the rest: it runs them on all its workers,
 /// keeps to the limits, stores outcomes, and minimises, ranks and confirms what passes.
@@ -136,25 +136,6 @@ pub enum Step {
     Try(Trial),
     /// See [`Executor::learn_conditions`].
     LearnConditions(Vec<StatementId>),
-}
-
-/// A candidate, and what to ask of it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Trial {
-    /// Its edits.
-    pub patch: Patch,
-    /// Default: whether it is a repair.
-    pub question: Question,
-    /// Whether it gets wider limits, as after a run that was cut short.
-    pub patient: bool,
-}
-
-impl Trial {
-    /// Asks whether `patch` is a repair.
-    pub fn new(patch: Patch) -> Self {
-        Self { patch, question: Question::Repair, patient: false }
-    }
 }
 
 /// A trial that another process made.

@@ -29,6 +29,6 @@ impl Strategy for RsRepair {
         let (hand, tried) = (&mut self.hands[turn.lane], turn.tried);
         let is_new = |edit: &Edit| tried.is_new(&edit.clone().into());
         let build = self.deck.deal(turn, (hand, 1), std::iter::empty(), is_new);
-        build.or_else(|| Some(Step::Try(Trial::new(hand.pop_front()?.into()))))
+        build.or_else(|| Some(Step::Try(Trial::new(hand.pop_front()?))))
     }
 }

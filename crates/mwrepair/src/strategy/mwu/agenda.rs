@@ -4,9 +4,11 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use apr_mutate::{Edit, EditQueue, Patch, StatementId};
+use apr_mutate::{Edit, Patch, StatementId};
 
 use super::pool::{Effect, Member};
+use super::supply::Supply;
+use crate::deal::deal;
 use crate::{Executor, Readiness, Space, Tried, Turn};
 
 /// How many single edits a lane is dealt, and so builds, at first and at most. A build has a fixed
@@ -30,6 +32,8 @@ const WORK_BETWEEN_BUILDS: u64 = 20_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Work {
     Singles,
+    /// Single edits on top of a partial repair.
+    Climbing,
     /// Edits of start-up code, edits that need a build, and second looks.
     Slow,
     Safety,
@@ -37,12 +41,24 @@ pub(super) enum Work {
 }
 
 impl Work {
-    const ALL: [Self; 4] = [Self::Singles, Self::Slow, Self::Safety, Self::Probes];
+    const ALL: [Self; 5] = [Self::Singles, Self::Climbing, Self::Slow, Self::Safety, Self::Probes];
 
-    /// Singles get a half of the work, probes a quarter, and the others an eighth each.
+    /// The work that singles do before its first turn. Many bugs fall to one of the first few, and
+    /// a first turn at climbing or slow work may take seconds.
+    fn delay(self) -> u64 {
+        match self {
+            Self::Singles => 0,
+            Self::Safety | Self::Probes => 1000,
+            Self::Climbing => 2000,
+            Self::Slow => 4000,
+        }
+    }
+
+    /// Singles get a half of the work, probes a quarter, and the others an eighth each. Climbing
+    /// gets as much as singles do, once there is a partial repair.
     fn price(self) -> u64 {
         match self {
-            Self::Singles => 1,
+            Self::Singles | Self::Climbing => 1,
             Self::Probes => 2,
             Self::Slow | Self::Safety => 4,
         }
@@ -75,61 +91,6 @@ impl Lane {
     }
 }
 
-/// Edits that no lane has been dealt, best first.
-struct Supply<'a> {
-    space: Space<'a>,
-    queue: EditQueue,
-    /// Those that the stored pool has found unsafe, which come after all others. `None` if it is not asked.
-    put_off: Option<VecDeque<Edit>>,
-}
-
-impl<'a> Supply<'a> {
-    fn new(space: Space<'a>, ranked: &[(StatementId, f64)], uses_stored: bool) -> Self {
-        Self {
-            space,
-            queue: EditQueue::new(ranked.to_vec()),
-            put_off: uses_stored.then(VecDeque::new),
-        }
-    }
-
-    fn next(&mut self, suits: impl Fn(&Edit) -> bool) -> Option<Edit> {
-        let Space { program, operators, stored, .. } = self.space;
-        while let Some((edit, _)) = self.queue.next(program, operators) {
-            match &mut self.put_off {
-                _ if !self.space.allows(&edit) || !suits(&edit) => {}
-                Some(later) if stored.unsafe_ids.contains(&edit.id().as_u64()) => {
-                    later.push_back(edit)
-                }
-                _ => return Some(edit),
-            }
-        }
-        self.put_off.as_mut()?.pop_front()
-    }
-
-    /// Fills the hand of the turn's lane up to `batch`, dealing round the table so that every lane
-    /// gets some of the best. Returns whether that lane got any.
-    fn deal(
-        &mut self,
-        turn: &Turn,
-        lanes: &mut [Lane],
-        batch: usize,
-        hand: fn(&mut Lane) -> &mut VecDeque<Edit>,
-    ) -> bool {
-        let held = hand(&mut lanes[turn.lane]).len();
-        let seats = (0..lanes.len()).cycle().skip(turn.lane);
-        for seat in seats.take(batch.saturating_sub(held) * lanes.len()) {
-            let hand = hand(&mut lanes[seat]);
-            if hand.len() < batch {
-                let Some(edit) = self.next(|edit| turn.tried.is_new(&edit.clone().into())) else {
-                    break;
-                };
-                hand.push_back(edit);
-            }
-        }
-        hand(&mut lanes[turn.lane]).len() > held
-    }
-}
-
 pub(super) struct Agenda<'a> {
     space: Space<'a>,
     singles: Supply<'a>,
@@ -137,7 +98,7 @@ pub(super) struct Agenda<'a> {
     lanes: Vec<Lane>,
     opened: HashSet<StatementId>,
     unvisited: VecDeque<StatementId>,
-    spent: [u64; 4],
+    spent: [u64; Work::ALL.len()],
     /// Whether edits that were cut short get their second look now.
     retries: bool,
 }
@@ -151,7 +112,7 @@ impl<'a> Agenda<'a> {
             lanes: Vec::new(),
             opened: HashSet::new(),
             unvisited: VecDeque::new(),
-            spent: [0; 4],
+            spent: Work::ALL.map(Work::delay),
             retries: true,
         }
     }
@@ -174,6 +135,7 @@ impl<'a> Agenda<'a> {
         self.set_lanes(turn.lanes);
         self.retries = !turn.is_convinced;
         let is_new = |edit: &Edit| !tried.has(&edit.clone().into());
+        let is_due = |edit: &Edit| tried.is_new(&edit.clone().into());
         let is_ready = |edit: &Edit| executor.readiness(edit) == Readiness::Ready && is_new(edit);
         // The compiler will refuse some.
         let batch = self.lanes[lane].batch().min(wanted.saturating_add(wanted / 2 + SLOW_BATCH));
@@ -191,12 +153,14 @@ impl<'a> Agenda<'a> {
             }
             let has_ready = !singles.is_empty();
             singles.extend(unprepared);
-            if has_ready || !self.singles.deal(turn, &mut self.lanes, batch, |it| &mut it.singles) {
+            let hands = self.lanes.iter_mut().map(|it| &mut it.singles);
+            if has_ready || !deal(hands, lane, batch, || self.singles.next(is_due)) {
                 break;
             }
         }
         if self.lanes[lane].slow.is_empty() {
-            self.slow.deal(turn, &mut self.lanes, SLOW_BATCH, |it| &mut it.slow);
+            let hands = self.lanes.iter_mut().map(|it| &mut it.slow);
+            deal(hands, lane, SLOW_BATCH, || self.slow.next(is_due));
         }
         if self.lanes[lane].singles.is_empty() {
             let taken = self
@@ -207,40 +171,48 @@ impl<'a> Agenda<'a> {
         }
     }
 
-    /// What the lane should build now, if anything. `is_idle` says that it has nothing else to do.
-    pub fn due_preparation<'e>(
+    /// The edit for whose sake the lane should build now, if any. `is_idle` says that it has nothing else to do.
+    pub fn due_edit<'e>(
         &'e mut self,
         lane: usize,
-        pooled: impl Iterator<Item = &'e Edit> + Clone,
+        pooled: impl Iterator<Item = &'e Edit>,
         executor: &dyn Executor,
         is_idle: bool,
-    ) -> Option<Vec<Edit>> {
-        let lane = &mut self.lanes[lane];
+    ) -> Option<Edit> {
         let is_unprepared = |edit: &&Edit| executor.readiness(edit) == Readiness::Unprepared;
-        let unasked = lane.unasked.iter().flatten().map(|member| &member.edit);
-        let cut_short = lane
-            .cut_short
-            .iter()
-            .take(if self.retries { SLOW_BATCH } else { 0 })
-            .flat_map(Patch::edits);
-        let waiting =
-            lane.slow.iter().take(SLOW_BATCH).chain(cut_short).chain(unasked).chain(pooled);
-        let interval =
-            if lane.singles.is_empty() { WORK_BETWEEN_BUILDS / 10 } else { WORK_BETWEEN_BUILDS };
-        let first = match lane.singles.front().filter(is_unprepared) {
-            None if is_idle || lane.spent_since_build >= interval => {
-                lane.spent_since_build = 0;
-                waiting.clone().find(is_unprepared)
+        let Lane { singles, spent_since_build, .. } = &mut self.lanes[lane];
+        let interval = WORK_BETWEEN_BUILDS / if singles.is_empty() { 10 } else { 1 };
+        match singles.front().filter(is_unprepared) {
+            None if is_idle || *spent_since_build >= interval => {
+                *spent_since_build = 0;
+                self.waiting(lane).chain(pooled).find(is_unprepared).cloned()
             }
-            first => first,
-        }?;
-        let mut seen = HashSet::new();
-        let edits = [first].into_iter().chain(&lane.singles).chain(waiting);
-        lane.spent_since_build = 0;
-        Some(edits.filter(|edit| seen.insert(edit.id())).cloned().collect())
+            first => first.cloned(),
+        }
     }
 
-    pub fn most_owed_first(&self) -> [Work; 4] {
+    /// What goes into the lane's next build: `first`, its own edits, and `pooled`.
+    pub fn build<'e>(
+        &'e mut self,
+        lane: usize,
+        first: &'e [Edit],
+        pooled: impl Iterator<Item = &'e Edit>,
+    ) -> Vec<Edit> {
+        self.lanes[lane].spent_since_build = 0;
+        let mut seen = HashSet::new();
+        let own = self.lanes[lane].singles.iter().chain(self.waiting(lane));
+        let edits = first.iter().chain(own).chain(pooled);
+        edits.filter(|edit| seen.insert(edit.id())).cloned().collect()
+    }
+
+    fn waiting(&self, lane: usize) -> impl Iterator<Item = &Edit> {
+        let Lane { slow, cut_short, unasked, .. } = &self.lanes[lane];
+        let retried = cut_short.iter().take(if self.retries { SLOW_BATCH } else { 0 });
+        let unasked = unasked.iter().flatten().map(|member| &member.edit);
+        slow.iter().take(SLOW_BATCH).chain(retried.flat_map(Patch::edits)).chain(unasked)
+    }
+
+    pub fn most_owed_first(&self) -> [Work; Work::ALL.len()] {
         let mut order = Work::ALL;
         order.sort_by_key(|work| self.spent[*work as usize]);
         order
@@ -259,7 +231,7 @@ impl<'a> Agenda<'a> {
 
     /// Puts the edits that are new at the front of a lane.
     pub fn adopt(&mut self, lane: usize, mut edits: Vec<Edit>) {
-        edits.retain(|edit| self.singles.queue.claim(edit));
+        edits.retain(|edit| self.singles.claim(edit));
         edits.into_iter().rev().for_each(|edit| self.lanes[lane].singles.push_front(edit));
     }
 

@@ -1,9 +1,9 @@
 //! What MWRepair takes from a trial, its own or another process's.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use apr_exec::Question;
-use apr_mutate::{Edit, Patch};
+use apr_exec::{Question, TestId};
+use apr_mutate::{Edit, Patch, StatementId};
 
 use super::agenda::Work;
 use super::partials::Partial;
@@ -55,7 +55,7 @@ impl Mwu<'_> {
             _ => {}
         }
         if trial.patch.len() > 1 && is_safe && !found.fixes {
-            self.offer_partial(turn, trial.patch.clone(), found.fixed)?;
+            self.offer_partial(turn, trial.patch.clone(), (&found.fixed, &found.opened))?;
         }
         self.spent += found.cost.max(1);
         self.agenda.charge(turn.lane, work, found.cost.max(1));
@@ -82,7 +82,7 @@ impl Mwu<'_> {
             }
             let [edit] = patch.edits() else {
                 if is_safe && !found.fixes {
-                    self.offer_partial(turn, patch.clone(), found.fixed)?;
+                    self.offer_partial(turn, patch.clone(), (&found.fixed, &found.opened))?;
                 }
                 continue;
             };
@@ -106,20 +106,20 @@ impl Mwu<'_> {
     /// An edit as the pool would hold it, unless it is of no use there.
     fn member(&self, edit: Edit, found: &Evaluation, is_slow: bool) -> Option<Member> {
         let effect = match found {
-            Evaluation { fixed: 1.., .. } => Effect::FixesOne,
+            _ if !found.fixed.is_empty() => Effect::FixesOne,
             Evaluation { moved_target: true, .. } => Effect::MovesOne,
             _ => Effect::None,
         };
         // One slow edit slows every probe that holds it, so it has to show some promise.
         let is_worth_it = !is_slow || effect != Effect::None;
         let is_of_use = self.combines && is_worth_it && !found.fixes && !found.cut_short;
-        let (score, fixed, opened) = (self.score(&edit), found.fixed, found.opened.clone());
+        let (score, fixed, opened) = (self.score(&edit), found.fixed.clone(), found.opened.clone());
         is_of_use.then_some(Member { edit, score, effect, fixed, is_slow, opened })
     }
 
     /// Adds a safe edit to the pool, and puts up for it the edits of the code that it opens.
     fn admit(&mut self, turn: &mut Turn, member: Member) -> Result<(), Error> {
-        self.offer_partial(turn, member.edit.clone().into(), member.fixed)?;
+        self.offer_partial(turn, member.edit.clone().into(), (&member.fixed, &member.opened))?;
         let inherited = self.suspicion_of(&member.edit);
         for &statement in &member.opened {
             self.suspicion.entry(statement).or_insert(inherited);
@@ -129,10 +129,18 @@ impl Mwu<'_> {
         Ok(())
     }
 
-    fn offer_partial(&mut self, turn: &mut Turn, patch: Patch, fixed: u64) -> Result<(), Error> {
+    fn offer_partial(
+        &mut self,
+        turn: &mut Turn,
+        patch: Patch,
+        (fixed, opened): (&BTreeSet<TestId>, &[StatementId]),
+    ) -> Result<(), Error> {
         let likelihood = patch.edits().iter().map(|edit| self.score(edit)).product();
-        if let Some(partials) = self.partials.as_mut().filter(|_| fixed != 0) {
-            partials.offer(Partial { patch, fixed, likelihood }, &mut turn.rng)?;
+        if let Some(partials) = self.partials.as_mut().filter(|_| !fixed.is_empty()) {
+            partials.offer(
+                Partial { patch, fixed: fixed.clone(), opened: opened.to_vec(), likelihood },
+                &mut turn.rng,
+            )?;
         }
         Ok(())
     }

@@ -4,16 +4,18 @@
 //! With no pool and no probes, it is `ae`: single edits, best first.
 
 mod agenda;
+mod climb;
 mod conditions;
 mod learning;
 mod partials;
 mod pool;
 mod sizer;
+mod supply;
 mod sweep;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use apr_exec::Question;
+use apr_exec::{Question, TestId};
 use apr_mutate::{Change, Edit, EditId, Patch, PatchId, StatementId};
 use mwu_core::Draw;
 use rand::{Rng, RngExt};
@@ -21,6 +23,7 @@ use rand::{Rng, RngExt};
 use super::{Lesson, Step, Strategy, Trial, Turn, Weights};
 use crate::{Error, Evaluation, Readiness, SearchSettings, Space, StrategyKind, Tally};
 use agenda::{Agenda, Slow, Work};
+use climb::{Climb, Move};
 use conditions::Rounds;
 use partials::Partials;
 use pool::{Member, Pool};
@@ -29,6 +32,8 @@ use sweep::{Handful, Sweep};
 
 /// After this many draws in a row that give only probes already tried, the pool is used up.
 const PROBE_DRAWS: usize = 200;
+/// Until this much work is done, probes that may cost a build are drawn only for want of others.
+const EARLY_WORK: u64 = 10_000;
 /// The share of probes that hold just an edit which opens code and an edit of that code.
 const COUPLES: f64 = 1.0 / 3.0;
 /// The share of probes that start from a crossover of partial repairs, if there are any.
@@ -39,16 +44,20 @@ const MOST_VARIANTS: usize = 64;
 const KNOWN_SAFE: f64 = 3.0;
 /// How many edits of the sweep go into a build.
 const SWEEP_BATCH: usize = 400;
+/// What the climb is charged for a build of its own, so that a run of partial repairs cannot starve the rest.
+const COST_OF_BUILD: u64 = 1500;
 
 /// Why a lane's trial is made.
-enum Purpose {
+enum Purpose<'a> {
     Single(Edit),
     /// A candidate that was cut short, with wider limits.
     SecondLook,
     Safety(Member),
     /// With the bandit's draw, unless it is a couple or comes of crossover.
     Probe(Option<Draw>),
-    Sweep(Handful),
+    Sweep(Handful<'a>),
+    /// An edit on top of a partial repair, which fixes these targets.
+    Climb(BTreeSet<TestId>),
     /// A repair of several edits, with one exchanged for a likelier one.
     Variant,
 }
@@ -62,8 +71,9 @@ pub(super) struct Mwu<'a> {
     /// The edits of the stored pool.
     known_safe: HashSet<EditId>,
     /// `None` until the first turn says which edits are this shard's.
-    sweep: Option<Sweep>,
+    sweep: Option<Sweep<'a>>,
     partials: Option<Partials>,
+    climb: Option<Climb<'a>>,
     sizer: Sizer,
     conditions: Rounds<'a>,
     suspicion: HashMap<StatementId, f64>,
@@ -71,7 +81,7 @@ pub(super) struct Mwu<'a> {
     /// Edits that moved a target in another shard, whose safety is not known yet.
     rumoured: HashMap<PatchId, Member>,
     /// For each lane, what its trial is for and is charged to.
-    in_hand: HashMap<usize, (Purpose, Work)>,
+    in_hand: HashMap<usize, (Purpose<'a>, Work)>,
     spent: u64,
 }
 
@@ -90,6 +100,7 @@ impl<'a> Mwu<'a> {
             known_safe: HashSet::new(),
             sweep: None,
             partials: settings.archive.then(Partials::new).transpose()?,
+            climb: None,
             sizer: Sizer::new(settings.policy, rng)?,
             conditions: Rounds::new(if combines && settings.conditions {
                 space.suspects
@@ -104,7 +115,7 @@ impl<'a> Mwu<'a> {
         })
     }
 
-    fn take_stock(&mut self, turn: &mut Turn) -> Sweep {
+    fn take_stock(&mut self, turn: &mut Turn) -> Sweep<'a> {
         let stored =
             self.space.stored.safe.iter().filter(|edit| self.combines && self.space.allows(edit));
         let mut scored = Vec::from_iter(stored.map(|edit| (edit.clone(), self.score(edit))));
@@ -116,10 +127,10 @@ impl<'a> Mwu<'a> {
                 self.pool.admit(member, &mut turn.rng);
             }
         }
-        Sweep::new(scored.into_iter().filter(|(edit, _)| turn.tried.owns(edit)))
+        Sweep::new(self.space.program, scored.into_iter().filter(|(edit, _)| turn.tried.owns(edit)))
     }
 
-    fn choose(&mut self, turn: &mut Turn) -> Option<(Patch, Purpose, Work)> {
+    fn choose(&mut self, turn: &mut Turn) -> Option<Step> {
         let (lane, executor, tried) = (turn.lane, turn.executor, turn.tried);
         for work in self.agenda.most_owed_first() {
             let single = |edit: Edit| (edit.clone().into(), Purpose::Single(edit));
@@ -127,6 +138,15 @@ impl<'a> Mwu<'a> {
                 Work::Singles => {
                     self.take_handful(turn).or_else(|| self.agenda.take_single(lane).map(single))
                 }
+                Work::Climbing => match self.climb(turn) {
+                    Some((Move::Try(patch), fixed)) => Some((patch, Purpose::Climb(fixed))),
+                    Some((Move::Build(edits), _)) => {
+                        self.agenda.begin(work);
+                        self.agenda.charge(lane, work, COST_OF_BUILD);
+                        return Some(self.build(lane, &edits));
+                    }
+                    None => None,
+                },
                 Work::Slow => self.agenda.take_slow(lane, executor, tried).map(|slow| match slow {
                     Slow::Single(edit) => single(edit),
                     Slow::SecondLook(patch) => (patch, Purpose::SecondLook),
@@ -139,14 +159,22 @@ impl<'a> Mwu<'a> {
             };
             if let Some((patch, purpose)) = taken {
                 self.agenda.begin(work);
-                return Some((patch, purpose, work));
+                return Some(self.hand_out(lane, (patch, purpose, work)));
             }
         }
         None
     }
 
+    /// Also gives the targets that are fixed already.
+    fn climb(&mut self, turn: &Turn) -> Option<(Move, BTreeSet<TestId>)> {
+        let base = self.partials.as_ref()?.best()?;
+        self.climb.take_if(|climb| climb.fixed != base.fixed);
+        let climb = self.climb.get_or_insert_with(|| Climb::new(self.space, turn, base));
+        Some((climb.next(turn, &base.patch)?, base.fixed.clone()))
+    }
+
     /// The sweep goes before the single edits for as long as it is the likelier to hold a repair.
-    fn take_handful(&mut self, turn: &Turn) -> Option<(Patch, Purpose)> {
+    fn take_handful(&mut self, turn: &Turn) -> Option<(Patch, Purpose<'a>)> {
         let least =
             self.agenda.next_single(turn.lane).map_or(0.0, |edit| self.score(edit) / KNOWN_SAFE);
         let is_ready = |edit: &Edit| turn.executor.readiness(edit) == Readiness::Ready;
@@ -161,11 +189,12 @@ impl<'a> Mwu<'a> {
     }
 
     /// Lines 3 and 5 of Figure 6: the policy picks a size, and the pool gives that many edits.
-    fn draw_probe(&mut self, turn: &mut Turn) -> Option<(Patch, Purpose)> {
+    fn draw_probe(&mut self, turn: &mut Turn) -> Option<(Patch, Purpose<'a>)> {
         let (executor, tried, rng) = (turn.executor, turn.tried, &mut turn.rng);
         let is_ready = |edit: &Edit| executor.readiness(edit) == Readiness::Ready;
-        let urn = self.pool.ready(is_ready)?;
+        let mut urn = self.pool.ready(is_ready)?;
         for attempt in 0..PROBE_DRAWS {
+            urn.pairs_at_one_place = self.spent >= EARLY_WORK || attempt >= PROBE_DRAWS / 2;
             let is_whole = |patch: &Patch| patch.edits().iter().all(is_ready);
             let crosses = rng.random_bool(CROSSOVERS);
             let partials = self.partials.as_ref().filter(|_| crosses || attempt == 0);
@@ -200,30 +229,43 @@ impl<'a> Mwu<'a> {
         None
     }
 
-    fn take_variant(&mut self, turn: &Turn) -> Option<(Patch, Purpose, Work)> {
+    fn take_variant(&mut self, turn: &Turn) -> Option<(Patch, Purpose<'a>, Work)> {
         let is_ready = |edit: &Edit| turn.executor.readiness(edit) == Readiness::Ready;
         self.variants.retain(|variant| !turn.tried.has(variant));
         let position = self.variants.iter().position(|patch| patch.edits().iter().all(is_ready))?;
         Some((self.variants.remove(position), Purpose::Variant, Work::Probes))
     }
 
-    fn due_preparation(&mut self, turn: &Turn, is_idle: bool) -> Option<Step> {
-        let sweep = self.sweep.iter().flat_map(Sweep::edits).take(SWEEP_BATCH);
-        self.agenda
-            .due_preparation(turn.lane, sweep.chain(self.pool.edits()), turn.executor, is_idle)
-            .map(Step::Prepare)
+    fn due_build(&mut self, turn: &Turn, is_idle: bool) -> Option<Step> {
+        let pooled = pooled(self.sweep.as_ref(), &self.pool);
+        let first = self.agenda.due_edit(turn.lane, pooled, turn.executor, is_idle)?;
+        Some(self.build(turn.lane, &[first]))
     }
 
-    fn hand_out(&mut self, lane: usize, (patch, purpose, work): (Patch, Purpose, Work)) -> Step {
+    fn build(&mut self, lane: usize, first: &[Edit]) -> Step {
+        let base = self.partials.iter().flat_map(Partials::best).flat_map(|it| it.patch.edits());
+        let climbing = base.chain(self.climb.iter().flat_map(|climb| climb.edits(lane)));
+        let others = climbing.chain(pooled(self.sweep.as_ref(), &self.pool));
+        Step::Prepare(self.agenda.build(lane, first, others))
+    }
+
+    fn hand_out(
+        &mut self,
+        lane: usize,
+        (patch, purpose, work): (Patch, Purpose<'a>, Work),
+    ) -> Step {
         let question = match purpose {
             Purpose::Single(_) | Purpose::Sweep(_) if self.combines => Question::Progress,
+            Purpose::Climb(_) => Question::Progress,
             Purpose::Safety(_) => Question::Safety,
             Purpose::Probe(_) => Question::Both,
             _ => Question::Repair,
         };
         let patient = matches!(purpose, Purpose::SecondLook);
+        let settled =
+            if let Purpose::Climb(fixed) = &purpose { fixed.clone() } else { BTreeSet::new() };
         self.in_hand.insert(lane, (purpose, work));
-        Step::Try(Trial { patch, question, patient })
+        Step::Try(Trial { patch, question, patient, settled })
     }
 
     /// Code that an edit opens is as suspicious as that edit's place.
@@ -262,13 +304,9 @@ impl Strategy for Mwu<'_> {
         {
             return Some(Step::LearnConditions(sites));
         }
-        if let Some(build) = self.due_preparation(turn, false) {
-            return Some(build);
-        }
-        match self.choose(turn) {
-            Some(chosen) => Some(self.hand_out(lane, chosen)),
-            None => self.due_preparation(turn, true),
-        }
+        self.due_build(turn, false)
+            .or_else(|| self.choose(turn))
+            .or_else(|| self.due_build(turn, true))
     }
 
     fn learn(
@@ -313,6 +351,17 @@ impl Strategy for Mwu<'_> {
     fn weights(&self) -> Weights {
         self.sizer.weights()
     }
+}
+
+/// Whether two edits can run together with no build. Two of one statement may need one.
+fn are_apart(first: &Edit, second: &Edit) -> bool {
+    !first.conflicts_with(second)
+        && first.statements().all(|own| second.statements().all(|other| own != other))
+}
+
+/// The safe edits that every build holds.
+fn pooled<'e>(sweep: Option<&'e Sweep<'e>>, pool: &'e Pool) -> impl Iterator<Item = &'e Edit> {
+    sweep.into_iter().flat_map(Sweep::edits).take(SWEEP_BATCH).chain(pool.edits())
 }
 
 /// The code that an edit inserts, if it does nothing else.

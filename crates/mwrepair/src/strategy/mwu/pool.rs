@@ -1,7 +1,8 @@
 //! The pool of safe edits, and drawing probes from it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
+use apr_exec::TestId;
 use apr_mutate::{Edit, Patch, StatementId};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
@@ -32,7 +33,7 @@ pub(super) struct Member {
     pub score: f64,
     pub effect: Effect,
     /// See [`Evaluation::fixed`](crate::Evaluation::fixed).
-    pub fixed: u64,
+    pub fixed: BTreeSet<TestId>,
     /// It runs at start-up, so any probe that holds it is slow and meets every test.
     pub is_slow: bool,
     /// What the targets run with this edit, and not without.
@@ -42,7 +43,14 @@ pub(super) struct Member {
 impl Member {
     /// An edit that is not known to do anything to the targets.
     pub fn idle(edit: Edit, score: f64) -> Self {
-        Self { edit, score, effect: Effect::None, fixed: 0, is_slow: false, opened: Vec::new() }
+        Self {
+            edit,
+            score,
+            effect: Effect::None,
+            fixed: BTreeSet::new(),
+            is_slow: false,
+            opened: Vec::new(),
+        }
     }
 
     fn place(&self) -> Option<StatementId> {
@@ -92,7 +100,7 @@ impl Pool {
         let places: HashSet<_> = members.iter().map(|member| member.place()).collect();
         let by_weight = WeightedIndex::new(members.iter().map(|member| member.weight())).ok()?;
         let room = (places.len() / SPARSENESS).max(LEAST_ROOM);
-        (members.len() >= 2).then_some(Urn { members, by_weight, room })
+        (members.len() >= 2).then_some(Urn { members, by_weight, room, pairs_at_one_place: false })
     }
 }
 
@@ -101,23 +109,25 @@ pub(super) struct Urn<'a> {
     members: Vec<&'a Member>,
     by_weight: WeightedIndex<f64>,
     room: usize,
+    /// Two edits of one compiled expression cost a build, so no larger probe has two at one place.
+    pub pairs_at_one_place: bool,
 }
 
 impl Urn<'_> {
     /// Adds up to `size` edits to `patch`, no two of which conflict.
     pub fn draw(&self, mut patch: Patch, size: usize, rng: &mut impl Rng) -> Patch {
         let size = patch.len() + size.min(self.room);
-        let mut places: HashSet<_> =
-            patch.edits().iter().map(|edit| edit.statements().next()).collect();
+        let mut places: HashSet<_> = patch.edits().iter().flat_map(Edit::statements).collect();
         let mut follow_up = None;
         for _ in 0..4 * size {
             let member =
                 follow_up.take().unwrap_or_else(|| self.members[self.by_weight.sample(rng)]);
             let is_worth_it =
                 !member.is_slow || member.effect == Effect::FixesOne || size <= LEAST_ROOM;
-            // Two edits of one compiled expression cost a build, so only a pair may share a place.
-            let has_place = is_worth_it && (places.insert(member.place()) || size == 2);
-            if has_place && patch.push(member.edit.clone()).is_ok() {
+            let has_place = member.edit.statements().all(|at| !places.contains(&at))
+                || size == 2 && self.pairs_at_one_place;
+            if is_worth_it && has_place && patch.push(member.edit.clone()).is_ok() {
+                places.extend(member.edit.statements());
                 if patch.len() == size {
                     break;
                 }

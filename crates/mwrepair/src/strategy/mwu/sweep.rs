@@ -1,63 +1,87 @@
 //! Looking for a repair among the edits of a stored pool, best first and several to a probe.
 //!
-//! They are known to be safe, so only the targets have to run. But an edit that changes how a target
-//! runs can spoil a fix beside it, so a probe grows only as far as such edits have proved rare.
+//! They are known to be safe, so only the targets have to run. But a safe edit can spoil a fix beside
+//! it. So a probe grows only while that makes a pass likelier, and the edits of one that fails come
+//! back, in other company, with the chance that is left to them.
 
-use apr_mutate::{Edit, Patch};
+use std::path::Path;
+
+use apr_mutate::{Edit, EditId, Patch, Program};
+
+use super::are_apart;
 
 const MOST_EDITS: usize = 16;
-/// How far down the order an edit at another statement is sought.
+/// How far down the order company is sought.
 const LOOK_AHEAD: usize = 64;
+/// After this many probes an edit goes alone, which settles it.
+const MOST_PROBES: usize = 3;
+/// About how often a safe edit spoils a fix in its own function, and one in another.
+const SPOILS_NEAR: f64 = 1.0 / 3.0;
+const SPOILS_FAR: f64 = 1.0 / 8.0;
+/// The chance that a fix which is spoilt still changes how a target runs.
+const SHOWS: f64 = 0.8;
 
 #[derive(Clone)]
-struct Entry {
+struct Entry<'a> {
     edit: Edit,
     score: f64,
-    /// It has been in a probe that may have spoilt it.
-    goes_alone: bool,
+    /// Its file, and the first line of its function.
+    home: Option<(&'a Path, usize)>,
+    probes: usize,
+    /// The edits that may have spoilt it.
+    met: Vec<EditId>,
+}
+
+impl Entry<'_> {
+    fn can_join(&self, other: &Self) -> bool {
+        self.probes.max(other.probes) < MOST_PROBES
+            && !self.met.contains(&other.edit.id())
+            && are_apart(&self.edit, &other.edit)
+    }
+
+    /// The chance that none of the others would spoil it.
+    fn survival(&self, company: &[&Self]) -> f64 {
+        let others = company.iter().filter(|other| other.edit != self.edit);
+        others.map(|it| 1.0 - if it.home == self.home { SPOILS_NEAR } else { SPOILS_FAR }).product()
+    }
+}
+
+/// In proportion to the chance that they pass together.
+fn promise(company: &[&Entry]) -> f64 {
+    company.iter().map(|entry| entry.score * entry.survival(company)).sum()
 }
 
 /// Edits at distinct statements.
-pub(super) struct Handful(Vec<Entry>);
+pub(super) struct Handful<'a>(Vec<Entry<'a>>);
 
-impl Handful {
+impl Handful<'_> {
     pub fn patch(&self) -> Patch {
         Patch::new(self.0.iter().map(|entry| entry.edit.clone())).unwrap_or_default()
     }
-
-    fn has_room_for(&self, new: &Entry) -> bool {
-        let is_apart = |own: &Entry| {
-            !own.goes_alone
-                && !own.edit.conflicts_with(&new.edit)
-                && own.edit.statements().next() != new.edit.statements().next()
-        };
-        self.0.len() < MOST_EDITS && !new.goes_alone && self.0.iter().all(is_apart)
-    }
 }
 
-pub(super) struct Sweep {
+pub(super) struct Sweep<'a> {
     /// The best is last.
-    waiting: Vec<Entry>,
+    waiting: Vec<Entry<'a>>,
     /// How many edits have been seen to move a target, out of how many.
     moved: f64,
     seen: f64,
 }
 
-impl Sweep {
+impl<'a> Sweep<'a> {
     /// `scored` comes best first.
-    pub fn new(scored: impl DoubleEndedIterator<Item = (Edit, f64)>) -> Self {
-        let waiting = scored.rev().map(|(edit, score)| Entry { edit, score, goes_alone: false });
-        Self { waiting: waiting.collect(), moved: 1.0, seen: 2.0 }
+    pub fn new(program: &'a Program, scored: impl DoubleEndedIterator<Item = (Edit, f64)>) -> Self {
+        let home = |at| Some((program.location(at).path, program.function(at)?.lines.start));
+        let waiting = scored.rev().map(|(edit, score)| {
+            let home = edit.statements().next().and_then(home);
+            Entry { edit, score, home, probes: 0, met: Vec::new() }
+        });
+        Self { waiting: waiting.collect(), moved: 1.0, seen: 5.0 }
     }
 
     /// Best first.
-    pub fn edits(&self) -> impl Iterator<Item = &Edit> + Clone {
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
         self.waiting.iter().rev().map(|entry| &entry.edit)
-    }
-
-    /// The chance that none of `count` edits moves a target.
-    fn calm(&self, count: usize) -> f64 {
-        (1.0 - self.moved / self.seen).powi(count as i32)
     }
 
     /// Takes the best edit that `may_run`, with those that make a pass likelier, if that `is_ready`
@@ -67,33 +91,40 @@ impl Sweep {
         least: f64,
         may_run: impl Fn(&Edit) -> bool,
         is_ready: impl Fn(&Edit) -> bool,
-    ) -> Option<Handful> {
+    ) -> Option<Handful<'a>> {
         while self.waiting.pop_if(|best| !may_run(&best.edit)).is_some() {}
-        let best = self.waiting.last().filter(|best| is_ready(&best.edit))?;
-        let (mut handful, mut sum) = (Handful(vec![best.clone()]), best.score);
+        let mut company = vec![self.waiting.last().filter(|best| is_ready(&best.edit))?];
         for next in self.waiting.iter().rev().skip(1).take(LOOK_AHEAD) {
-            let is_gain = (sum + next.score) * self.calm(1) > sum;
-            if is_gain && handful.has_room_for(next) && is_ready(&next.edit) && may_run(&next.edit)
-            {
-                sum += next.score;
-                handful.0.push(next.clone());
+            let fits = company.len() < MOST_EDITS && company.iter().all(|own| own.can_join(next));
+            if fits && is_ready(&next.edit) && may_run(&next.edit) {
+                let before = promise(&company);
+                company.push(next);
+                if promise(&company) <= before {
+                    company.pop();
+                }
             }
         }
-        if sum * self.calm(handful.0.len() - 1) < least {
+        if promise(&company) < least {
             return None;
         }
-        self.waiting.retain(|entry| handful.0.iter().all(|taken| taken.edit != entry.edit));
-        Some(handful)
+        let taken = Vec::from_iter(company.into_iter().cloned());
+        self.waiting.retain(|entry| taken.iter().all(|it| it.edit != entry.edit));
+        Some(Handful(taken))
     }
 
-    /// The edits of a probe that moved a target are tried again alone, as far as they may have been spoilt.
-    pub fn learn(&mut self, Handful(entries): Handful, has_moved: bool) {
-        let (count, spoilt) = (entries.len() as f64, 1.0 - self.calm(entries.len() - 1));
+    /// Bayes' rule gives each edit the chance that it is a fix which was spoilt.
+    pub fn learn(&mut self, Handful(entries): Handful<'a>, has_moved: bool) {
+        let count = entries.len() as f64;
+        let calm = (1.0 - self.moved / self.seen).powf(count);
+        let evidence = if has_moved { SHOWS / (1.0 - calm) } else { (1.0 - SHOWS) / calm };
         // Of those after the first that moved it, nothing is known.
         self.seen += if has_moved { (count + 1.0) / 2.0 } else { count };
         self.moved += f64::from(has_moved);
-        for entry in entries.into_iter().filter(|_| has_moved && count > 1.0) {
-            let entry = Entry { score: entry.score * spoilt, goes_alone: true, ..entry };
+        let company = Vec::from_iter(&entries);
+        for old in entries.iter().filter(|_| entries.len() > 1) {
+            let mut entry = Entry { probes: old.probes + 1, ..old.clone() };
+            entry.score *= ((1.0 - old.survival(&company)) * evidence).min(1.0);
+            entry.met.extend(entries.iter().map(|other| other.edit.id()));
             self.waiting.insert(self.waiting.partition_point(|it| it.score < entry.score), entry);
         }
     }

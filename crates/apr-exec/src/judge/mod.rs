@@ -1,30 +1,25 @@
 //! From runs to verdicts: which tests to run, and which failures to believe.
 
-use std::cell::Cell;
-use std::collections::HashSet;
+mod hearing;
 
 use crate::error::Result;
-use crate::lore::{Needs, Role};
+use crate::lore::Role;
 use crate::suite::{Observation, Run};
 use crate::worker::Order;
 use crate::{Baseline, Candidate, File, Monitor, Question, Start, TestId, Verdict, Worker};
+use hearing::{Early, Hearing};
 
 const CONFIRMING_RUNS: usize = 2;
 /// How many more there may be, in place of those that a flaky test crashes.
 const SPARE_RUNS: usize = 8;
-
-/// How many failing targets [`Question::Progress`] and [`Question::Both`] go past.
-const SPARE_FAILURES: usize = 7;
-/// Of more targets than this, they first run only so many, spread over the suite, and the rest if one
-/// passes. A fault that fails many tests would else make every candidate slow.
-const SAMPLED_TARGETS: usize = 3;
 
 struct Inquiry<'a> {
     /// In order.
     tests: &'a [TestId],
     /// Much has passed already, so a failure is checked with more care.
     is_promising: bool,
-    spare_failures: usize,
+    /// The tests after the first that fails are of interest too.
+    goes_on: bool,
     /// Nothing but these tests is of interest, even if a whole test command has to run them.
     halts_command: bool,
 }
@@ -47,94 +42,13 @@ impl Worker {
         question: Question,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Verdict>> {
-        let mut candidate = *candidate;
-        let mut verdict = Verdict {
-            fixes: None,
-            safe: None,
-            fixed: 0,
-            moved_target: false,
-            cut_short: false,
-            start: candidate.start,
-            tests_run: 0,
-        };
-        let reach: Option<HashSet<_>> =
-            candidate.reach.map(|tests| tests.iter().copied().collect());
-        // A test that needs others may notice an edit through them.
-        let is_reached = |test: &TestId| {
-            reach.as_ref().is_none_or(|reach| reach.contains(test))
-                || baseline.lore().0[test.0].needs != Needs::Nothing
-        };
-        if question != Question::Safety {
-            // Those that can notice the edits go first, so that fixing only some of them shows.
-            let (near, far): (Vec<_>, Vec<_>) =
-                baseline.targets().into_iter().partition(is_reached);
-            let spare_failures = if question == Question::Repair { 0 } else { SPARE_FAILURES };
-            let halts_command = question == Question::Repair;
-            verdict.fixes = Some(true);
-            let is_sampled = spare_failures > 0 && near.len() > SAMPLED_TARGETS;
-            let spread = |step: usize| near[step * (near.len() - 1) / (SAMPLED_TARGETS - 1)];
-            let sample = Vec::from_iter((0..SAMPLED_TARGETS).filter(|_| is_sampled).map(spread));
-            let rest = Vec::from_iter(near.iter().copied().filter(|test| !sample.contains(test)));
-            let rounds = [&sample, &rest, &far].into_iter().filter(|targets| !targets.is_empty());
-            for (round, targets) in rounds.enumerate() {
-                let Some(trial) = self.try_tests(
-                    baseline,
-                    &candidate,
-                    Inquiry {
-                        tests: targets,
-                        is_promising: round > 0 && verdict.fixes == Some(true),
-                        spare_failures,
-                        halts_command,
-                    },
-                    monitor,
-                )?
-                else {
-                    return Ok(None);
-                };
-                if trial.run.is_whole {
-                    return self.judge_whole(baseline, &trial.run).map(Some);
-                }
-                candidate.start = trial.run.start;
-                verdict.fixed |= bits(baseline, |target| {
-                    targets.contains(&target)
-                        && trial.run.of(target).is_some_and(Observation::passed)
-                });
-                let died_before_target =
-                    trial.failure.is_some_and(|test| trial.run.of(test).is_none());
-                verdict.moved_target |= died_before_target || moves_target(baseline, &trial.run);
-                verdict.note(&trial.run);
-                if trial.failure.is_some() {
-                    verdict.fixes = Some(false);
-                }
-                if verdict.fixes == Some(false) && !(is_sampled && round == 0 && verdict.fixed != 0)
-                {
-                    break;
-                }
-            }
-            if verdict.fixes == Some(false) && question != Question::Both {
-                return Ok(Some(verdict));
-            }
+        let mut hearing = Hearing::new(self, baseline, *candidate, monitor);
+        match hearing.answer(question) {
+            Ok(()) => Ok(Some(hearing.verdict)),
+            Err(Early::Unbuilt) => Ok(None),
+            Err(Early::Whole(run)) => self.judge_whole(baseline, &run).map(Some),
+            Err(Early::Failed(error)) => Err(error),
         }
-        let tests: Vec<_> = baseline.passing().into_iter().filter(is_reached).collect();
-        verdict.safe = Some(true);
-        if !tests.is_empty() {
-            let is_promising = verdict.fixes == Some(true);
-            let Some(trial) = self.try_tests(
-                baseline,
-                &candidate,
-                Inquiry { tests: &tests, is_promising, spare_failures: 0, halts_command: false },
-                monitor,
-            )?
-            else {
-                return Ok(None);
-            };
-            if trial.run.is_whole {
-                return self.judge_whole(baseline, &trial.run).map(Some);
-            }
-            verdict.safe = Some(trial.failure.is_none());
-            verdict.note(&trial.run);
-        }
-        Ok(Some(verdict))
     }
 
     /// Builds `files` on a clean copy and runs the whole suite twice, with the user's own commands.
@@ -182,7 +96,7 @@ impl Worker {
         Ok(Verdict {
             fixes: Some(targets == 0),
             safe: Some(is_safe && (targets > 0 || other_fault(baseline, run).is_none())),
-            fixed: bits(baseline, |target| run.of(target).is_some_and(Observation::passed)),
+            fixed: passed(run, &baseline.targets()).collect(),
             moved_target: moves_target(baseline, run),
             cut_short: run.is_cut_short() || baseline.lore().is_spoilt(run),
             start: run.start,
@@ -206,7 +120,7 @@ impl Worker {
         &mut self,
         baseline: &Baseline,
         candidate: &Candidate,
-        Inquiry { tests, is_promising, spare_failures, halts_command }: Inquiry,
+        Inquiry { tests, is_promising, goes_on, halts_command }: Inquiry,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Trial>> {
         // Each further round follows from a test being found flaky or in need of more, so it ends.
@@ -218,10 +132,7 @@ impl Worker {
                     && note.counts(true)
                     && !note.is_met_by(seen)
             };
-            let failures = Cell::new(0);
-            let halt = |seen: &Observation| {
-                fails(seen) && failures.replace(failures.get() + 1) == spare_failures
-            };
+            let halt = |seen: &Observation| !goes_on && fails(seen);
             let order =
                 Order { baseline, candidate: *candidate, plan: &plan, halt: &halt, halts_command };
             let Some(run) = self.execute(order, monitor)? else {
@@ -241,7 +152,9 @@ impl Worker {
             let is_believed = if baseline.lore().0[failure.0].role == Role::Target {
                 let fixes_another =
                     run.tests.iter().any(|seen| seen.passed() && tests.contains(&seen.test));
-                !(fixes_another || is_promising) || self.is_steady(baseline, run.start, failure)?
+                // Rerunning a test that hangs takes too long to do for every partial repair.
+                let is_in_doubt = is_promising || fixes_another && !baseline.hangs();
+                !is_in_doubt || self.is_steady(baseline, run.start, failure)?
             } else {
                 self.passes_unedited(baseline, run.start, prefix, failure, is_promising)?
                     && (!is_promising || self.is_steady(baseline, run.start, failure)?)
@@ -254,18 +167,8 @@ impl Worker {
     }
 }
 
-impl Verdict {
-    fn note(&mut self, run: &Run) {
-        self.cut_short |= run.is_cut_short();
-        self.start = run.start;
-        self.tests_run += run.tests.len();
-    }
-}
-
-/// See [`Verdict::fixed`].
-fn bits(baseline: &Baseline, passes: impl Fn(TestId) -> bool) -> u64 {
-    let targets = baseline.targets().into_iter().zip(0..);
-    targets.fold(0, |bits, (target, place)| bits | u64::from(passes(target)).rotate_left(place))
+fn passed<'a>(run: &'a Run, tests: &'a [TestId]) -> impl Iterator<Item = TestId> + 'a {
+    tests.iter().copied().filter(|test| run.of(*test).is_some_and(Observation::passed))
 }
 
 fn moves_target(baseline: &Baseline, run: &Run) -> bool {
