@@ -118,7 +118,8 @@ def measure(bug: Injected, core: int, args: argparse.Namespace) -> Result:
                 kept["pool"] = json.loads(built)
                 stored.write_text(json.dumps(kept))
             while runs := due():
-                driver = [args.bins / "examples" / "strategies", args.seconds, ",".join(runs), out]
+                seconds = args.seconds * len(bug.faults)
+                driver = [args.bins / "examples" / "strategies", seconds, ",".join(runs), out]
                 lines = output(*driver, copy.tree, build, test, *sources).splitlines()
                 kept["runs"] += map(json.loads, lines)
                 stored.write_text(json.dumps(kept))
@@ -136,19 +137,19 @@ def runs_of(bug: Result, variant: str, seeds: int = SEEDS) -> list[Result]:
 
 
 def print_table(bugs: list[Result], variants: list[str]) -> None:
-    """Means are over every search, with those that ran out of time."""
-    print(
-        "\n| Search | Bugs repaired | Searches that repair | Evaluations, mean | Median | Seconds |"
-    )
-    print("|---|--:|--:|--:|--:|--:|")
+    """Searches that ran out of time count in every column."""
+    print("\n| Search | Bugs repaired | Searches that repair | Candidates, median ", end="")
+    print("| Evaluations, median | Mean | For each repair | Seconds, mean |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for variant in variants:
         runs = [run for bug in bugs for run in runs_of(bug, variant)]
         repaired = sum(any(run["repaired"] for run in runs_of(bug, variant)) for bug in bugs)
-        counts = [run["evaluations"] for run in runs]
+        counts, repairs = [run["evaluations"] for run in runs], sum(run["repaired"] for run in runs)
+        each = f"{sum(counts) / repairs:.0f}" if repairs else ""
         print(
-            f"| `{variant}` | {repaired} of {len(bugs)} "
-            f"| {sum(run['repaired'] for run in runs)} of {len(runs)} "
-            f"| {statistics.mean(counts):.0f} | {statistics.median(counts):.0f} "
+            f"| `{variant}` | {repaired} of {len(bugs)} | {repairs} of {len(runs)} "
+            f"| {statistics.median(run['candidates'] for run in runs):.0f} "
+            f"| {statistics.median(counts):.0f} | {statistics.mean(counts):.0f} | {each} "
             f"| {statistics.mean(run['seconds'] for run in runs):.1f} |"
         )
 
@@ -184,7 +185,7 @@ def main() -> int:
     parser.add_argument("task", choices=["compare", "conditions"])
     parser.add_argument("subject", nargs="*", default=["strsim", "jansson-shared"])
     parser.add_argument("--work", required=True, type=lambda p: Path(p).resolve())
-    parser.add_argument("--seconds", type=float, default=6, help="for each search")
+    parser.add_argument("--seconds", type=float, default=6, help="for each search, for each fault")
     parser.add_argument("--pool-seconds", type=int, default=40, help="for each pool")
     parser.add_argument("--seed", type=int, default=0, help="of the faults")
     parser.add_argument("--bins", default="target/release", type=lambda p: Path(p).resolve())

@@ -16,8 +16,8 @@ const ITERATIONS: u64 = 10_000_000;
 struct Switches<'a>(&'a Activation);
 
 impl Monitor for Switches<'_> {
-    fn arm(&mut self, _: Part, board: &mut [u8]) {
-        self.0.arm(board, Some(ITERATIONS));
+    fn write(&mut self, _: Part, board: &mut [u8]) {
+        self.0.write(board, Some(ITERATIONS));
     }
 
     fn read(&mut self, _: Part, _: &[u8], _: bool) {}

@@ -25,14 +25,14 @@ pub enum Part {
 /// An all-zero board must mean the unedited program. `()` is the monitor that leaves it so.
 pub trait Monitor {
     /// Fills in `board`, which is all zero, before `part` runs.
-    fn arm(&mut self, part: Part, board: &mut [u8]);
+    fn write(&mut self, part: Part, board: &mut [u8]);
 
     /// Looks at `board` after `part`. `cut_short` says that it was killed for breaking a limit.
     fn read(&mut self, part: Part, board: &[u8], cut_short: bool);
 }
 
 impl Monitor for () {
-    fn arm(&mut self, _: Part, _: &mut [u8]) {}
+    fn write(&mut self, _: Part, _: &mut [u8]) {}
 
     fn read(&mut self, _: Part, _: &[u8], _: bool) {}
 }
@@ -61,9 +61,9 @@ impl Board {
         self.file.set_len(length as u64).at(&self.path)
     }
 
-    pub fn arm(&mut self, part: Part, monitor: &mut dyn Monitor) -> Result<()> {
+    pub fn write(&mut self, part: Part, monitor: &mut dyn Monitor) -> Result<()> {
         self.bytes.fill(0);
-        monitor.arm(part, &mut self.bytes);
+        monitor.write(part, &mut self.bytes);
         self.file.write_all_at(&self.bytes, 0).at(&self.path)
     }
 

@@ -79,7 +79,7 @@ pub enum Question {
     /// Do the targets pass and, if they do, every test that passed before?
     Repair,
     /// Does any of a few targets pass and, if one does, every test that passed before? If they do
-    /// too, every target is run, so that [`Verdict::fixed`] is complete.
+    /// too, every target is run for [`Verdict::fixed`], unless several crash or hang.
     Progress,
     /// Does every test that passed before still pass?
     Safety,

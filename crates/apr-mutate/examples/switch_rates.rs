@@ -143,7 +143,7 @@ impl Subject {
     /// The statements that the tests reach, if they pass with every switch off.
     fn run_tests(&self, instrumented: &Instrumented) -> Outcome<Vec<StatementId>> {
         let mut board = vec![0; instrumented.board_len()];
-        Activation::default().arm(&mut board, None);
+        Activation::default().write(&mut board, None);
         fs::write(&self.board, board)?;
         shell(&self.test)?.map_err(|output| String::from_utf8_lossy(&output).into_owned())?;
         Ok(instrumented.trace(&fs::read(&self.board)?).hits)

@@ -314,6 +314,13 @@ impl Edit {
             .any(|own| other.0.changes.iter().any(|theirs| own.conflicts_with(theirs)))
     }
 
+    /// Whether the two neither conflict nor share a statement. Edits that are all apart can be
+    /// [switched on](crate::Instrumented::activate) together.
+    pub fn is_apart_from(&self, other: &Self) -> bool {
+        !self.conflicts_with(other)
+            && self.statements().all(|own| other.statements().all(|theirs| own != theirs))
+    }
+
     /// Whether it replaces or removes a statement, or one around it.
     pub(crate) fn displaces(&self, id: StatementId) -> bool {
         self.0.changes.iter().any(|Placed { change, descendants, .. }| {

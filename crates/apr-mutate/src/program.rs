@@ -9,7 +9,7 @@ use crate::code::Shape;
 use crate::donors::DonorIndex;
 use crate::hash::{Digest, Set};
 use crate::language::{LANGUAGES, Typing};
-use crate::outline::{Kind, Outline, Statement};
+use crate::outline::{BlockForm, Kind, Outline, Statement};
 use crate::scene::Latest;
 use crate::terms::{Catalogue, Reading, Shelf};
 use crate::{Change, Code, Edit, Error, Language, SkipReason, Skipped, language_of};
@@ -135,6 +135,15 @@ pub(crate) struct Unit<'a> {
 }
 
 impl Unit<'_> {
+    /// Whether a statement is an `elif`, or the `if` of an `else if`. Code beside it would break the chain.
+    pub fn is_later_branch(&self, statement: &Statement) -> bool {
+        let follows_else = match &self.outline.blocks[statement.block].form {
+            BlockForm::Braceless(header) => self.file.bytes[header.clone()] == *b"else",
+            _ => false,
+        };
+        statement.kind == Kind::Branch || statement.kind == Kind::Compound && follows_else
+    }
+
     pub fn id(&self, index: usize) -> StatementId {
         StatementId::new(self.first + index)
     }

@@ -37,6 +37,7 @@ mod search;
 mod simplify;
 mod text;
 
+pub use crate::regression::StopReason;
 pub use equation::Equation;
 #[cfg(feature = "serde")]
 pub use equation::{LoadError, ModelFile};

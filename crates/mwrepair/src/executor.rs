@@ -80,6 +80,13 @@ pub enum Readiness {
     Invalid,
 }
 
+impl Readiness {
+    /// Whether the edit can run with no build of its own, now or once it is prepared.
+    pub(crate) fn is_switchable(self) -> bool {
+        matches!(self, Self::Ready | Self::Unprepared)
+    }
+}
+
 /// A candidate's [verdict](apr_exec::Verdict), with what its coverage showed and what it cost.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evaluation {

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use apr_exec::stored::{JOURNALS, Store};
@@ -37,8 +36,7 @@ pub(crate) fn prepare(out: &Path) -> Result<(), Error> {
 /// Nobody ever sees half of the file.
 pub(crate) fn write(out: &Path, name: &str, bytes: &[u8]) -> Result<(), Error> {
     let write = || {
-        let permissions = PermissionsExt::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(out)?;
+        let mut file = tempfile::Builder::new().make_in(out, |path| fs::File::create_new(path))?;
         file.write_all(bytes)?;
         file.persist(out.join(name)).map(drop).map_err(io::Error::from)
     };

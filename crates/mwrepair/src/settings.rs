@@ -73,7 +73,7 @@ pub struct SearchSettings {
     pub keep_going: bool,
     /// Whether [`StrategyKind::Mwu`] learns conditions from how the tests run. Default: false.
     pub conditions: bool,
-    /// Whether it archives partial repairs, and crosses them. Default: true.
+    /// Whether it archives partial repairs, and builds on them. Default: true.
     pub archive: bool,
     /// The part of the candidates, or of a pool, that falls to this process. Default: all.
     pub shard: Shard,

@@ -10,6 +10,8 @@ use crate::{Baseline, Candidate, Error, Monitor, Question, TestId, Verdict, Work
 /// How many targets, spread over the suite, show whether there is any progress. A fault that fails
 /// many tests would else make every candidate slow.
 const SAMPLED_TARGETS: usize = 3;
+/// A target that crashes or hangs ends the run of all targets, which then starts again behind it.
+const MOST_RESTARTS: usize = 4;
 
 pub(super) struct Hearing<'a> {
     worker: &'a mut Worker,
@@ -90,15 +92,23 @@ impl<'a> Hearing<'a> {
         let is_safe = tests.is_empty() || self.hear(inquiry)?.failure.is_none();
         self.verdict.safe = Some(is_safe);
 
-        if is_partial && is_safe {
-            let mut tests = self.baseline.targets();
+        if is_partial && is_safe { self.hear_other_targets() } else { Ok(()) }
+    }
+
+    fn hear_other_targets(&mut self) -> Heard<()> {
+        let mut tests = self.baseline.targets();
+        for _ in 0..MOST_RESTARTS {
             tests.retain(|test| self.is_reached(test) && !self.seen.contains(test));
-            if !tests.is_empty() {
-                let tests = &tests;
-                let inquiry =
-                    Inquiry { tests, is_promising: false, goes_on: true, halts_command: false };
-                self.hear_targets(inquiry)?;
+            if tests.is_empty() {
+                break;
             }
+            let tests = &tests;
+            self.hear_targets(Inquiry {
+                tests,
+                is_promising: false,
+                goes_on: true,
+                halts_command: false,
+            })?;
         }
         Ok(())
     }

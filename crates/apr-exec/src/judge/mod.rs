@@ -153,7 +153,8 @@ impl Worker {
                 let fixes_another =
                     run.tests.iter().any(|seen| seen.passed() && tests.contains(&seen.test));
                 // Rerunning a test that hangs takes too long to do for every partial repair.
-                let is_in_doubt = is_promising || fixes_another && !baseline.hangs();
+                let hangs = baseline.hangs() && baseline.lore().0[failure.0].crashes();
+                let is_in_doubt = is_promising || fixes_another && !hangs;
                 !is_in_doubt || self.is_steady(baseline, run.start, failure)?
             } else {
                 self.passes_unedited(baseline, run.start, prefix, failure, is_promising)?

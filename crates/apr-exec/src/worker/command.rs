@@ -91,7 +91,7 @@ impl Worker {
         let Order { baseline, candidate, plan, halt, .. } = order;
         let image = self.image()?;
         self.tree.restore(&image, candidate.files)?;
-        self.board.arm(Part::Whole, monitor)?;
+        self.board.write(Part::Whole, monitor)?;
         let (mut scanned, mut seen) = (0, Vec::<Observation>::new());
         let mut is_halted = false;
         let mut is_enough = |output: &[u8]| {

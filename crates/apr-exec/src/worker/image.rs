@@ -44,7 +44,7 @@ impl Worker {
         (self.warm, self.fresh) = (None, None);
         self.lay_out(files)?;
         self.board.resize(board_len)?;
-        self.board.arm(Part::Whole, &mut ())?; // a build may run what it has built
+        self.board.write(Part::Whole, &mut ())?; // a build may run what it has built
         let started = Instant::now();
         let failed = self.build(Duration::MAX, &self.shared.drafting_environment())?;
         let mut tree = self.tree.checkpoint(Keep::All)?;
@@ -101,7 +101,7 @@ impl Worker {
         }
         let image = self.image()?;
         self.tree.restore(&image, &[])?;
-        self.board.arm(Part::Whole, monitor)?;
+        self.board.write(Part::Whole, monitor)?;
         let mut environment = self.shared.drafting_environment();
         let compiling_only = harness.map_or(&[][..], |harness| harness.compiling_only());
         compiling_only.iter().for_each(|(name, value)| environment.set(name, value));

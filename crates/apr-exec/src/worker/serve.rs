@@ -28,7 +28,7 @@ impl Worker {
         let Some(rig) = &baseline.rig else { return Ok(false) };
         let image = self.image()?;
         self.tree.restore(&image, &[])?;
-        self.board.arm(Part::Startup, monitor)?;
+        self.board.write(Part::Startup, monitor)?;
         let mut server =
             Server::spawn(rig, &self.shared, &self.cell, &self.dir, &self.board.path, start)?;
         if !server.await_ready(&self.shared, &baseline.suite, self.image_bounds(baseline))? {
@@ -75,7 +75,7 @@ impl Worker {
                 if ended.is_ok() {
                     let is_target = baseline.lore().0[test.0].role == Role::Target;
                     let part = if is_target { Part::Target(test) } else { Part::Test(test) };
-                    self.board.arm(part, monitor)?;
+                    self.board.write(part, monitor)?;
                     let result = server.run(test, plan.get(index + 1).copied(), bounds(test))?;
                     ended = result.map(|observed| seen = observed);
                     if !matches!(ended, Err(Mishap::Refused | Mishap::Lost)) {
@@ -118,7 +118,7 @@ impl Worker {
         let mut files: Vec<&str> =
             in_order.iter().map(|test| group_of(baseline.name(*test))).collect();
         files.dedup();
-        self.board.arm(Part::Startup, monitor)?;
+        self.board.write(Part::Startup, monitor)?;
         let candidate = &Candidate { reloads: &[], ..candidate };
         server.send(Message::Begin { root, candidate, test_files: &files }, bounds)?;
         let collected = server.await_collection(&baseline.suite, bounds)?;

@@ -77,7 +77,7 @@ impl Activation {
     /// Prepares a whole board for one run: clears the last trace, and sets the switches and the limit.
     /// A process that begins more than `iteration_limit` iterations ends with status 99; in Java,
     /// each further iteration throws an `Error` instead.
-    pub fn arm(&self, board: &mut [u8], iteration_limit: Option<u64>) {
+    pub fn write(&self, board: &mut [u8], iteration_limit: Option<u64>) {
         board::write(board, iteration_limit, &self.choices);
     }
 }
@@ -99,7 +99,7 @@ impl Activation {
 /// let mut board = vec![0; instrumented.board_len()];
 /// for edit in edits {
 ///     let activation = instrumented.activate(&program, &Patch::from(edit)).expect("it has a switch");
-///     activation.arm(&mut board, Some(1_000_000));
+///     activation.write(&mut board, Some(1_000_000));
 ///     // Write the board to its file, run a test, and read the board back.
 ///     assert!(!instrumented.trace(&board).stopped);
 /// }
@@ -308,7 +308,7 @@ impl Instrumented {
         self.board.read(board)
     }
 
-    /// On a board that is [armed](Activation::arm), makes a [recorder](crate::Fork::recorder) divert
+    /// On a board that is [written](Activation::write), makes a [recorder](crate::Fork::recorder) divert
     /// the run at these passes, counted from 1.
     pub fn divert(&self, board: &mut [u8], passes: RangeInclusive<u64>) {
         self.board.divert(board, passes);

@@ -56,7 +56,7 @@ impl Operator for Move {
         let mut places = Vec::new();
         let (mut outer, mut share) = (scene.parent(), 1.0);
         while let Some(index) = outer.filter(|_| share > 0.3) {
-            if !scene.is_later_branch(scene.statement_at(index)) {
+            if !scene.unit.is_later_branch(scene.statement_at(index)) {
                 places.push((
                     index,
                     Position::After,
@@ -114,7 +114,11 @@ impl Operator for Move {
             let is_dead = position == Position::After && other.kind == Kind::Jump
                 || statement.kind == Kind::Jump
                     && (position == Position::Before || other.next.is_some());
-            if other.scope == statement.scope && !is_dead && !scene.is_later_branch(other) && fits {
+            if other.scope == statement.scope
+                && !is_dead
+                && !scene.unit.is_later_branch(other)
+                && fits
+            {
                 let insert = if position == Position::After {
                     Change::InsertAfter
                 } else {
@@ -191,7 +195,7 @@ impl Operator for Prune {
                 offers.changes(0.9, run(&scene, branch).map(|code| Change::Replace(site, code)));
             }
             if let [first, second] = &branches[..]
-                && !scene.is_later_branch(scene.statement_at(second[0]))
+                && !scene.unit.is_later_branch(scene.statement_at(second[0]))
             {
                 let last = scene.statement_at(first[first.len() - 1]);
                 offers.changes(
@@ -209,7 +213,9 @@ fn run(scene: &Scene<'_>, block: &[usize]) -> Option<Code> {
     let (first, last) = (scene.statement_at(block[0]), scene.statement_at(block[block.len() - 1]));
     let is_movable = |&index: &usize| {
         let statement = scene.statement_at(index);
-        statement.needs.is_some() && !statement.flow.is_value && !scene.is_later_branch(statement)
+        statement.needs.is_some()
+            && !statement.flow.is_value
+            && !scene.unit.is_later_branch(statement)
     };
     let is_whole = scene.unit.outline.blocks[first.block].members == block.len();
     let strands = (last.kind == Kind::Jump || last.flow.leaves)

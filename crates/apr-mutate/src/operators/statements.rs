@@ -1,6 +1,6 @@
 //! Operators on whole statements.
 
-use crate::outline::{BlockForm, Kind, Statement};
+use crate::outline::{Kind, Statement};
 use crate::{Change, Code, Donor, Edit, Operator, Position, Program, StatementId};
 
 /// How many later statements a statement may be swapped with.
@@ -56,8 +56,8 @@ impl Operator for Insert {
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
         let statement = program.statement(site);
         if statement.pinned
-            || matches!(statement.kind, Kind::Branch | Kind::Placeholder)
-            || is_else_if(program, site)
+            || statement.kind == Kind::Placeholder
+            || program.unit(site).is_later_branch(statement)
         {
             return Vec::new();
         }
@@ -189,15 +189,6 @@ fn ranked_donors(
 
 fn sibling(program: &Program, site: StatementId, index: Option<usize>) -> Option<&Statement> {
     Some(&program.unit(site).outline.statements[index?])
-}
-
-/// Code beside the `if` of an `else if` would break the chain apart.
-fn is_else_if(program: &Program, site: StatementId) -> bool {
-    let (unit, statement) = (program.unit(site), program.statement(site));
-    let BlockForm::Braceless(header) = &unit.outline.blocks[statement.block].form else {
-        return false;
-    };
-    statement.kind == Kind::Compound && unit.file.bytes[header.clone()] == *b"else"
 }
 
 /// People rarely throw a whole block away.

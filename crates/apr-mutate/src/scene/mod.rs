@@ -164,18 +164,9 @@ impl<'a> Scene<'a> {
             .filter(|&parent| self.statement_at(parent).scope == self.statement.scope)
     }
 
-    /// Whether a statement is an `elif`, or the `if` of an `else if`.
-    pub fn is_later_branch(&self, statement: &Statement) -> bool {
-        let follows_else = match &self.unit.outline.blocks[statement.block].form {
-            BlockForm::Braceless(header) => self.reading.slice(header) == "else",
-            _ => false,
-        };
-        statement.kind == Kind::Branch || statement.kind == Kind::Compound && follows_else
-    }
-
     /// Whether other statements may go beside it, or in its place.
     pub fn is_open_to_code(&self) -> bool {
-        !self.statement.pinned && !self.is_later_branch(self.statement)
+        !self.statement.pinned && !self.unit.is_later_branch(self.statement)
     }
 
     /// Whether the code after it compiles if it does not run.

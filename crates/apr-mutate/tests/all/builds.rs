@@ -68,7 +68,7 @@ impl<'a> Build<'a> {
 
     pub fn armed(&self, activation: &Activation) -> Vec<u8> {
         let mut board = vec![0xff; self.instrumented.board_len()];
-        activation.arm(&mut board, Some(20_000));
+        activation.write(&mut board, Some(20_000));
         board
     }
 

@@ -12,7 +12,7 @@ fn prepare(program: &Program, limit: u64) -> (TempDir, Instrumented) {
     let instrumented =
         Instrumented::new(program, &folder.path().join("the 'board' é"), &[], &[]).unwrap();
     let mut board = vec![0; instrumented.board_len()];
-    Activation::default().arm(&mut board, Some(limit));
+    Activation::default().write(&mut board, Some(limit));
     write(folder.path(), instrumented.files());
     write(folder.path(), &[SourceFile::new("the 'board' é", board)]);
     (folder, instrumented)

@@ -37,7 +37,8 @@ impl Comparison {
 /// Runs up to `count` random patches on both paths, to show whether the shortcuts hold for a project.
 ///
 /// A patch has up to `largest` edits, of statements that the targets run or, if no test fails,
-/// that any test runs. Patches that the fast path would build anyway are passed over.
+/// that any test runs. Patches that the fast path would build anyway are passed over. The time limit
+/// does not apply.
 pub fn compare_paths(
     settings: &Settings,
     count: usize,
@@ -45,6 +46,7 @@ pub fn compare_paths(
     mut rng: impl Rng,
     tell: &(dyn Fn(Event) + Sync),
 ) -> Result<Vec<Comparison>, Error> {
+    settings.project.stop.set_deadline(None);
     let (ground, mut benches) = Ground::lay(settings, Failures::Welcome, tell)?;
     let (places, operators) = (ground.suspects.concat(), settings.operators.list());
     let mut seen = HashSet::new();

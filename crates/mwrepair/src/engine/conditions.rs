@@ -141,8 +141,8 @@ struct Diverter<'a, W> {
 }
 
 impl<W: Monitor> Monitor for Diverter<'_, W> {
-    fn arm(&mut self, part: Part, board: &mut [u8]) {
-        self.watch.arm(part, board);
+    fn write(&mut self, part: Part, board: &mut [u8]) {
+        self.watch.write(part, board);
         if let Part::Target(test) = part
             && let Some(passes) = self.diversions.get(&test)
         {

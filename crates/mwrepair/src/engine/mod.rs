@@ -33,6 +33,7 @@ pub(crate) struct Bench {
     pub builds: Vec<Duration>,
 }
 
+/// The [`Executor`] that runs real tests: one [`Bench`] on the shared [`Ground`].
 pub(crate) struct Engine<'a> {
     pub ground: &'a Ground,
     pub bench: &'a mut Bench,

@@ -154,14 +154,14 @@ fn numbers(tests: Vec<TestId>) -> Vec<usize> {
 }
 
 /// Makes a [`Profile`] from a survey.
-pub(super) struct Recorder<'a> {
+pub(super) struct Profiler<'a> {
     image: &'a Instrumented,
     /// Those of a whole run are kept apart: they count only if forks turn out to be of no use.
     per_test: Profile,
     whole: Profile,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> Profiler<'a> {
     pub fn new(program: &Program, baseline: &Baseline, image: &'a Instrumented) -> Self {
         let per_test = Profile { is_per_test: true, ..Profile::blank(program, baseline) };
         Self { image, per_test, whole: Profile::blank(program, baseline) }
@@ -180,9 +180,9 @@ impl<'a> Recorder<'a> {
     }
 }
 
-impl Monitor for Recorder<'_> {
-    fn arm(&mut self, _: Part, board: &mut [u8]) {
-        Activation::default().arm(board, self.whole.floor.map(|_| ENDLESS));
+impl Monitor for Profiler<'_> {
+    fn write(&mut self, _: Part, board: &mut [u8]) {
+        Activation::default().write(board, self.whole.floor.map(|_| ENDLESS));
     }
 
     fn read(&mut self, part: Part, board: &[u8], cut_short: bool) {
@@ -248,9 +248,9 @@ impl<'a> Watch<'a> {
 }
 
 impl Monitor for Watch<'_> {
-    fn arm(&mut self, part: Part, board: &mut [u8]) {
+    fn write(&mut self, part: Part, board: &mut [u8]) {
         let limit = self.profile.iteration_limit(part);
-        self.activation.arm(
+        self.activation.write(
             board,
             limit.map(|limit| limit.saturating_mul(if self.patient { PATIENCE } else { 1 })),
         );

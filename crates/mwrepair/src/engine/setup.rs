@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use apr_exec::{Baseline, Candidate, Confinement, File, Question, Start, Workspace, in_parallel};
 use apr_mutate::{Bare, Clues, Program, SourceFile, StatementId};
 
-use super::profile::{Profile, Recorder};
+use super::profile::{Profile, Profiler};
 use super::{Bench, Engine};
 use crate::sources::Sources;
 use crate::{Error, Event, Executor, Settings, Trial};
@@ -148,9 +148,9 @@ impl Ground {
             ));
             return Ok(());
         };
-        let mut recorder = Recorder::new(&self.program, &self.baseline, image);
-        let slowed = self.baseline.survey(worker, &mut recorder)?;
-        (self.profile, self.start) = (recorder.finish(&self.program), self.baseline.start());
+        let mut profiler = Profiler::new(&self.program, &self.baseline, image);
+        let slowed = self.baseline.survey(worker, &mut profiler)?;
+        (self.profile, self.start) = (profiler.finish(&self.program), self.baseline.start());
         if let Some(reason) = slowed {
             let path = match self.start {
                 Start::Build => "taking the plain path, with a build for each candidate",

@@ -151,9 +151,9 @@ fn draw(edits: &[Edit], size: usize, engine: &Engine, rng: &mut impl Rng) -> Opt
     let mut edits =
         Vec::from_iter(edits.iter().filter(|edit| engine.readiness(edit) == Readiness::Ready));
     edits.shuffle(rng);
-    let (mut patch, mut places) = (Patch::default(), HashSet::new());
+    let mut patch = Patch::default();
     for edit in edits {
-        if places.insert(edit.statements().next())
+        if patch.edits().iter().all(|own| own.is_apart_from(edit))
             && patch.push(edit.clone()).is_ok()
             && patch.len() == size
         {

@@ -106,6 +106,11 @@ impl<'a> Growth<'a> {
         self.tally.candidates + self.tally.unbuilt
     }
 
+    /// An edit that ends the process is never tried.
+    fn is_untried(&self, edit: &Edit) -> bool {
+        !edit.exits() && !self.ids.contains(&edit.id().as_u64())
+    }
+
     fn shuffle(&self) -> EditShuffle {
         let Ground { program, suspects: [sites, _], .. } = self.ground;
         EditShuffle::new(program, sites.iter().map(|(at, _)| *at), self.seed)
@@ -117,9 +122,7 @@ impl<'a> Growth<'a> {
         let mut shuffle = self.shuffle();
         let untried =
             || shuffle.next(&self.ground.program, self.operators, |it| self.ranks.contains(&it));
-        match std::iter::from_fn(untried)
-            .find(|(edit, _)| !edit.exits() && !self.ids.contains(&edit.id().as_u64()))
-        {
+        match std::iter::from_fn(untried).find(|(edit, _)| self.is_untried(edit)) {
             Some((_, rank)) if !quota.excludes(rank) => End::TimeLimit,
             _ if quota.missing() > 0 => End::Exhausted,
             _ => End::Done,
@@ -192,7 +195,7 @@ impl Table<'_, '_> {
     }
 
     fn draw(&mut self) -> Option<(Edit, u64)> {
-        let Growth { ground, operators, ids, ranks, .. } = &*self.growth;
+        let Growth { ground, operators, ranks, .. } = &*self.growth;
         while let Some((edit, rank)) =
             self.shuffle.as_mut()?.next(&ground.program, operators, |it| ranks.contains(&it))
         {
@@ -200,7 +203,7 @@ impl Table<'_, '_> {
             if !self.is_needed(rank) {
                 break;
             }
-            if self.shard.owns(id) && !edit.exits() && !ids.contains(&id) && self.dealt.insert(id) {
+            if self.shard.owns(id) && self.growth.is_untried(&edit) && self.dealt.insert(id) {
                 return Some((edit, rank));
             }
         }

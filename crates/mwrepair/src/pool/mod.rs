@@ -126,6 +126,8 @@ struct Builder<'a> {
     tell: &'a (dyn Fn(Event) + Sync),
     out: &'a Path,
     started: Instant,
+    /// It is not one of several shards, and so writes the store.
+    is_whole: bool,
     /// A shard has one only if it was there before, and does not write it.
     store: Option<Store>,
     old: Option<(Scope, Basis)>,
@@ -171,7 +173,7 @@ impl<'a> Builder<'a> {
         if !is_whole && old.as_ref().is_some_and(|(stored, _)| *stored != scope) {
             return Err(Error::StalePool);
         }
-        Ok(Self { settings, tell, out, started, store, old, inputs, scope, size, seed })
+        Ok(Self { settings, tell, out, started, is_whole, store, old, inputs, scope, size, seed })
     }
 
     /// If it `only_replaces`, the pool ends no larger than it was.
@@ -183,28 +185,26 @@ impl<'a> Builder<'a> {
             Err(error) if error.is_stop() => built.end = End::of_stop(self.settings),
             worked => worked?,
         }
-        if let Some(store) =
-            self.store.as_ref().filter(|_| self.settings.search.shard == Shard::WHOLE)
-        {
+        if let Some(store) = self.store.as_ref().filter(|_| self.is_whole) {
             built.stats = Stats::of(store, self.out)?.unwrap_or_default();
         }
         Ok(Built { seconds: self.started.elapsed().as_secs_f64(), ..built })
     }
 
     fn work(&mut self, only_replaces: bool, built: &mut Built) -> Result<(), Error> {
-        let Self { settings, tell, out, scope, seed, .. } = *self;
+        let Self { settings, tell, out, is_whole, scope, seed, .. } = *self;
         let shard = settings.search.shard;
         let (ground, mut benches) = Ground::lay(settings, Failures::Ignored, tell)?;
         let mut engines = ground.engines(&mut benches);
         let mut basis = Basis {
             size: self.size,
-            is_from_shards: shard != Shard::WHOLE,
+            is_from_shards: !is_whole,
             seed,
             operators: settings.operators,
             ..Basis::of(&ground, &self.inputs)
         };
         let mut size = self.size;
-        if let Some(store) = self.store.as_mut().filter(|_| shard == Shard::WHOLE) {
+        if let Some(store) = self.store.as_mut().filter(|_| is_whole) {
             let mut revision = recheck::Revision::default();
             if let Some((_, old)) = &self.old {
                 tell(Event::Stage("rechecking the pool"));
@@ -226,7 +226,7 @@ impl<'a> Builder<'a> {
 
         tell(Event::Stage("building the pool"));
         // A shard that finds a pool in place leaves the note to it.
-        let is_known = self.store.is_some() && (shard == Shard::WHOLE || self.old.is_some());
+        let is_known = self.store.is_some() && (is_whole || self.old.is_some());
         let mut journal = Journal::open(
             out,
             NAME,
@@ -247,7 +247,7 @@ impl<'a> Builder<'a> {
         let grown = self.grow(&mut growth, &mut journal, &mut engines);
         built.new = growth.tried() - before;
         built.stats = Stats::of_shard(&basis, &growth);
-        if let Some(store) = self.store.as_mut().filter(|_| shard == Shard::WHOLE) {
+        if let Some(store) = self.store.as_mut().filter(|_| is_whole) {
             store.merge()?;
             journal.remove()?;
         }

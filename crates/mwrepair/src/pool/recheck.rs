@@ -112,11 +112,8 @@ fn check_batch(
         }
         let mut company: Vec<&Doubt> = Vec::new();
         waiting.retain(|doubt| {
-            let is_apart = |other: &&Doubt| {
-                !other.is_alone
-                    && other.eviction.place != doubt.eviction.place
-                    && !other.edit.conflicts_with(&doubt.edit)
-            };
+            let is_apart =
+                |other: &&Doubt| !other.is_alone && other.edit.is_apart_from(&doubt.edit);
             let joins = company.is_empty()
                 || company.len() < size
                     && !doubt.is_alone

@@ -53,9 +53,7 @@ impl Deck {
         let batch = BATCH.min(turn.wanted.saturating_mul(2)).max(2 * least);
         let drawn =
             (0..batch * DRAWS * tried.shard.count() as usize).filter_map(|_| self.draw(turn));
-        let may_run = |edit: &Edit| {
-            matches!(executor.readiness(edit), Readiness::Ready | Readiness::Unprepared)
-        };
+        let may_run = |edit: &Edit| executor.readiness(edit).is_switchable();
         hand.extend(
             drawn.filter(|edit| tried.owns(edit) && may_run(edit) && suits(edit)).take(batch),
         );

@@ -77,9 +77,7 @@ impl Island {
 
 /// A later edit takes the place of those at its statement, and of any that it conflicts with.
 fn gain(genome: &mut Genome, edit: Edit) {
-    genome.retain(|old| {
-        !old.conflicts_with(&edit) && old.statements().next() != edit.statements().next()
-    });
+    genome.retain(|old| old.is_apart_from(&edit));
     genome.push(edit);
 }
 

@@ -94,7 +94,7 @@ pub struct SearchOptions {
     /// Also learn conditions from how the tests run
     #[arg(long)]
     conditions: bool,
-    /// Do not archive and cross partial repairs
+    /// Do not build on partial repairs
     #[arg(long)]
     no_archive: bool,
     /// Do not use the stored pool

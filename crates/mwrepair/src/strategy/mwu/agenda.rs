@@ -7,16 +7,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use apr_mutate::{Edit, Patch, StatementId};
 
 use super::pool::{Effect, Member};
-use super::supply::Supply;
+use super::supply::{Supply, batch_after};
 use crate::deal::deal;
 use crate::{Executor, Readiness, Space, Tried, Turn};
 
-/// How many single edits a lane is dealt, and so builds, at first and at most. A build has a fixed
-/// cost and one for each switch. Growing from the one to the other keeps both in proportion to how
-/// far the search has come, whichever is the larger, and with no look at the clock.
-const FIRST_BATCH: usize = 400;
-const LARGEST_BATCH: usize = 3200;
-const GROWTH: usize = 4;
 const SLOW_BATCH: usize = 64;
 /// How many edits of each kind may wait in a lane for their safety to be asked.
 const MOST_UNASKED: usize = 256;
@@ -85,12 +79,6 @@ struct Lane {
     slow_turns: usize,
 }
 
-impl Lane {
-    fn batch(&self) -> usize {
-        (self.taken * GROWTH).clamp(FIRST_BATCH, LARGEST_BATCH)
-    }
-}
-
 pub(super) struct Agenda<'a> {
     space: Space<'a>,
     singles: Supply<'a>,
@@ -138,7 +126,8 @@ impl<'a> Agenda<'a> {
         let is_due = |edit: &Edit| tried.is_new(&edit.clone().into());
         let is_ready = |edit: &Edit| executor.readiness(edit) == Readiness::Ready && is_new(edit);
         // The compiler will refuse some.
-        let batch = self.lanes[lane].batch().min(wanted.saturating_add(wanted / 2 + SLOW_BATCH));
+        let batch =
+            batch_after(self.lanes[lane].taken).min(wanted.saturating_add(wanted / 2 + SLOW_BATCH));
         while !self.lanes[lane].singles.front().is_some_and(is_ready) {
             let Lane { singles, needing_builds, doubtful, .. } = &mut self.lanes[lane];
             let mut unprepared = Vec::new();
@@ -268,9 +257,7 @@ impl<'a> Agenda<'a> {
 
     pub fn take_unasked(&mut self, lane: usize, executor: &dyn Executor) -> Option<Member> {
         self.lanes[lane].unasked.iter_mut().find_map(|queue| {
-            queue.retain(|member| {
-                matches!(executor.readiness(&member.edit), Readiness::Ready | Readiness::Unprepared)
-            });
+            queue.retain(|member| executor.readiness(&member.edit).is_switchable());
             let position = queue
                 .iter()
                 .position(|member| executor.readiness(&member.edit) == Readiness::Ready)?;

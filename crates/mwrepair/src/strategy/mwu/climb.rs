@@ -8,16 +8,10 @@ use std::collections::{BTreeSet, VecDeque};
 use apr_exec::TestId;
 use apr_mutate::{Edit, Patch};
 
-use super::are_apart;
 use super::partials::Partial;
-use super::supply::Supply;
+use super::supply::{Supply, batch_after};
 use crate::deal::deal;
 use crate::{Readiness, Space, Turn};
-
-/// How many edits a lane is dealt, and so builds, at first and at most. A better partial repair ends
-/// the climb, and most come early.
-const FIRST_BATCH: usize = 400;
-const LARGEST_BATCH: usize = 3200;
 
 pub(super) enum Move {
     Try(Patch),
@@ -57,14 +51,15 @@ impl<'a> Climb<'a> {
 
     pub fn next(&mut self, turn: &Turn, base: &Patch) -> Option<Move> {
         let readiness = |edit: &Edit| turn.executor.readiness(edit);
-        let may_run =
-            |edit: &Edit| matches!(readiness(edit), Readiness::Ready | Readiness::Unprepared);
+        let may_run = |edit: &Edit| readiness(edit).is_switchable();
         let is_ready = |edit: &Edit| readiness(edit) == Readiness::Ready;
         let is_due = |edit: &Edit| may_run(edit) && turn.tried.is_new(&on_top(base, edit));
         if !base.edits().iter().all(may_run) {
             return None;
         }
-        self.hands.resize_with(self.hands.len().max(turn.lanes), Hand::default);
+        let left = self.hands.split_off(turn.lanes.min(self.hands.len()));
+        self.hands.resize_with(turn.lanes, Hand::default);
+        self.hands[0].edits.extend(left.into_iter().flat_map(|hand| hand.edits));
         loop {
             let Hand { edits, taken_since_build } = &mut self.hands[turn.lane];
             while edits.pop_front_if(|edit| !is_due(edit)).is_some() {}
@@ -77,10 +72,10 @@ impl<'a> Climb<'a> {
                 return Some(Move::Try(on_top(base, &edits.remove(position)?)));
             }
             if taken_since_build.take() == Some(0) {
-                edits.clear(); // another build would do no better
+                edits.pop_back(); // so that builds which never help come to an end
             }
             let is_empty = edits.is_empty();
-            let batch = (2 * self.taken).clamp(FIRST_BATCH, LARGEST_BATCH);
+            let batch = batch_after(self.taken / self.hands.len());
             let hands = self.hands.iter_mut().map(|hand| &mut hand.edits);
             let was_dealt = deal(hands, turn.lane, batch, || self.supply.next(is_due));
             if !is_empty {
@@ -96,6 +91,6 @@ impl<'a> Climb<'a> {
 
 /// The edit takes the place of any that is in its way.
 fn on_top(base: &Patch, edit: &Edit) -> Patch {
-    let kept = base.edits().iter().filter(|own| are_apart(own, edit));
+    let kept = base.edits().iter().filter(|own| own.is_apart_from(edit));
     Patch::new(kept.chain([edit]).cloned()).unwrap_or_default()
 }

@@ -31,6 +31,7 @@ impl Mwu<'_> {
                     Purpose::Probe(None)
                 }
             }
+            (Purpose::Climb(_), [only]) => Purpose::Single(only.clone()),
             (purpose, _) => purpose,
         };
         if found.cut_short && !matches!(purpose, Purpose::SecondLook | Purpose::Safety(_)) {
@@ -135,8 +136,10 @@ impl Mwu<'_> {
         patch: Patch,
         (fixed, opened): (&BTreeSet<TestId>, &[StatementId]),
     ) -> Result<(), Error> {
+        let is_switchable = |edit| turn.executor.readiness(edit).is_switchable();
+        let is_of_use = !fixed.is_empty() && patch.edits().iter().all(is_switchable);
         let likelihood = patch.edits().iter().map(|edit| self.score(edit)).product();
-        if let Some(partials) = self.partials.as_mut().filter(|_| !fixed.is_empty()) {
+        if let Some(partials) = self.partials.as_mut().filter(|_| is_of_use) {
             partials.offer(
                 Partial { patch, fixed: fixed.clone(), opened: opened.to_vec(), likelihood },
                 &mut turn.rng,

@@ -179,8 +179,7 @@ impl<'a> Mwu<'a> {
             self.agenda.next_single(turn.lane).map_or(0.0, |edit| self.score(edit) / KNOWN_SAFE);
         let is_ready = |edit: &Edit| turn.executor.readiness(edit) == Readiness::Ready;
         let may_run = |edit: &Edit| {
-            (is_ready(edit) || turn.executor.readiness(edit) == Readiness::Unprepared)
-                && !turn.tried.has(&edit.clone().into())
+            turn.executor.readiness(edit).is_switchable() && !turn.tried.has(&edit.clone().into())
         };
         let sweep = self.sweep.as_mut()?;
         let handful = std::iter::from_fn(|| sweep.take(least, may_run, is_ready))
@@ -351,12 +350,6 @@ impl Strategy for Mwu<'_> {
     fn weights(&self) -> Weights {
         self.sizer.weights()
     }
-}
-
-/// Whether two edits can run together with no build. Two of one statement may need one.
-fn are_apart(first: &Edit, second: &Edit) -> bool {
-    !first.conflicts_with(second)
-        && first.statements().all(|own| second.statements().all(|other| own != other))
 }
 
 /// The safe edits that every build holds.

@@ -36,6 +36,11 @@ impl Partial {
         (-100.0 * self.likelihood.ln()).clamp(0.0, 1e9) as usize + self.patch.len()
     }
 
+    fn needs_no_build(&self) -> bool {
+        let edits = self.patch.edits();
+        edits.iter().all(|own| edits.iter().all(|other| own == other || own.is_apart_from(other)))
+    }
+
     /// A row for each target that can be fixed, and one for all other tests. It is true where a
     /// verdict changes.
     fn column(&self, fixable: &BTreeSet<TestId>) -> Column {
@@ -79,7 +84,10 @@ impl Partials {
         // Most of a large probe is clutter, which would spoil what is put on top of it.
         let is_trim =
             partial.patch.len() <= self.best().map_or(0, |best| best.patch.len()) + STRIDE;
-        if is_trim && self.best().is_none_or(|best| merit(&partial) > merit(best)) {
+        if is_trim
+            && partial.needs_no_build()
+            && self.best().is_none_or(|best| merit(&partial) > merit(best))
+        {
             self.best = Some(partial.clone());
         }
         let has_new_rows = !partial.fixed.is_subset(&self.fixable);

@@ -6,6 +6,18 @@ use apr_mutate::{Edit, EditQueue, StatementId};
 
 use crate::Space;
 
+/// How many edits a lane is dealt, and so builds, at first and at most. A build has a fixed
+/// cost and one for each switch. Growing from the one to the other keeps both in proportion to how
+/// far the search has come, whichever is the larger, and with no look at the clock.
+const FIRST_BATCH: usize = 400;
+const LARGEST_BATCH: usize = 3200;
+const GROWTH: usize = 4;
+
+/// The size of a lane's next batch.
+pub(super) fn batch_after(taken: usize) -> usize {
+    (taken * GROWTH).clamp(FIRST_BATCH, LARGEST_BATCH)
+}
+
 pub(super) struct Supply<'a> {
     space: Space<'a>,
     queue: EditQueue,

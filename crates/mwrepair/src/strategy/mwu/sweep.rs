@@ -8,8 +8,6 @@ use std::path::Path;
 
 use apr_mutate::{Edit, EditId, Patch, Program};
 
-use super::are_apart;
-
 const MOST_EDITS: usize = 16;
 /// How far down the order company is sought.
 const LOOK_AHEAD: usize = 64;
@@ -36,7 +34,7 @@ impl Entry<'_> {
     fn can_join(&self, other: &Self) -> bool {
         self.probes.max(other.probes) < MOST_PROBES
             && !self.met.contains(&other.edit.id())
-            && are_apart(&self.edit, &other.edit)
+            && self.edit.is_apart_from(&other.edit)
     }
 
     /// The chance that none of the others would spoil it.
