@@ -51,7 +51,8 @@ impl<E: Executor> Executor for Meter<'_, E> {
     fn evaluate(&mut self, trial: &Trial) -> Result<Option<Evaluation>, Error> {
         self.check()?;
         let found = self.inner.evaluate(trial)?;
-        self.evaluations += u64::from(found.is_some());
+        // An edit that no passing test reaches is known to be safe with no run.
+        self.evaluations += u64::from(found.as_ref().is_some_and(|found| found.cost > 0));
         Ok(found)
     }
 

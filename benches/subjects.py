@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
 """Check the fast path, and the whole search, on the real projects of subjects.toml.
 
-  verdicts  runs random edits on the fast path and on the plain one; all must get the same verdict
-  repairs   injects random one-edit faults that a test notices and that the operators can undo, and
-            runs `mwrepair repair` on each; four in five must be repaired within the time limit
+  verdicts   runs random edits on the fast path and the plain one; all must get the same verdict
+  repairs    injects random one-edit faults that a test notices and the operators can undo, and
+             runs `mwrepair repair` on each; four in five must be repaired within the time limit
+  landscape  runs `mwrepair landscape` with the paper's operators, on up to 80 edits. The picture
+             is left in --work
 
 Build first: cargo build --release -p mwrepair -p benches --bins --example subjects
 """
@@ -107,13 +109,26 @@ def repairs(bug: Bug, args: argparse.Namespace) -> bool:
     return 5 * sum(outcomes) >= 4 * len(outcomes)
 
 
+def landscape(bug: Bug, args: argparse.Namespace) -> bool:
+    flags = [f"--{key}={bug.spec[key]}" for key in ("build", "test")]
+    flags += [f"--source={source}" for source in bug.spec["source"]]
+    flags += [f"--out={bug.tree}.out", f"--seed={args.seed}", f"--jobs={args.jobs}"]
+    flags += ["--operators=paper", "--max-edits=80", "--time-limit=3600"]
+    flags += [f"--trials={args.count}", f"--singles={20 * args.count}"]
+    argv = [str(args.bins / "mwrepair"), "landscape", str(bug.tree), *flags]
+    return subprocess.run(argv, env=bug.env, check=False).returncode == 0
+
+
+TASKS = {"verdicts": (verdicts, 200), "repairs": (repairs, 10), "landscape": (landscape, 20)}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("task", choices=["verdicts", "repairs"])
+    parser.add_argument("task", choices=TASKS)
     parser.add_argument("subject", nargs="+", choices=SUBJECTS)
-    parser.add_argument("--count", type=int, help="edits or faults (default: 200 or 10)")
+    parser.add_argument("--count", type=int, help="edits, faults or trials (default: 200, 10, 20)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--time-limit", type=int, default=300, help="seconds for each repair")
@@ -121,7 +136,7 @@ def main() -> int:
     parser.add_argument("--bins", default="target/release", type=lambda p: Path(p).resolve())
     parser.add_argument("--work", type=Path, help="keep the projects and the faults in this folder")
     args = parser.parse_args()
-    task, usual_count = (verdicts, 200) if args.task == "verdicts" else (repairs, 10)
+    task, usual_count = TASKS[args.task]
     args.count = args.count or usual_count
     with tempfile.TemporaryDirectory() as scratch:
         work = (args.work or Path(scratch)).resolve()

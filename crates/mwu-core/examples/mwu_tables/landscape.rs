@@ -14,7 +14,7 @@ pub fn read(path: &str) -> Result<(&'static str, Vec<f64>), Box<dyn Error>> {
             str::split(line, [',', ';', '\t']).map(|it| it.trim_matches(['"', ' ', '\u{feff}'])),
         )
     };
-    let mut rows = text.lines().map(cells).skip_while(|row| !row.contains(&"series"));
+    let mut rows = text.split(['\r', '\n']).map(cells).skip_while(|row| !row.contains(&"series"));
     let header = rows.next().ok_or("no row names a column `series`")?;
     let column =
         |name| header.iter().position(|it| *it == name).ok_or(format!("it has no column `{name}`"));
@@ -24,7 +24,7 @@ pub fn read(path: &str) -> Result<(&'static str, Vec<f64>), Box<dyn Error>> {
     let (mut repair, mut safe) = (BTreeMap::new(), BTreeMap::new());
     for row in rows.filter(|row| matches!(row.get(series), Some(&("repair" | "safe")))) {
         let [Some(edits @ 1..=MOST_EDITS), Some(trials @ 1..), Some(successes)] =
-            columns.map(|at| row.get(at)?.parse::<usize>().ok())
+            columns.map(|at| count(row.get(at)?))
         else {
             return Err(format!("the counts in `{}` are not valid", row.join(",")).into());
         };
@@ -38,11 +38,16 @@ pub fn read(path: &str) -> Result<(&'static str, Vec<f64>), Box<dyn Error>> {
     let peak = |points: &BTreeMap<usize, f64>| points.values().copied().fold(0.0, f64::max);
     let found =
         [("repair", repair), ("safe", safe)].into_iter().find(|(_, points)| peak(points) > 0.0);
-    let (name, points) = found.ok_or("no program of safe edits passes in it")?;
+    let (name, points) = found.ok_or("no row of the series `safe` or `repair` has a success")?;
     let value = |edits: usize| {
         let (&right, high) = points.range(edits..).next()?;
         let (&left, low) = points.range(..edits).next_back().unwrap_or((&0, &0.0));
         Some((low + (high - low) * (edits - left) as f64 / (right - left) as f64) / peak(&points))
     };
     Ok((name, (1..).map_while(value).map(|value| value.min(1.0)).collect()))
+}
+
+/// A spreadsheet may have saved 40 as `40.0`.
+fn count(cell: &str) -> Option<usize> {
+    cell.strip_suffix(".0").unwrap_or(cell).parse().ok()
 }

@@ -41,7 +41,8 @@ impl<'a> Climb<'a> {
         // No failing test has run the code that the partial repair opens, so none has cleared it.
         let highest = ranked.iter().map(|(_, suspicion)| *suspicion).fold(0.0, f64::max);
         ranked.extend(base.opened.iter().map(|at| (*at, highest)));
-        let supply = Supply::new(space, &ranked, true);
+        // An edit that breaks a test alone may be safe on top of the partial repair.
+        let supply = Supply::new(space, &ranked, false);
         Self { fixed: base.fixed.clone(), supply, hands: Vec::new(), taken: 0 }
     }
 

@@ -254,6 +254,8 @@ impl<'a> Mwu<'a> {
         (patch, purpose, work): (Patch, Purpose<'a>, Work),
     ) -> Step {
         let question = match purpose {
+            // What a handful fixes in part is of no use until its edits come alone.
+            Purpose::Sweep(_) if patch.len() > 1 => Question::Repair,
             Purpose::Single(_) | Purpose::Sweep(_) if self.combines => Question::Progress,
             Purpose::Climb(_) => Question::Progress,
             Purpose::Safety(_) => Question::Safety,
