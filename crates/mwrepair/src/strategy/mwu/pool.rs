@@ -16,7 +16,7 @@ const CAPACITY: usize = 1000;
 const FOLLOW_UP: f64 = 0.75;
 /// A probe edits at most one in this many of the pool's statements. Edits that the passing tests
 /// allow can still spoil a fix beside them, and the bandit's reward cannot see that.
-const SPARSENESS: usize = 3;
+pub(super) const SPARSENESS: usize = 3;
 const LEAST_ROOM: usize = 3;
 
 /// What an edit alone does to the targets, and how much likelier that makes it to be drawn.

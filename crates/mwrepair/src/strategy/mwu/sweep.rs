@@ -4,9 +4,12 @@
 //! it. So a probe grows only while that makes a pass likelier, and the edits of one that fails come
 //! back, in other company, with the chance that is left to them.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use apr_mutate::{Edit, EditId, Patch, Program};
+
+use super::pool::SPARSENESS;
 
 const MOST_EDITS: usize = 16;
 /// How far down the order company is sought.
@@ -61,6 +64,8 @@ impl Handful<'_> {
 pub(super) struct Sweep<'a> {
     /// The best is last.
     waiting: Vec<Entry<'a>>,
+    /// How many edits a probe may hold. Among few statements, nearly any edit spoils a fix.
+    room: usize,
     /// How many edits have been seen to move a target, out of how many.
     moved: f64,
     seen: f64,
@@ -74,7 +79,9 @@ impl<'a> Sweep<'a> {
             let home = edit.statements().next().and_then(home);
             Entry { edit, score, home, probes: 0, met: Vec::new() }
         });
-        Self { waiting: waiting.collect(), moved: 1.0, seen: 5.0 }
+        let waiting = Vec::from_iter(waiting);
+        let places = HashSet::<_>::from_iter(waiting.iter().map(|it| it.edit.statements().next()));
+        Self { room: MOST_EDITS.min(places.len() / SPARSENESS), waiting, moved: 1.0, seen: 5.0 }
     }
 
     /// Best first.
@@ -93,7 +100,7 @@ impl<'a> Sweep<'a> {
         while self.waiting.pop_if(|best| !may_run(&best.edit)).is_some() {}
         let mut company = vec![self.waiting.last().filter(|best| is_ready(&best.edit))?];
         for next in self.waiting.iter().rev().skip(1).take(LOOK_AHEAD) {
-            let fits = company.len() < MOST_EDITS && company.iter().all(|own| own.can_join(next));
+            let fits = company.len() < self.room && company.iter().all(|own| own.can_join(next));
             if fits && is_ready(&next.edit) && may_run(&next.edit) {
                 let before = promise(&company);
                 company.push(next);
