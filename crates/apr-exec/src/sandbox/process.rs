@@ -15,6 +15,9 @@ use crate::{Limits, Stop};
 
 /// How often the stop flag, memory and tasks are looked at.
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+/// A scheduler ends a job's processes one by one. If a command has died of such a signal, ours has this
+/// long to arrive, so that the death is not stored as a verdict.
+const DOOM_DELAY: Duration = Duration::from_millis(250);
 
 /// When to give up on a command.
 #[derive(Clone, Copy, Debug)]
@@ -243,6 +246,10 @@ impl Process {
     pub fn conclude(mut self, wake: Wake) -> Result<Finished> {
         let status = self.reap().during("supervise a command")?;
         let ending = if wake == Wake::Ended { Ending::Exited(status) } else { Ending::CutShort };
+        if [libc::SIGKILL, libc::SIGTERM].map(|it| Ending::Exited(128 + it)).contains(&ending) {
+            std::thread::sleep(DOOM_DELAY);
+            self.stop.check()?;
+        }
         let output = std::mem::take(&mut self.output);
         Ok(Finished { ending, output, busy: self.printed - self.started })
     }
