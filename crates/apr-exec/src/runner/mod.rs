@@ -7,6 +7,7 @@ pub(crate) mod cargo;
 mod ctest;
 mod junit;
 mod libtest;
+mod meson;
 pub(crate) mod pytest;
 mod tap;
 
@@ -101,10 +102,11 @@ pub(crate) trait Runner: Sync + std::fmt::Debug {
 }
 
 /// In order of trust: a runner's output may quote that of a later one.
-const RUNNERS: [&dyn Runner; 9] = [
+const RUNNERS: [&dyn Runner; 10] = [
     &pytest::Plugin,
     &pytest::Verbose,
     &ctest::Ctest,
+    &meson::Meson,
     &libtest::Libtest,
     &junit::xml::Xml,
     &junit::console::Tree,

@@ -1,5 +1,8 @@
 //! The commands of a project whose user gave none.
 
+mod cargo;
+mod python;
+
 use std::fs;
 use std::path::Path;
 
@@ -11,14 +14,14 @@ type Commands = (Option<String>, String);
 /// In order: many projects carry the files of several build systems, and one that is already
 /// configured is the one in use.
 const KINDS: [fn(&Path) -> Option<Commands>; 10] = [
-    python_package,
-    cargo,
+    python::package,
+    cargo::commands,
     maven,
     gradle,
     configured_cmake,
     configured_automake,
     cmake,
-    pytest,
+    python::pytest,
     make,
     automake,
 ];
@@ -45,33 +48,6 @@ fn names_in(dir: &Path) -> Vec<String> {
         Vec::from_iter(entries.filter_map(|entry| entry.file_name().into_string().ok()));
     names.sort();
     names
-}
-
-fn python_package(dir: &Path) -> Option<Commands> {
-    first_present(dir, &["pyproject.toml", "setup.py", "pytest.ini"]).and_then(|_| pytest(dir))
-}
-
-fn pytest(dir: &Path) -> Option<Commands> {
-    let is_sign = |name: &String| {
-        name.starts_with("test_") && name.ends_with(".py")
-            || name.ends_with("_test.py")
-            || ["pytest.ini", "conftest.py"].contains(&&**name)
-    };
-    [".", "tests", "test"]
-        .into_iter()
-        .flat_map(|folder| names_in(&dir.join(folder)))
-        .find(is_sign)?;
-    let python = first_present(dir, &[".venv/bin/python", "venv/bin/python"]);
-    Some((None, format!("{} -m pytest", python.unwrap_or("python3"))))
-}
-
-fn cargo(dir: &Path) -> Option<Commands> {
-    let manifest = text_of(&dir.join("Cargo.toml"))?;
-    let is_table = |line: &str| line.starts_with("[workspace]") || line.starts_with("[workspace.");
-    let has_members =
-        manifest.lines().any(|line| is_table(&line.replace([' ', '\t', '\u{feff}'], "")));
-    let test = if has_members { "cargo test --workspace" } else { "cargo test" };
-    Some((Some(format!("{test} --no-run")), test.into()))
 }
 
 fn maven(dir: &Path) -> Option<Commands> {
