@@ -276,6 +276,21 @@ impl Baseline {
         self.lore().with_role(Role::Flaky)
     }
 
+    /// The tests that skip themselves or are expected to fail. They check no patch.
+    pub fn skipped(&self) -> Vec<TestId> {
+        let is_skipped = |note: &&Note| note.usual.outcome == Outcome::Skipped;
+        self.lore().0.iter().filter(is_skipped).map(|note| note.usual.test).collect()
+    }
+
+    /// Lets those of `tests` that are targets go on failing. The caller sees to it that one is left.
+    pub fn set_aside(&mut self, tests: &[TestId]) {
+        for note in &mut self.lore().0 {
+            if note.role == Role::Target && tests.contains(&note.usual.test) {
+                note.role = Role::SetAside;
+            }
+        }
+    }
+
     /// The tests' names as their runner prints them.
     pub fn names(&self, tests: &[TestId]) -> Vec<String> {
         tests.iter().filter_map(|test| self.suite.names.get(test.0).cloned()).collect()

@@ -22,6 +22,8 @@ pub(crate) enum Role {
     Flaky,
     /// It is skipped, or fails without being a target.
     Ignored,
+    /// It fails for a reason that no edit is to cure, so it never becomes a target.
+    SetAside,
 }
 
 /// What must run before a test, in a fork, for it to do what it does in the whole suite.
@@ -121,7 +123,9 @@ impl Lore {
     pub fn unmet(&self, run: &Run, on_image: bool) -> Vec<TestId> {
         let pairs = || self.0.iter().zip(&run.tests);
         let still_crashes = pairs().any(|(note, seen)| {
-            note.role == Role::Ignored && note.crashes() && seen.outcome == Outcome::Missing
+            matches!(note.role, Role::Ignored | Role::SetAside)
+                && note.crashes()
+                && seen.outcome == Outcome::Missing
         });
         let still_hidden = |note: &Note, seen: &Observation| {
             still_crashes && note.role == Role::Hidden && seen.outcome == Outcome::Missing

@@ -1,0 +1,30 @@
+//! Which failing tests a repair has to fix.
+
+#[allow(dead_code, unused_imports, reason = "no process is looked for here")]
+mod common;
+
+use apr_exec::{Baseline, File, Project, Workspace};
+use common::lay;
+
+#[test]
+fn a_target_that_is_set_aside_may_go_on_failing() {
+    let script = |b: &str, c: &str| {
+        format!("echo 1..4; echo ok 1 a; echo {b} 2 b; echo {c} 3 c; echo 'ok 4 d # SKIP'; exit 1")
+    };
+    let (_outer, dir) = lay(&[("run", &script("not ok", "not ok"))]);
+    let mut workers = [Workspace::open(Project::new(dir, "sh run")).unwrap().worker().unwrap()];
+    let mut baseline = Baseline::measure(&mut workers, &[]).unwrap();
+    assert_eq!(baseline.names(&baseline.skipped()), ["d"]);
+    let mut confirms = |baseline: &Baseline, text: String| {
+        let files = [File { path: "run".as_ref(), bytes: text.as_bytes() }];
+        workers[0].confirm(baseline, &files).unwrap().is_none()
+    };
+    assert!(!confirms(&baseline, script("ok", "not ok")));
+
+    let (passing, last) = (baseline.passing()[0], baseline.targets()[1]);
+    baseline.set_aside(&[passing, last]);
+    assert_eq!(baseline.names(&baseline.targets()), ["b"]);
+    assert_eq!(baseline.passing(), [passing]);
+    assert!(confirms(&baseline, script("ok", "not ok")));
+    assert!(!confirms(&baseline, script("not ok", "ok")));
+}
