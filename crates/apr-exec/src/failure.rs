@@ -1,11 +1,11 @@
 //! What the failing tests of the unedited project said, kept for finding the fault.
 
-use crate::runner::Evidence;
+use crate::runner::{Evidence, unittest};
 
 /// How much of a run's output is kept, from its end.
 const MOST_BYTES: usize = 1 << 20;
 
-/// The traceback that our pytest plug-in writes for a failing test.
+/// The traceback that our Python plug-ins write for a failing test.
 #[derive(serde::Deserialize)]
 struct Trace {
     test: String,
@@ -55,6 +55,7 @@ impl Failures {
 fn names(line: &str, test: &str) -> bool {
     let plain = test.split(['[', '(']).next().unwrap_or_default();
     let own = plain.rsplit([':', '#']).next().unwrap_or_default();
+    let own = unittest::module_and_method(test).map_or(own, |(_, method)| method);
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     !own.is_empty()
         && line.match_indices(own).any(|(at, _)| {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use crate::Start;
-use crate::runner::{Outcome, Reported};
+use crate::runner::{Outcome, Reported, Subtests, unittest};
 use crate::sandbox::Ending;
 
 /// A test of a [`Baseline`](crate::Baseline). Tests are numbered from zero, in the order they ran.
@@ -18,6 +18,7 @@ pub(crate) struct Suite {
     pub names: Vec<String>,
     by_name: HashMap<String, TestId>,
     by_place: HashMap<String, TestId>,
+    subtests: HashMap<TestId, Subtests>,
 }
 
 impl Suite {
@@ -33,13 +34,22 @@ impl Suite {
         id
     }
 
-    /// Adds the tests that are new.
+    /// Adds the tests that are new in a run of the unedited project.
     pub fn learn(&mut self, reported: &[Reported]) {
         for (test, known) in reported.iter().zip(self.identify(reported)) {
-            if known.is_none() && !test.is_container {
-                self.add(&test.name, &test.place);
+            if test.is_container {
+                continue;
+            }
+            let id = known.unwrap_or_else(|| self.add(&test.name, &test.place));
+            if let Some(seen) = Subtests::of(&test.detail) {
+                self.subtests.entry(id).and_modify(|usual| usual.narrow(&seen)).or_insert(seen);
             }
         }
+    }
+
+    /// The subtests that `test` always runs on the unedited project, if it gets to any.
+    pub fn usual_subtests(&self, test: TestId) -> Option<&Subtests> {
+        self.subtests.get(&test)
     }
 
     /// Matches by name and then, for names that change from run to run, by place.
@@ -85,8 +95,11 @@ pub(crate) fn is_named_by(name: &str, test: &str) -> bool {
         class.rfind('.').map(|dot| &name[dot + 1..]),
     ];
     let mut rests = spellings.into_iter().flatten().filter_map(|name| test.strip_prefix(name));
+    let is_dotted = unittest::module_and_method(test).is_some();
     rests.any(|rest| {
-        rest.is_empty() || ["::", "[", "#", "(", " > "].iter().any(|it| rest.starts_with(it))
+        rest.is_empty()
+            || ["::", "[", "#", "(", " > "].iter().any(|it| rest.starts_with(it))
+            || is_dotted && rest.starts_with('.')
     })
 }
 

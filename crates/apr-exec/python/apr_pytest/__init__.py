@@ -5,19 +5,19 @@ It does nothing unless APR_EXEC_PYTEST holds a mode, a colon and a path.
 
 from __future__ import annotations
 
-import os
-
 import pytest
+from apr_python import take_order
 
-# Taken out of the environment, so that a pytest which a test starts is left alone.
-_MODE, _, _PATH = os.environ.pop("APR_EXEC_PYTEST", "").partition(":")
+_MODE, _PATH = take_order()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """The last moment at which none of the project's code has been imported."""
     if _MODE == "report":
-        from .report import Channel, Reporter, Tracer
+        from apr_python.records import Channel
+
+        from .report import Reporter, Tracer
 
         channel = Channel(_PATH)
         early_config.pluginmanager.register(Reporter(channel))

@@ -1,45 +1,24 @@
-"""One JSON line for each test, written as it ends, so that a crash loses nothing before it."""
+"""Turning pytest's reports into records."""
 
 from __future__ import annotations
 
-import re
-
-# Bound now, because tests patch these modules.
-from json import dumps
-from os import O_APPEND, O_RDWR, getpid, write
-from os import open as open_fd
+import sys
 from typing import Any, Generator
 
 import pytest
+from apr_python.formatting import copy_board, restore_board
+from apr_python.records import UNEXPECTED_PASS, Channel, failure_detail, readable
+from apr_python.subtests import Subtests
 
 
-class Channel:
-    """A file or named pipe that apr-exec reads."""
-
-    def __init__(self, path: str) -> None:
-        self._fd = open_fd(path, O_RDWR | O_APPEND)
-
-    def send(self, kind: str, **fields: object) -> None:
-        # The first line end cuts off whatever a killed writer left unfinished.
-        data = ("\n" + dumps({"is": kind, **fields}) + "\n").encode()
-        while data:
-            data = data[write(self._fd, data) :]
-
-
-def readable(name: str) -> str:
-    """JSON cannot carry the lone surrogates that stand for undecodable bytes."""
-    return name.encode("utf-8", "backslashreplace").decode()
-
-
-def message(error: BaseException) -> str:
-    try:
-        return readable(re.sub("0x[0-9a-f]+", "0x", str(error)[:300]))
-    except Exception:  # its __str__ may be the edited code
-        return ""
+def is_unexpected_pass(report: pytest.TestReport) -> bool:
+    """Whether it fails only as a strict xfail, or an `expectedFailure`, that has passed."""
+    text = report.longreprtext if report.failed and report.when == "call" else ""
+    return text.startswith("[XPASS(strict)]") or text == "Unexpected success"
 
 
 class Tracer:
-    """Sends the innermost frames of each failure, as Python prints them."""
+    """Sends the innermost frames of each failure."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
@@ -47,41 +26,34 @@ class Tracer:
     def pytest_exception_interact(
         self, node: pytest.Item | pytest.Collector, call: pytest.CallInfo[Any]
     ) -> None:
-        if call.excinfo is None:
-            return
-        frames, entry = [], call.excinfo.value.__traceback__
-        while entry is not None:
-            frames.append(f'  File "{entry.tb_frame.f_code.co_filename}", line {entry.tb_lineno}')
-            entry = entry.tb_next
-        last = f"{call.excinfo.typename}: {message(call.excinfo.value)}"
-        trace = "\n".join(["Traceback:", *frames[-40:], last])
-        self._channel.send("trace", test=readable(node.nodeid), trace=readable(trace))
+        if call.excinfo is not None:
+            error = call.excinfo.value
+            self._channel.send_trace(node.nodeid, error, error.__traceback__)
 
 
 class Reporter:
     """Sends what was collected, and the result of each test."""
 
     def __init__(self, channel: Channel) -> None:
-        self.channel = channel
-        self.owner = getpid()
+        self._channel = channel
         self._files: list[str] = []
         self._results: dict[str, tuple[str, str]] = {}
         self._detail = ""
-
-    def _send_result(self, test: str, outcome: str, detail: str) -> None:
-        if getpid() == self.owner:  # not from a fork that a test forgot to end
-            self.channel.send("result", test=readable(test), outcome=outcome, detail=detail)
+        # By test, since pytest-xdist mixes their reports.
+        self._subtests: dict[str, Subtests] = {}
+        # Those of the running test, where pytest knows nothing of subtests.
+        self._unreported = Subtests()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         # One failure must not hide the other tests.
         session.config.option.maxfail = 0
         session.config.option.continue_on_collection_errors = True
-        self.channel.send("collected", tests=[], files=[], test_code=[])
+        self._channel.send("runner", name="pytest")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            self._send_result(report.nodeid, "failed", "")
+            self._channel.send_result(report.nodeid, "failed", "")
         elif report.passed:
             self._files.append(readable(report.nodeid))
 
@@ -90,37 +62,61 @@ class Reporter:
         # A doctest, unlike a function, sits in the code that it tests.
         paths = {item.path for item in session.items if isinstance(item, pytest.Function)}
         test_code = [readable(str(path)) for path in paths]
-        self.channel.send("collected", tests=tests, files=self._files, test_code=test_code)
+        self._channel.send("collected", tests=tests, files=self._files, test_code=test_code)
+        if any(hasattr(it, "addSkip") and not hasattr(it, "addSubTest") for it in session.items):
+            unittest = sys.modules["unittest"]
+            skips = unittest.SkipTest, pytest.skip.Exception, pytest.xfail.Exception
+            self._unreported.watch(unittest.TestCase, skips)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, Any, None]:
+        board = copy_board() if call.excinfo is not None else None
         yield
+        restore_board(board)
         self._detail = ""
         if call.excinfo is not None:
-            line, entry = 0, call.excinfo.value.__traceback__
-            name = getattr(item, "originalname", item.name)
-            while entry is not None and not line:
-                if entry.tb_frame.f_code.co_name == name:
-                    line = entry.tb_lineno
-                entry = entry.tb_next
-            self._detail = f"{call.excinfo.typename} at line {line}\n{message(call.excinfo.value)}"
+            name, error = getattr(item, "originalname", item.name), call.excinfo.value
+            self._detail = failure_detail(name, error, error.__traceback__)
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, Any, None]:
+        """A wrapper, so as to come before the session, which counts the failures."""
+        result = self._result_of(report)
         known, _ = self._results.get(report.nodeid, ("missing", ""))
-        if known in ("failed", "rerun"):
-            return
+        if result is not None and known not in ("failed", "rerun"):
+            self._results[report.nodeid] = result
+        # The terminal describes the parameters of a subtest.
+        board = copy_board() if hasattr(report, "context") else None
+        yield
+        restore_board(board)
+
+    def _result_of(self, report: pytest.TestReport) -> tuple[str, str] | None:
+        """What a report says of its whole test, if anything."""
         if str(report.outcome) == "rerun":  # pytest-rerunfailures will run it again
-            self._results[report.nodeid] = ("rerun", "")
-        elif report.failed:
-            self._results[report.nodeid] = ("failed", self._detail)
-        elif report.skipped or hasattr(report, "wasxfail"):
-            self._results[report.nodeid] = ("skipped", "")
-        elif report.when == "call":
-            self._results[report.nodeid] = ("passed", "")
+            return "rerun", ""
+        if is_unexpected_pass(report):
+            # As if the mark were not strict, so that the command's status speaks of the rest.
+            report.outcome, report.longrepr, report.wasxfail = "passed", None, ""
+            return "skipped", UNEXPECTED_PASS
+        is_skipped = report.skipped or hasattr(report, "wasxfail")
+        context: Any = getattr(report, "context", None)
+        is_subtest = hasattr(context, "kwargs")
+        if is_subtest:
+            subtests = self._subtests.setdefault(report.nodeid, Subtests())
+            subtests.add(context.msg, context.kwargs, skipped=is_skipped)
+        if report.failed:
+            return "failed", self._detail
+        if is_subtest or not is_skipped and report.when != "call":
+            return None
+        # Where pytest knows nothing of subtests, it takes the skip of one for that of the test.
+        is_partial = report.when == "call" and self._unreported.ran and self._unreported.skipped
+        return "skipped" if is_skipped and not is_partial else "passed", ""
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         outcome, detail = self._results.pop(nodeid, ("missing", ""))
+        detail += self._subtests.pop(nodeid, self._unreported).detail()
+        self._unreported.clear()
         if outcome != "rerun":
-            self._send_result(nodeid, outcome, detail)
+            self._channel.send_result(nodeid, outcome, detail)

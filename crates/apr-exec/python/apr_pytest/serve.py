@@ -1,157 +1,67 @@
-"""A pytest that waits, and forks once for each candidate.
-
-A warm server forks after collection. A fresh one forks before the project is imported, and each
-fork collects only the files that it needs. Three named pipes carry the talk: requests to the
-server, the next test to the fork, and records from both.
-"""
+"""A pytest that serves forks. A fresh fork collects only the files that it needs."""
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
-import fcntl
-import gc
 import os
-import random
-import stat
 import sys
-from json import loads
-from os import _exit, read
-from select import select
-from signal import SIGKILL
-from typing import Any, Generator
+from types import FrameType
+from typing import Any, Callable, Generator
 
 import pytest
+from apr_python.forks import Forks
+from apr_python.formatting import copy_board, restore_board
 
-from .report import Channel, Reporter
-from .swap import CannotSwap, Functions
-
-PR_SET_CHILD_SUBREAPER = 36
-
-
-class Lines:
-    """The reading end of a named pipe."""
-
-    def __init__(self, path: str) -> None:
-        self._fd = os.open(path, os.O_RDWR)
-        self._unread = b""
-
-    def receive(self) -> bytes:
-        while b"\n" not in self._unread:
-            self._unread += read(self._fd, 1 << 16)
-        line, _, self._unread = self._unread.partition(b"\n")
-        return line
-
-    def comes_before(self, other_fd: int) -> bool:
-        """Waits until either has something to read."""
-        return bool(self._unread) or self._fd in select([self._fd, other_fd], [], [])[0]
+from .report import Reporter
 
 
-def children() -> set[int]:
-    with open("/proc/thread-self/children", "rb", buffering=0) as listing:
-        return set(map(int, listing.readall().split()))
+class Explanations:
+    """Keeps out of the coverage all that a failed `assert` runs to explain itself.
 
+    The rewritten statement calls some of pytest's helpers, evaluates its own message, and hands
+    the lot to `_format_explanation`.
+    """
 
-def kill_all_but(spared: set[int]) -> None:
-    """Orphans come to this process, whatever session they are in, until none is left."""
-    while True:
-        doomed = children() - spared
-        if not doomed:
-            return
-        for pid in doomed:
-            os.kill(pid, SIGKILL)
-        for pid in doomed:
-            os.waitpid(pid, 0)
-
-
-class OpenFiles:
-    """Files that were opened at import, whose contents and position every fork shares."""
+    HELPERS = ["_saferepr", "_call_reprcompare", "_should_repr_global_name", "_format_assertmsg"]
 
     def __init__(self) -> None:
-        self._files: list[tuple[int, int, int]] = []
-        for fd in map(int, os.listdir("/proc/self/fd")):
-            with contextlib.suppress(OSError):
-                found = os.fstat(fd)
-                is_read = fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE != os.O_WRONLY
-                if stat.S_ISREG(found.st_mode) and found.st_nlink and is_read:
-                    self._files.append((fd, os.lseek(fd, 0, os.SEEK_CUR), found.st_size))
+        self._frame: FrameType | None = None
+        self._board = b""
 
-    def rewind(self) -> bool:
-        """Returns false if one was changed or put back, which only a new server can undo."""
-        for fd, position, size in self._files:
-            found = os.fstat(fd)
-            if found.st_size != size or not found.st_nlink:
-                return False
-            os.lseek(fd, position, os.SEEK_SET)
-        return True
+    def install(self) -> None:
+        members = vars(sys.modules["_pytest.assertion.rewrite"])
+        if "_format_explanation" in members:
+            members.update({it: self._begins(members[it]) for it in members.keys() & self.HELPERS})
+            members["_format_explanation"] = self._ends(members["_format_explanation"])
+
+    def _begins(self, helper: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any) -> Any:
+            if self._frame is not sys._getframe(1):
+                self._frame, self._board = sys._getframe(1), copy_board()
+            return helper(*args)
+
+        return call
+
+    def _ends(self, helper: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any) -> Any:
+            if self._frame is sys._getframe(1):
+                restore_board(self._board)
+            self._frame = None
+            return helper(*args)
+
+        return call
 
 
-class SeedKeeper:
-    """Python reseeds `random` in a fork, which would undo a seed that was set at import."""
-
-    def __init__(self) -> None:
-        self._is_seeded = False
-        self._seed = random.seed
-        random.seed = self._note
-
-    def _note(self, *args: Any, **kwargs: Any) -> None:
-        self._is_seeded = True
-        self._seed(*args, **kwargs)
-
-    def release(self) -> tuple[Any, ...] | None:
-        random.seed = self._seed
-        return random.getstate() if self._is_seeded else None
+def without_traceback(item: object, excinfo: pytest.ExceptionInfo[Any], *_: Any, **__: Any) -> str:
+    """Nobody reads the tracebacks, and they cost more than most tests."""
+    error = excinfo.value
+    is_bare = isinstance(error, pytest.fail.Exception) and not error.pytrace
+    return str(error) if is_bare else "failed"
 
 
 class Server(Reporter):
-    """Serves the requests of one worker."""
-
-    def __init__(self, pipes: str, *, warm: bool) -> None:
-        super().__init__(Channel(pipes + ".records"))
-        self._requests = Lines(pipes + ".requests")
-        self._tests = Lines(pipes + ".tests")
-        self._is_warm = warm
-        self._seeds = SeedKeeper()
-        self._wanted_files: list[str] = []
-
-    def serve(self) -> None:
-        """Returns only in a fork, which by then runs the candidate's code."""
-        if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
-            _exit(1)
-        random_state, directory, spared = self._seeds.release(), os.getcwd(), children()
-        sys.dont_write_bytecode = True
-        # Kept on self: freeing the index in a fork would write to, and so copy, most of the heap.
-        self._functions, open_files = Functions(), OpenFiles()
-        # The collector would otherwise visit, and so copy, the whole heap in every fork.
-        gc.freeze()
-        while True:
-            self.channel.send("idle")
-            request = self._requests.receive()
-            if not open_files.rewind():
-                _exit(0)  # apr-exec starts another server
-            alive, held_by_fork = os.pipe()
-            if os.fork() == 0:
-                break
-            os.close(held_by_fork)
-            if not self._requests.comes_before(alive):
-                self.channel.send("died")
-            self._requests.receive()  # the word to end this run
-            os.close(alive)
-            kill_all_but(spared)
-        self.owner = os.getpid()
-        os.setpgid(0, 0)
-        os.chdir(directory)  # it may have been removed and restored since
-        if random_state is not None:
-            random.setstate(random_state)
-        self._adopt(loads(request))
-
-    def _adopt(self, request: dict[str, Any]) -> None:
-        self._wanted_files = request["test_files"]
-        try:
-            self._functions.apply(request["root"], request["edited"], request["reloads"])
-        except (CannotSwap, SyntaxError):
-            self.channel.send("refused")
-            _exit(0)
+    def __init__(self, forks: Forks) -> None:
+        super().__init__(forks.channel)
+        self._forks = forks
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, None]:
@@ -163,32 +73,21 @@ class Server(Reporter):
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         config = session.config
         config.option.continue_on_collection_errors = True
-        paths = [os.path.join(config.rootpath, file) for file in self._wanted_files]
+        # pytest would else end a test at its first failing subtest.
+        config.option.maxfail = 0
+        paths = [os.path.join(config.rootpath, file) for file in self._forks.wanted_files]
         if paths and all(map(os.path.isfile, paths)) and not getattr(config.option, "pyargs", 0):
             config.args = paths
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
-        items = session.items
-        # Nobody reads the tracebacks, and they cost more than most tests.
-        pytest.Item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore
-        if self._is_warm:
-            self.serve()
-        try:
-            while True:
-                this, following = map(int, self._tests.receive().split())
-                next_item = items[following] if following >= 0 else None
-                session.config.hook.pytest_runtest_protocol(item=items[this], nextitem=next_item)
-                if os.getpid() != self.owner:
-                    break
-        finally:
-            _exit(1)
+        pytest.Item._repr_failure_py = without_traceback  # type: ignore
+        Explanations().install()
+        run = session.config.hook.pytest_runtest_protocol
+        self._forks.serve(session.items, lambda item, following: run(item=item, nextitem=following))
 
 
 def start(config: pytest.Config, pipes: str, *, warm: bool) -> None:
-    server = Server(pipes, warm=warm)
-    config.pluginmanager.register(server)
-    if warm:
-        sys.dont_write_bytecode = False  # byte code from this collection serves the fresh forks
-    else:
-        server.serve()
+    forks = Forks(pipes, warm=warm)
+    config.pluginmanager.register(Server(forks))
+    forks.before_collection()

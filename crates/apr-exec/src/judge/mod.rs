@@ -1,9 +1,11 @@
 //! From runs to verdicts: which tests to run, and which failures to believe.
 
 mod hearing;
+mod skips;
 
 use crate::error::Result;
 use crate::lore::Role;
+use crate::runner::UNEXPECTED_PASS;
 use crate::suite::{Observation, Run};
 use crate::worker::Order;
 use crate::{Baseline, Candidate, File, Monitor, Question, Start, TestId, Verdict, Worker};
@@ -54,13 +56,27 @@ impl Worker {
     /// Builds `files` on a clean copy and runs the whole suite twice, with the user's own commands.
     /// Returns what is wrong with them, or `None` if they are a repair.
     pub fn confirm(&mut self, baseline: &Baseline, files: &[File]) -> Result<Option<String>> {
+        self.confirm_with_notices(baseline, files).map(|confirmed| confirmed.err())
+    }
+
+    /// Like [`confirm`](Self::confirm), with what is wrong as the inner error.
+    ///
+    /// A repair comes with a sentence for each thing that will still fail the user's test command
+    /// and says nothing against the repair: a test that now passes though it is marked as expected
+    /// to fail, or a gate such as a coverage threshold.
+    pub fn confirm_with_notices(
+        &mut self,
+        baseline: &Baseline,
+        files: &[File],
+    ) -> Result<std::result::Result<Vec<String>, String>> {
         let build = match self.build_clean(files)? {
             Ok(build) => build,
-            Err(failed) => return Ok(Some(format!("it does not build:\n{}", failed.tail()))),
+            Err(failed) => return Ok(Err(format!("it does not build:\n{}", failed.tail()))),
         };
         let (mut good_runs, mut spare_runs) = (0, SPARE_RUNS);
+        let mut notices = Vec::new();
         while good_runs < CONFIRMING_RUNS {
-            let run = self.test_clean(baseline, &build)?;
+            let run = skips::all_checked(baseline, self.test_clean(baseline, &build)?);
             let failure = self.first_believed(baseline, &run)?;
             if failure.is_some() && spare_runs > 0 && baseline.lore().is_spoilt(&run) {
                 spare_runs -= 1;
@@ -68,12 +84,13 @@ impl Worker {
             }
             let failure = failure.map(|test| format!("{} does not pass", baseline.name(test)));
             if let Some(fault) = failure.or_else(|| other_fault(baseline, &run)) {
-                return Ok(Some(fault));
+                return Ok(Err(fault));
             }
+            notices = notices_of(baseline, &run);
             good_runs += 1;
         }
         // Had the last target turned out to be flaky, any edit at all would have got this far.
-        baseline.require_target().map(|()| None)
+        baseline.require_target().map(|()| Ok(notices))
     }
 
     fn judge_whole(&mut self, baseline: &Baseline, run: &Run) -> Result<Verdict> {
@@ -132,12 +149,13 @@ impl Worker {
                     && note.counts(true)
                     && !note.is_met_by(seen)
             };
-            let halt = |seen: &Observation| !goes_on && fails(seen);
+            let halt = |seen: &Observation| !goes_on && fails(&skips::checked(baseline, seen));
             let order =
                 Order { baseline, candidate: *candidate, plan: &plan, halt: &halt, halts_command };
             let Some(run) = self.execute(order, monitor)? else {
                 return Ok(None);
             };
+            let run = skips::all_checked(baseline, run);
             if run.is_whole {
                 return Ok(Some(Trial { run, failure: None }));
             }
@@ -177,6 +195,15 @@ fn moves_target(baseline: &Baseline, run: &Run) -> bool {
     run.tests.iter().any(|seen| {
         lore.0[seen.test.0].role == Role::Target && !seen.is_like(&lore.0[seen.test.0].usual)
     })
+}
+
+fn notices_of(baseline: &Baseline, run: &Run) -> Vec<String> {
+    let unexpected = run.tests.iter().filter(|seen| seen.detail.starts_with(UNEXPECTED_PASS));
+    let notice = |seen: &Observation| {
+        let name = baseline.name(seen.test);
+        format!("{name} passes, but is marked as expected to fail: remove the mark")
+    };
+    unexpected.map(notice).collect()
 }
 
 /// What is wrong with a whole run in which every known test did as it should.

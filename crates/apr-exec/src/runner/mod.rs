@@ -9,7 +9,9 @@ mod junit;
 mod libtest;
 mod meson;
 pub(crate) mod pytest;
+mod subtests;
 mod tap;
+pub(crate) mod unittest;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -17,8 +19,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+pub(crate) use subtests::Subtests;
+
 use crate::harness::{Found, Obstacle};
 use crate::worker::Scout;
+
+/// The detail of a test that is marked as expected to fail, and passes. It counts as skipped.
+pub(crate) const UNEXPECTED_PASS: &str = "unexpected pass";
 
 /// What one test did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
@@ -37,7 +44,8 @@ pub(crate) struct Reported {
     /// Identifies the test when its name changes from run to run.
     pub place: String,
     pub outcome: Outcome,
-    /// Where it failed and, on further lines, with what message, if the runner says.
+    /// Where it failed and, on further lines, with what message, if the runner says. The last
+    /// line may tell of its [`Subtests`].
     pub detail: String,
     /// It only holds tests, as a file does, and is no test itself unless it fails.
     pub is_container: bool,
@@ -102,7 +110,7 @@ pub(crate) trait Runner: Sync + std::fmt::Debug {
 }
 
 /// In order of trust: a runner's output may quote that of a later one.
-const RUNNERS: [&dyn Runner; 10] = [
+const RUNNERS: [&dyn Runner; 12] = [
     &pytest::Plugin,
     &pytest::Verbose,
     &ctest::Ctest,
@@ -111,8 +119,10 @@ const RUNNERS: [&dyn Runner; 10] = [
     &junit::xml::Xml,
     &junit::console::Tree,
     &junit::console::Core,
+    &unittest::Plugin,
     &automake::Automake,
     &tap::Tap,
+    &unittest::Summary,
 ];
 
 pub(crate) fn recognise(evidence: &Evidence) -> Option<&'static dyn Runner> {
@@ -129,7 +139,8 @@ pub(crate) fn names_a_failure(evidence: &Evidence) -> bool {
 
 /// The file or class that holds a test, as its name gives it.
 pub(crate) fn group_of(test: &str) -> &str {
-    test.split_once("::").or_else(|| test.split_once('#')).map_or(test, |(group, _)| group)
+    let parts = test.split_once("::").or_else(|| test.split_once('#'));
+    parts.or_else(|| unittest::module_and_method(test)).map_or(test, |(group, _)| group)
 }
 
 /// The output as text, without colours.

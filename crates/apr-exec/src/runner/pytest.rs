@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::json;
 
-use super::{Evidence, Listing, Outcome, Reported, Runner, pattern};
+use super::{Evidence, Listing, Outcome, Reported, Runner, Subtests, pattern};
 use crate::Start;
 use crate::error::{Context, Result};
 use crate::harness::{Found, Harness, Message, Record, Seat};
@@ -19,17 +19,34 @@ use crate::worker::Scout;
 /// Tells the plug-in what to do: a mode, a colon and a path.
 pub(crate) const MODE_VARIABLE: &str = "APR_EXEC_PYTEST";
 
-/// pytest finds the plug-in by its entry point, so a command that hides the folder still runs.
-const PLUGIN_FILES: [(&str, &str); 6] = [
-    ("apr_pytest/__init__.py", include_str!("../../python/apr_pytest/__init__.py")),
-    ("apr_pytest/report.py", include_str!("../../python/apr_pytest/report.py")),
-    ("apr_pytest/serve.py", include_str!("../../python/apr_pytest/serve.py")),
-    ("apr_pytest/swap.py", include_str!("../../python/apr_pytest/swap.py")),
+macro_rules! python_file {
+    ($name:literal) => {
+        ($name, include_str!(concat!("../../python/", $name)))
+    };
+}
+
+/// pytest finds its plug-in by an entry point, and unittest gets its own from `sitecustomize`, so a
+/// command that hides the folder still runs.
+const PLUGIN_FILES: [(&str, &str); 16] = [
+    python_file!("sitecustomize.py"),
+    python_file!("apr_python/__init__.py"),
+    python_file!("apr_python/forks.py"),
+    python_file!("apr_python/formatting.py"),
+    python_file!("apr_python/records.py"),
+    python_file!("apr_python/subtests.py"),
+    python_file!("apr_python/swap.py"),
+    python_file!("apr_pytest/__init__.py"),
+    python_file!("apr_pytest/report.py"),
+    python_file!("apr_pytest/serve.py"),
+    python_file!("apr_unittest/__init__.py"),
+    python_file!("apr_unittest/names.py"),
+    python_file!("apr_unittest/report.py"),
+    python_file!("apr_unittest/serve.py"),
     ("apr_pytest-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: apr-pytest\nVersion: 1\n"),
     ("apr_pytest-1.dist-info/entry_points.txt", "[pytest11]\napr_pytest = apr_pytest\n"),
 ];
 
-/// Writes the plug-in to `dir` and puts that on Python's path. Returns the test command, in which
+/// Writes the plug-ins to `dir` and puts that on Python's path. Returns the test command, in which
 /// any `PYTHONPATH=` of its own keeps `dir` too.
 pub(crate) fn install(dir: &Path, command: &str, environment: &mut Environment) -> Result<String> {
     static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)PYTHONPATH="));
@@ -57,6 +74,28 @@ fn records(evidence: &Evidence) -> impl Iterator<Item = Record> {
     lines.filter_map(|line| serde_json::from_slice(line).ok())
 }
 
+/// Whether the plug-in for `runner` has been at work.
+pub(super) fn is_announced(evidence: &Evidence, runner: &str) -> bool {
+    let record = format!(r#"{{"is": "runner", "name": "{runner}"}}"#);
+    evidence.records.split(|byte| *byte == b'\n').any(|line| line == record.as_bytes())
+}
+
+/// A file that did not import is not fixed by skipping all the tests in it.
+fn skip_idle_containers(tests: &mut [Reported]) {
+    let mut has_checked: HashMap<String, bool> = HashMap::new();
+    for test in tests.iter().filter(|test| !test.is_container) {
+        let name = stem(&test.name);
+        for (end, _) in name.match_indices([':', '/', '.']) {
+            *has_checked.entry(name[..end].into()).or_default() |= test.outcome != Outcome::Skipped;
+        }
+    }
+    for container in tests.iter_mut().filter(|test| test.is_container) {
+        if has_checked.get(&container.name) == Some(&false) {
+            container.outcome = Outcome::Skipped;
+        }
+    }
+}
+
 /// The tests that collection found, none of which has reported yet.
 pub(crate) fn collected(tests: &[String]) -> Vec<Reported> {
     let mut listing = Listing::default();
@@ -82,6 +121,7 @@ impl Runner for Plugin {
     fn read(&self, evidence: &Evidence) -> Vec<Reported> {
         let mut listing = Listing::default();
         let mut awaited: HashMap<String, Vec<usize>> = HashMap::new();
+        let mut last: Option<usize> = None;
         for record in records(evidence) {
             match record {
                 Record::Collected { tests, files, .. } => {
@@ -95,20 +135,27 @@ impl Runner for Plugin {
                     }
                 }
                 Record::Result { test, outcome, detail } => {
-                    let entry = match awaited.get_mut(&test).and_then(Vec::pop) {
-                        Some(index) => &mut listing.tests[index],
-                        None => listing.push(&test, stem(&test), outcome),
+                    // A fixture that fails to tear down gives the last test a second result.
+                    let is_revised = |last: &usize| {
+                        outcome == Outcome::Failed && listing.tests[*last].name == test
                     };
+                    let known = awaited.get_mut(&test).and_then(Vec::pop);
+                    let index = known.or(last.filter(is_revised)).unwrap_or_else(|| {
+                        listing.push(&test, stem(&test), outcome);
+                        listing.tests.len() - 1
+                    });
+                    let entry = &mut listing.tests[*last.insert(index)];
                     (entry.outcome, entry.detail) = (outcome, detail);
                 }
                 _ => {}
             }
         }
+        skip_idle_containers(&mut listing.tests);
         listing.tests
     }
 
     fn recognises(&self, evidence: &Evidence) -> bool {
-        !evidence.records.is_empty()
+        is_announced(evidence, Runner::name(self))
     }
 
     fn test_code(&self, evidence: &Evidence) -> Vec<PathBuf> {
@@ -138,6 +185,7 @@ impl Harness for Plugin {
         let mut order = OsString::from(if seat.start == Start::Warm { "warm:" } else { "fresh:" });
         order.push(seat.pipes);
         environment.set(MODE_VARIABLE, order);
+        environment.set("APR_EXEC_BOARD", seat.board);
         seat.test_command.into()
     }
 
@@ -181,10 +229,33 @@ impl Runner for Verbose {
                 r"^([^ ]+::.+?)(?: <- [^ ]+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*\))?(?: +\[[ 0-9%/]+\])?$",
             )
         });
+        // As pytest and the pytest-subtests plug-in each print one.
+        static SUBTEST: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"^([^ ]+::.+?) ([\[(].* )?SUB(PASS|FAIL|SKIP|XFAIL)(?:P?ED)?(.*?)(?: +\[[ 0-9%/]+\])?$",
+            )
+        });
         let mut listing = Listing::default();
-        let lines = evidence.output.lines().filter(|line| line.contains("::"));
-        for found in lines.filter_map(|line| LINE.captures(line.trim_end())) {
+        // Those of each test that has not ended, and whether one of them failed.
+        let mut open: HashMap<String, (Subtests, bool)> = HashMap::new();
+        for line in evidence.output.lines().filter(|line| line.contains("::")).map(str::trim_end) {
+            if let Some(found) = SUBTEST.captures(line) {
+                let (subtests, has_failed) = open.entry(found[1].into()).or_default();
+                *has_failed |= &found[3] == "FAIL";
+                if matches!(&found[3], "PASS" | "FAIL") {
+                    subtests.ran += 1;
+                    subtests.names.insert(found.get(2).map_or(&found[4], |it| it.as_str()).into());
+                } else {
+                    subtests.skipped += 1;
+                }
+                continue;
+            }
+            let Some(found) = LINE.captures(line) else { continue };
+            let subtests = open.remove(&found[1]);
             let outcome = match &found[2] {
+                _ if subtests.as_ref().is_some_and(|(_, has_failed)| *has_failed) => {
+                    Outcome::Failed
+                }
                 "PASSED" => Outcome::Passed,
                 "FAILED" | "ERROR" => Outcome::Failed,
                 _ => Outcome::Skipped,
@@ -194,7 +265,10 @@ impl Runner for Verbose {
                 Some(last) if last.name == found[1] && outcome == Outcome::Failed => {
                     last.outcome = outcome
                 }
-                _ => drop(listing.push(&found[1], stem(&found[1]), outcome)),
+                _ => {
+                    listing.push(&found[1], stem(&found[1]), outcome).detail =
+                        subtests.map(|(subtests, _)| subtests.detail()).unwrap_or_default()
+                }
             }
         }
         listing.tests

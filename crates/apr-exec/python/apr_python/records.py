@@ -1,0 +1,69 @@
+"""One JSON line for each test, written as it ends, so that a crash loses nothing before it."""
+
+from __future__ import annotations
+
+import re
+
+# Bound now, because tests patch these modules.
+from json import dumps
+from os import O_APPEND, O_RDWR, getpid, write
+from os import open as open_fd
+from types import TracebackType
+
+from .formatting import uncovered
+
+# The detail of a test that passes though it is marked as expected to fail.
+UNEXPECTED_PASS = "unexpected pass"
+
+
+class Channel:
+    """A file or named pipe that apr-exec reads."""
+
+    def __init__(self, path: str) -> None:
+        self._fd = open_fd(path, O_RDWR | O_APPEND)
+        self.owner = getpid()
+
+    def send(self, kind: str, **fields: object) -> None:
+        # The first line end cuts off whatever a killed writer left unfinished.
+        data = ("\n" + dumps({"is": kind, **fields}) + "\n").encode()
+        while data:
+            data = data[write(self._fd, data) :]
+
+    def send_result(self, test: str, outcome: str, detail: str) -> None:
+        if getpid() == self.owner:  # not from a fork that a test forgot to end
+            self.send("result", test=readable(test), outcome=outcome, detail=detail)
+
+    def send_trace(self, test: str, error: BaseException, entry: TracebackType | None) -> None:
+        """Sends the innermost frames of a failure, as Python prints them."""
+        frames = []
+        while entry is not None:
+            frames.append(f'  File "{entry.tb_frame.f_code.co_filename}", line {entry.tb_lineno}')
+            entry = entry.tb_next
+        last = f"{type(error).__name__}: {message(error)}"
+        trace = "\n".join(["Traceback:", *frames[-40:], last])
+        self.send("trace", test=readable(test), trace=readable(trace))
+
+
+def readable(name: str) -> str:
+    """JSON cannot carry the lone surrogates that stand for undecodable bytes."""
+    return name.encode("utf-8", "backslashreplace").decode()
+
+
+def steady(text: str) -> str:
+    """Without the addresses that differ from run to run."""
+    return readable(re.sub("0x[0-9a-f]+", "0x", text))
+
+
+@uncovered
+def message(error: BaseException) -> str:
+    try:
+        return steady(str(error)[:300])
+    except Exception:  # its __str__ may be the edited code
+        return ""
+
+
+def failure_detail(function: str, error: BaseException, entry: TracebackType | None) -> str:
+    """Where in its own function a test failed and, on further lines, with what message."""
+    while entry is not None and entry.tb_frame.f_code.co_name != function:
+        entry = entry.tb_next
+    return f"{type(error).__name__} at line {entry.tb_lineno if entry else 0}\n{message(error)}"
