@@ -1,6 +1,9 @@
 //! The commands of a Cargo project.
 
+use std::env;
 use std::path::Path;
+
+use walkdir::WalkDir;
 
 use super::{Commands, text_of};
 
@@ -9,6 +12,26 @@ pub(super) fn commands(dir: &Path) -> Option<Commands> {
     let is_table = |line: &str| line.starts_with("[workspace]") || line.starts_with("[workspace.");
     let has_members =
         manifest.lines().any(|line| is_table(&line.replace([' ', '\t', '\u{feff}'], "")));
-    let test = if has_members { "cargo test --workspace" } else { "cargo test" };
-    Some((Some(format!("{test} --no-run")), test.into()))
+    let scope = if has_members { " --workspace" } else { "" };
+    let test = match uses_nextest(dir) {
+        false => format!("cargo test{scope}"),
+        // nextest runs no doc tests, and cargo refuses to look for them without a library.
+        true if has_library(dir, has_members) => {
+            format!("cargo nextest run{scope} && cargo test{scope} --doc")
+        }
+        true => format!("cargo nextest run{scope}"),
+    };
+    Some((Some(format!("cargo test{scope} --no-run")), test))
+}
+
+/// The tests of a project that configures it may each need a process of their own.
+fn uses_nextest(dir: &Path) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    dir.join(".config/nextest.toml").exists()
+        && env::split_paths(&path).any(|folder| folder.join("cargo-nextest").exists())
+}
+
+fn has_library(dir: &Path, has_members: bool) -> bool {
+    let folders = WalkDir::new(dir).max_depth(if has_members { 2 } else { 0 });
+    folders.into_iter().flatten().any(|folder| folder.path().join("src/lib.rs").exists())
 }

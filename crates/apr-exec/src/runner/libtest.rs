@@ -11,6 +11,9 @@ use crate::worker::Scout;
 
 static HEADING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^ +(?:Running (?:unittests )?([^`].*?) \((.*)\)|Doc-tests .*)$"));
+/// With `--verbose`, cargo shows each command instead. A test binary's name ends in a hash.
+static VERBOSE_HEADING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^ +Running `.*?/(([A-Za-z0-9_]+)-[0-9a-f]{16})['` ]"));
 static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"^running [0-9]+ tests?$"));
 static DOC_TEST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^test (.+?) ?\(line ([0-9]+)\)(?: - [a-z ]+)? \.\.\. (.*)$"));
@@ -24,17 +27,26 @@ pub(super) struct Libtest;
 /// What one test binary printed, or rustdoc.
 #[derive(Default)]
 struct Section<'a> {
-    /// Its source file, as cargo names it. Empty for doc tests, whose names hold theirs.
+    /// Its source file, as cargo names it, or else its crate. Empty for doc tests, whose names hold theirs.
     file: &'a str,
     binary: &'a str,
     lines: Vec<&'a str>,
 }
 
+/// The file and the binary that a line begins the section of.
+fn heading(line: &str) -> Option<[&str; 2]> {
+    let (found, parts) = match HEADING.captures(line) {
+        Some(found) => (found, [1, 2]),
+        None if line.contains(" --crate-name ") => return None, // rustc or rustdoc
+        None => (VERBOSE_HEADING.captures(line)?, [2, 1]),
+    };
+    Some(parts.map(|part| found.get(part).map_or("", |it| it.as_str())))
+}
+
 fn sections(output: &str) -> Vec<Section<'_>> {
     let mut sections = vec![Section::default()];
     for line in output.lines() {
-        if let Some(heading) = line.starts_with(' ').then(|| HEADING.captures(line)).flatten() {
-            let [file, binary] = [1, 2].map(|part| heading.get(part).map_or("", |it| it.as_str()));
+        if let Some([file, binary]) = line.starts_with(' ').then(|| heading(line)).flatten() {
             sections.push(Section { file, binary, lines: Vec::new() });
         } else if let Some(section) = sections.last_mut() {
             section.lines.push(line);
@@ -107,7 +119,8 @@ impl Runner for Libtest {
         let mut listing = Listing::default();
         for section in sections(evidence.output) {
             if let Some(outcome) = section.own_harness() {
-                listing.push(section.file, section.file, outcome);
+                let file = format!("{}.rs", section.file.trim_end_matches(".rs"));
+                listing.push(&file, &file, outcome);
                 continue;
             }
             for (test, outcome) in section.results() {
@@ -131,12 +144,8 @@ impl Runner for Libtest {
     /// Cargo starts each binary through a script of ours, which has it list its tests.
     fn harness(&self, scout: &mut Scout) -> Found {
         let script = format!("{}\nexec \"$@\" --list\n", scout.recorder());
-        let script = scout.install("list-tests", &script)?.to_string_lossy().into_owned();
-        if script.contains(char::is_whitespace) {
-            let reason = "cargo cannot use a script in a temporary folder with a space in its path";
-            return Err(Obstacle::Unfit(reason.into()));
-        }
-        let rerun = scout.rerun(&through(&format!("/bin/sh {script}")), &[])?;
+        let variables = through_script(scout, &script)?;
+        let rerun = scout.rerun(&variables, &[])?;
         let mut programs = Vec::new();
         for section in sections(&rerun.output).iter().filter(|section| !section.file.is_empty()) {
             let is_its = |launch: &&Launch| {
@@ -161,22 +170,32 @@ impl Runner for Libtest {
 }
 
 /// The variables that make cargo hand each test binary to `runner`, and pass over the doc tests.
-fn through(runner: &str) -> Vec<(String, String)> {
+pub(super) fn through(runner: &str) -> Vec<(String, String)> {
     let machine = std::env::consts::ARCH.to_uppercase();
     let runners = ["GNU", "MUSL"]
         .map(|libc| (format!("CARGO_TARGET_{machine}_UNKNOWN_LINUX_{libc}_RUNNER"), runner.into()));
     runners.into_iter().chain([("RUSTDOC".into(), "true".into())]).collect()
 }
 
+/// Likewise, to a script with this text.
+pub(super) fn through_script(scout: &Scout, text: &str) -> Result<Vec<(String, String)>, Obstacle> {
+    let script = scout.install("list-tests", text)?.to_string_lossy().into_owned();
+    if script.contains(char::is_whitespace) {
+        let reason = "cargo cannot use a script in a temporary folder with a space in its path";
+        return Err(Obstacle::Unfit(reason.into()));
+    }
+    Ok(through(&format!("/bin/sh {script}")))
+}
+
 /// The launch of `test` alone, from that of our script. The user's filters have done their work.
-fn alone(script: &Launch, test: &str) -> Launch {
+pub(super) fn alone(script: &Launch, test: &str) -> Launch {
     let (binary, given) = script.arguments[2..].split_at(1);
     let kept = given.iter().filter(|flag| matches!(&***flag, "--ignored" | "--include-ignored"));
     let arguments = binary.iter().chain(kept).cloned().chain(["--exact".into(), test.into()]);
     Launch { arguments: arguments.collect(), ..script.clone() }
 }
 
-fn judge(status: i32, output: &str) -> (Outcome, String) {
+pub(super) fn judge(status: i32, output: &str) -> (Outcome, String) {
     static PANIC: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"panicked at ([^\n]*):[0-9]+:[0-9]+:\n([^\n]*)"));
     let section = Section { lines: output.lines().collect(), ..Section::default() };

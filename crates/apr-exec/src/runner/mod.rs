@@ -8,6 +8,7 @@ mod ctest;
 mod junit;
 mod libtest;
 mod meson;
+mod nextest;
 pub(crate) mod pytest;
 mod subtests;
 mod tap;
@@ -110,11 +111,12 @@ pub(crate) trait Runner: Sync + std::fmt::Debug {
 }
 
 /// In order of trust: a runner's output may quote that of a later one.
-const RUNNERS: [&dyn Runner; 12] = [
+const RUNNERS: [&dyn Runner; 13] = [
     &pytest::Plugin,
     &pytest::Verbose,
     &ctest::Ctest,
     &meson::Meson,
+    &nextest::Nextest,
     &libtest::Libtest,
     &junit::xml::Xml,
     &junit::console::Tree,
@@ -145,7 +147,10 @@ pub(crate) fn group_of(test: &str) -> &str {
 
 /// The output as text, without colours.
 pub(crate) fn plain_text(output: &[u8]) -> String {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*[A-Za-z]"));
+    // To end a colour, terminfo also resets the character set. Cargo makes links of some words.
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\x1b\[[0-9;]*[A-Za-z]\x0f?|\x1b\(B|\x1b\]8;[^\x07\x1b\n]*(?:\x07|\x1b\\)")
+    });
     COLOUR.replace_all(&String::from_utf8_lossy(output), "").into_owned()
 }
 
