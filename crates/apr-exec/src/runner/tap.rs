@@ -1,5 +1,6 @@
 //! The Test Anything Protocol, versions 12 to 14, from one program or several in a row.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,30 +9,105 @@ use super::{Evidence, Listing, Outcome, Reported, Runner, pattern};
 
 /// A larger plan is cut to this, so that a garbled one cannot exhaust memory.
 const MOST_MISSING: usize = 100_000;
+/// Subtests within subtests are read to this depth.
+const DEEPEST: usize = 8;
 
 static PLAN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^1\.\.([0-9]+) *(?:#.*)?$"));
 static POINT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(not )?ok(?: +([0-9]+))?(?: +(?:- +)?(.*))?$"));
-static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)(?:^|\s)#\s*(?:skip|todo)"));
+/// A `#` with no space on either side may be part of an address.
+static DIRECTIVE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)(?:(?:^|\s)#\s*|\b#\s+)(?:skip|todo)"));
 
 #[derive(Debug)]
 pub(super) struct Tap;
 
-/// The results of one program.
+/// The results of one program, or of one subtest.
 #[derive(Default)]
 struct Stream {
     planned: Option<usize>,
-    seen: usize,
+    /// The numbers of its points, which may come in any order.
+    seen: BTreeSet<usize>,
 }
 
 impl Stream {
-    fn close(&mut self, listing: &mut Listing) {
+    fn close(&mut self, points: &mut Vec<Point>) {
         let Self { planned, seen } = std::mem::take(self);
-        let room = MOST_MISSING.saturating_sub(listing.tests.len());
-        for number in (seen + 1..=planned.unwrap_or(0)).take(room) {
-            listing.push(&number.to_string(), &number.to_string(), Outcome::Missing);
+        let room = MOST_MISSING.saturating_sub(points.len());
+        let missing = (1..=planned.unwrap_or(0)).filter(|number| !seen.contains(number));
+        points.extend(missing.take(room).map(|number| Point {
+            name: number.to_string(),
+            stem: number.to_string(),
+            outcome: Outcome::Missing,
+        }));
+    }
+
+    /// Whether a point with this number has to be from the next program.
+    fn is_over_at(&self, number: usize) -> bool {
+        self.seen.contains(&number) || self.planned == Some(self.seen.len())
+    }
+}
+
+struct Point {
+    name: String,
+    stem: String,
+    outcome: Outcome,
+}
+
+/// The points of `lines`, each after those of its subtest.
+fn points(lines: &[&str], depth: usize) -> Vec<Point> {
+    let (mut points, mut stream) = (Vec::new(), Stream::default());
+    let (mut indented, mut is_in_yaml) = (Vec::new(), false);
+    for line in lines.iter().map(|line| line.trim_end()) {
+        if let Some(inner) = line.strip_prefix("    ") {
+            indented.extend((!is_in_yaml && depth < DEEPEST).then_some(inner));
+        } else if line == "  ---" || line == "  ..." {
+            is_in_yaml = line == "  ---";
+        } else if line.starts_with("TAP version ") {
+            stream.close(&mut points);
+        } else if let Some(plan) = PLAN.captures(line) {
+            let count = plan[1].parse().ok();
+            if stream.planned.is_none() && count.is_some() && count == stream.seen.last().copied() {
+                stream.planned = count;
+                stream.close(&mut points);
+            } else {
+                stream.close(&mut points);
+                stream.planned = count;
+            }
+        } else if let Some(point) = POINT.captures(line) {
+            let given = point.get(2).and_then(|number| number.as_str().parse::<usize>().ok());
+            if given.is_some_and(|number| stream.is_over_at(number)) {
+                stream.close(&mut points);
+            }
+            let number = given.unwrap_or(stream.seen.len() + 1);
+            stream.seen.insert(number);
+            let text = point.get(3).map_or("", |text| text.as_str());
+            let (text, mut outcome) = match (DIRECTIVE.find(text), point.get(1)) {
+                (Some(directive), _) => (text[..directive.start()].trim_end(), Outcome::Skipped),
+                (None, Some(_)) => (text, Outcome::Failed),
+                (None, None) => (text, Outcome::Passed),
+            };
+            let stem = number.to_string();
+            let name = if text.is_empty() { stem.clone() } else { text.to_owned() };
+            let subtest = self::points(&std::mem::take(&mut indented), depth + 1);
+            is_in_yaml = false;
+            let is_skipped = |inner: &Point| inner.outcome == Outcome::Skipped;
+            if outcome == Outcome::Passed && !subtest.is_empty() && subtest.iter().all(is_skipped) {
+                outcome = Outcome::Skipped;
+            }
+            // What fails inside a point that is excused is excused too.
+            let inner = subtest.into_iter().filter(|_| outcome != Outcome::Skipped);
+            let room = MOST_MISSING.saturating_sub(points.len());
+            points.extend(inner.take(room).map(|inner| Point {
+                name: format!("{name} > {}", inner.name),
+                stem: format!("{stem} > {}", inner.stem),
+                ..inner
+            }));
+            points.push(Point { name, stem, outcome });
         }
     }
+    stream.close(&mut points);
+    points
 }
 
 impl Runner for Tap {
@@ -40,34 +116,10 @@ impl Runner for Tap {
     }
 
     fn read(&self, evidence: &Evidence) -> Vec<Reported> {
-        let (mut listing, mut stream) = (Listing::default(), Stream::default());
-        let lines = evidence.output.lines().filter(|line| line.starts_with(['o', 'n', '1']));
-        for line in lines.map(str::trim_end) {
-            if let Some(plan) = PLAN.captures(line) {
-                let count = plan[1].parse().ok();
-                let follows_its_tests =
-                    stream.planned.is_none() && stream.seen > 0 && count == Some(stream.seen);
-                stream.close(&mut listing);
-                stream.planned = count.filter(|_| !follows_its_tests);
-            } else if let Some(point) = POINT.captures(line) {
-                let number = point.get(2).and_then(|number| number.as_str().parse::<usize>().ok());
-                if number.is_some_and(|number| number <= stream.seen) {
-                    stream.close(&mut listing);
-                }
-                stream.seen += 1;
-                let text = point.get(3).map_or("", |text| text.as_str());
-                let (text, outcome) = match (DIRECTIVE.find(text), point.get(1)) {
-                    (Some(directive), _) => {
-                        (text[..directive.start()].trim_end(), Outcome::Skipped)
-                    }
-                    (None, Some(_)) => (text, Outcome::Failed),
-                    (None, None) => (text, Outcome::Passed),
-                };
-                let number = stream.seen.to_string();
-                listing.push(if text.is_empty() { &number } else { text }, &number, outcome);
-            }
+        let mut listing = Listing::default();
+        for point in points(&Vec::from_iter(evidence.output.lines()), 0) {
+            listing.push(&point.name, &point.stem, point.outcome);
         }
-        stream.close(&mut listing);
         listing.tests
     }
 
@@ -92,7 +144,13 @@ mod tests {
     fn reads_directives_line_ends_and_subtests() {
         let output = "TAP version 14\r\n1..4\r\nok 1 - a \"b\"\r\n    not ok 1 - inner\r\n\
                       not ok 2 c\r\nok 3 - d # SKIP no disk\r\nnot ok 4 # todo later\r\nokay\r\n";
-        let expected = [("a \"b\"", Passed), ("c", Failed), ("d", Skipped), ("4", Skipped)];
+        let expected = [
+            ("a \"b\"", Passed),
+            ("c > inner", Failed),
+            ("c", Failed),
+            ("d", Skipped),
+            ("4", Skipped),
+        ];
         assert_reads(&Tap, output, &expected);
     }
 
@@ -101,6 +159,36 @@ mod tests {
         let output = "1..3\nok 1 - a\n1..1\nok 1 - a\nok 1 - b\n1..1\n";
         let expected =
             [("a", Passed), ("2", Missing), ("3", Missing), ("a (2)", Passed), ("b", Passed)];
+        assert_reads(&Tap, output, &expected);
+    }
+
+    #[test]
+    fn points_may_come_in_any_order() {
+        let output = "TAP version 14\n1..4\nok 3\nnot ok 1\nok 2 - b\n\
+                      TAP version 14\nok 2 - d\nok 1 - c\n1..2\n";
+        let expected = [
+            ("3", Passed),
+            ("1", Failed),
+            ("b", Passed),
+            ("4", Missing),
+            ("d", Passed),
+            ("c", Passed),
+        ];
+        assert_reads(&Tap, output, &expected);
+    }
+
+    #[test]
+    fn a_skip_inside_a_subtest_is_not_hidden_by_its_parent() {
+        let output = "    ok 1 - x # SKIP\n    ok 2 - y\n    1..2\nok 1 - a\n  ---\n  log: |\n    not ok 1\n  ...\n\
+                      \x20   ok 1 # skip\nok 2 - b\nok 3 - c# SKIP\nok 4 - d.html#skip\n1..4\n";
+        let expected = [
+            ("a > x", Skipped),
+            ("a > y", Passed),
+            ("a", Passed),
+            ("b", Skipped),
+            ("c", Skipped),
+            ("d.html#skip", Passed),
+        ];
         assert_reads(&Tap, output, &expected);
     }
 
