@@ -1,11 +1,20 @@
 //! The commands of a project whose user gave none.
 
 mod cargo;
+mod cmake;
+mod java;
+mod meson;
+mod presets;
 mod python;
 
-use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
+use std::{env, fs};
 
+use regex::Regex;
+use serde::de::DeserializeOwned;
+
+use crate::runner::pattern;
 use crate::{Project, quote};
 
 /// A build command, if the project needs one, and a test command.
@@ -13,21 +22,25 @@ type Commands = (Option<String>, String);
 
 /// In order: many projects carry the files of several build systems, and one that is already
 /// configured is the one in use.
-const KINDS: [fn(&Path) -> Option<Commands>; 10] = [
+const KINDS: [fn(&Path) -> Option<Commands>; 13] = [
     python::package,
     cargo::commands,
-    maven,
-    gradle,
-    configured_cmake,
+    java::maven,
+    java::gradle,
+    cmake::configured,
+    meson::configured,
     configured_automake,
-    cmake,
+    cmake::unconfigured,
+    |dir| meson::unconfigured(dir).filter(|_| is_installed("meson")),
     python::pytest,
     make,
     automake,
+    meson::unconfigured,
 ];
 
 impl Project {
-    /// The usual commands for a Cargo, pytest, CMake, automake, Make, Maven or Gradle project with tests.
+    /// The usual commands for a Cargo, pytest, CMake, Meson, automake, Make, Maven or Gradle
+    /// project with tests.
     pub fn guess(dir: &Path) -> Option<Self> {
         let (build, test) = KINDS.into_iter().find_map(|kind| kind(dir))?;
         Some(Self { build, ..Self::new(dir, test) })
@@ -50,43 +63,56 @@ fn names_in(dir: &Path) -> Vec<String> {
     names
 }
 
-fn maven(dir: &Path) -> Option<Commands> {
-    first_present(dir, &["pom.xml"])?;
-    let maven = format!("{} -B -o", first_present(dir, &["./mvnw"]).unwrap_or("mvn"));
-    Some((Some(format!("{maven} test-compile")), format!("{maven} -fae test")))
+fn json_of<T: DeserializeOwned>(file: &Path) -> Option<T> {
+    serde_json::from_str(text_of(file)?.trim_start_matches('\u{feff}')).ok()
 }
 
-fn gradle(dir: &Path) -> Option<Commands> {
-    first_present(
-        dir,
-        &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
-    )?;
-    let gradle =
-        format!("{} --offline --no-daemon", first_present(dir, &["./gradlew"]).unwrap_or("gradle"));
-    Some((Some(format!("{gradle} testClasses")), format!("{gradle} --continue cleanTest test")))
+fn is_installed(program: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }
 
-/// A folder that was configured for another copy of the project would build that one.
-fn configured_cmake(dir: &Path) -> Option<Commands> {
-    let home = format!("CMAKE_HOME_DIRECTORY:INTERNAL={}", dir.canonicalize().ok()?.display());
-    let is_configured = |name: &String| {
-        let cache = text_of(&dir.join(name).join("CMakeCache.txt")).unwrap_or_default();
-        cache.lines().any(|line| line == home)
-            && dir.join(name).join("CTestTestfile.cmake").exists()
-    };
-    let folder = [".".into()].into_iter().chain(names_in(dir)).find(is_configured)?;
-    Some(cmake_commands("", &quote(&folder)))
+/// `.` and the folders near the top of `dir`, the shallowest first. Links are not followed.
+fn top_folders(dir: &Path) -> Vec<String> {
+    const DEPTH: usize = 4;
+    const BULKY: [&str; 6] = [".git", ".venv", "venv", "node_modules", "CMakeFiles", "_deps"];
+    let (mut folders, mut level) = (vec![".".to_owned()], vec![String::new()]);
+    for _ in 0..DEPTH {
+        let children = level.iter().flat_map(|parent| {
+            let names = names_in(&dir.join(parent)).into_iter();
+            names.filter(|name| !BULKY.contains(&&**name)).map(move |name| parent.clone() + &name)
+        });
+        let is_folder =
+            |path: &String| dir.join(path).symlink_metadata().is_ok_and(|it| it.is_dir());
+        let children = Vec::from_iter(children.filter(is_folder));
+        level = children.iter().map(|path| format!("{path}/")).collect();
+        folders.extend(children);
+    }
+    folders
 }
 
-fn cmake(dir: &Path) -> Option<Commands> {
-    let lists = text_of(&dir.join("CMakeLists.txt"))?.to_lowercase();
-    ["enable_testing", "ctest"].iter().find(|word| lists.contains(*word))?;
-    let folder = if dir.join("build").exists() { "mwrepair.build" } else { "build" };
-    Some(cmake_commands(&format!("test -d {folder} || cmake -S . -B {folder} && "), folder))
+/// Where to configure a build that has no folder yet.
+fn new_build_folder(dir: &Path) -> &'static str {
+    if dir.join("build").exists() { "mwrepair.build" } else { "build" }
 }
 
-fn cmake_commands(configure: &str, folder: &str) -> Commands {
-    (Some(format!("{configure}cmake --build {folder}")), format!("cd {folder} && ctest"))
+/// Whether a build option with this name does no more than turn the project's tests on.
+fn is_tests_option(name: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^(?:[a-z0-9]+[_-])?(?:(?:build|enable|with)[_-])?(?:unit[_-]?)?test(?:s|ing)?$",
+        )
+    });
+    static OTHER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)(?:^|[_-])(?:no|disable|skip|without|install(?:ed)?|fuzz|perf|slow|long)[_-]")
+    });
+    NAME.is_match(name) && !OTHER.is_match(name)
+}
+
+/// `text` as one word of shell text, in quotes only if it needs them.
+fn word(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) { text.into() } else { quote(text) }
 }
 
 fn configured_automake(dir: &Path) -> Option<Commands> {

@@ -1,0 +1,98 @@
+//! The commands of a Maven or a Gradle project.
+
+use std::env;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::{Commands, first_present, is_installed, names_in, text_of};
+
+/// A script in the project that downloads one version of a build tool, and starts it.
+struct Wrapper {
+    /// The tool, where it is installed.
+    program: &'static str,
+    script: &'static str,
+    /// The folder of its settings and its jar.
+    folder: &'static str,
+    /// The name of those two, less the extension.
+    stem: &'static str,
+    /// The variable that names the tool's home, and where that is otherwise.
+    home: (&'static str, &'static str),
+}
+
+const MAVEN: Wrapper = Wrapper {
+    program: "mvn",
+    script: "mvnw",
+    folder: ".mvn/wrapper",
+    stem: "maven-wrapper",
+    home: ("MAVEN_USER_HOME", ".m2"),
+};
+const GRADLE: Wrapper = Wrapper {
+    program: "gradle",
+    script: "gradlew",
+    folder: "gradle/wrapper",
+    stem: "gradle-wrapper",
+    home: ("GRADLE_USER_HOME", ".gradle"),
+};
+
+/// A failing test would keep Maven from the modules that depend on its own, even with `-fae`.
+pub(super) fn maven(dir: &Path) -> Option<Commands> {
+    first_present(dir, &["pom.xml"])?;
+    let maven = format!("{} -B -o", MAVEN.start(dir));
+    let test = format!("{maven} -fae -Dmaven.test.failure.ignore=true test");
+    Some((Some(format!("{maven} test-compile")), test))
+}
+
+/// Tests that are up to date, or whose results are in the build cache, would not run.
+pub(super) fn gradle(dir: &Path) -> Option<Commands> {
+    first_present(
+        dir,
+        &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
+    )?;
+    let gradle = format!("{} --offline --no-daemon --no-build-cache --continue", GRADLE.start(dir));
+    Some((Some(format!("{gradle} testClasses")), format!("{gradle} cleanTest test")))
+}
+
+impl Wrapper {
+    /// Shell text that starts the tool. Nothing can be downloaded, so a wrapper that would have to
+    /// gives way to an installed tool.
+    fn start(&self, dir: &Path) -> String {
+        let Some(script) = text_of(&dir.join(self.script)) else { return self.program.into() };
+        let first_line = script.split('\n').next().unwrap_or_default();
+        let works = !first_line.ends_with('\r') && self.is_complete(dir, &script);
+        let mode = dir.join(self.script).metadata().map_or(0, |it| it.permissions().mode());
+        match () {
+            () if !works && is_installed(self.program) => self.program.into(),
+            () if mode & 0o100 != 0 => format!("./{}", self.script),
+            () if first_line.contains("bash") => format!("bash ./{}", self.script),
+            () => format!("sh ./{}", self.script),
+        }
+    }
+
+    fn is_complete(&self, dir: &Path, script: &str) -> bool {
+        let file = |end: &str| dir.join(self.folder).join(self.stem).with_extension(end);
+        // The jar is often kept out of version control. Maven's newer scripts need none.
+        if script.contains(&format!("{}.jar", self.stem)) && !file("jar").exists() {
+            return false;
+        }
+        let settings = text_of(&file("properties")).unwrap_or_default();
+        let url = settings.lines().find_map(|line| line.trim().strip_prefix("distributionUrl"));
+        let Some(url) = url.filter(|url| url.contains("http")) else {
+            // A script of the project's own may use no settings at all.
+            return url.is_some() || !script.contains(self.stem);
+        };
+        let usual = || Some(env::home_dir()?.join(self.home.1));
+        let home = env::var_os(self.home.0).map(PathBuf::from).or_else(usual).unwrap_or_default();
+        let name = url.rsplit('/').next().unwrap_or_default().trim_end_matches(".zip");
+        [name, name.trim_end_matches("-bin")]
+            .iter()
+            .any(|name| is_unpacked(&home.join("wrapper/dists").join(name)))
+    }
+}
+
+/// A download that failed leaves its folder too, with no `bin` inside.
+fn is_unpacked(distribution: &Path) -> bool {
+    let inside = |dir: PathBuf| names_in(&dir).into_iter().map(move |name| dir.join(name));
+    inside(distribution.into())
+        .flat_map(|hashed| inside(hashed.clone()).chain([hashed]))
+        .any(|dir| dir.join("bin").is_dir())
+}
