@@ -21,13 +21,29 @@ struct Lab {
 impl Lab {
     /// The project is the folder `inner` of `files`. Its `mode` starts as `bug`.
     fn new(files: &[(&str, &str)], inner: &str, commands: (Option<&str>, &str), bug: &str) -> Self {
+        Self::open(files, inner, bug, |dir| {
+            let mut project = Project::new(dir, commands.1);
+            project.build = commands.0.map(String::from);
+            project
+        })
+    }
+
+    fn guessed(files: &[(&str, &str)]) -> Self {
+        Self::open(files, "", "wrong", |dir| Project::guess(dir).unwrap())
+    }
+
+    fn open(
+        files: &[(&str, &str)],
+        inner: &str,
+        bug: &str,
+        project: impl Fn(&Path) -> Project,
+    ) -> Self {
         let (outer, awkward) = lay(files);
         // CMake cannot link a shared library under a path with a comma.
         let dir = outer.path().join("the prójèct");
         std::fs::rename(awkward, &dir).unwrap();
         std::fs::write(dir.join(inner).join("mode"), bug).unwrap();
-        let mut project = Project::new(dir.join(inner), commands.1);
-        project.build = commands.0.map(String::from);
+        let mut project = project(&dir.join(inner));
         project.limits.silence = Duration::from_secs(if bug == "hang" { 8 } else { 60 });
         let workspace = Workspace::open(project).unwrap();
         let mut baseline = Baseline::measure(&mut [workspace.worker().unwrap()], &[]).unwrap();
@@ -56,6 +72,14 @@ impl Lab {
         let passed = baseline.names(&baseline.passing());
         assert_eq!(baseline.names(&baseline.targets()), targets, "{passed:?}");
         assert_eq!((baseline.path(baseline.start()), passed.len()), (path, passing), "{passed:?}");
+    }
+
+    #[track_caller]
+    fn assert_fixes_nothing(&mut self, mode: &str) {
+        for start in [self.baseline.start(), Start::Command] {
+            assert_eq!(self.judge(mode, start, Question::Repair).fixes, Some(false), "{start:?}");
+        }
+        assert!(!self.confirms(mode));
     }
 
     /// `right` fixes the target, `overfit` also breaks a test, and `exit` ends the process with 0.
@@ -203,6 +227,104 @@ fn make_check_compiles_its_programs_once_and_its_tests_run_without_make() {
     lab.assert_starts_agree();
 }
 
+/// `sh try N` fails unless `mode` doubles N, and says that it skips with status 77.
+const SHELL_CHECK: &str = r#"case $(cat "$(dirname "$0")/mode") in
+    right) ;;
+    skip) [ $1 = 1 ] || exit 77;;
+    overfit) [ $1 = 2 ];;
+    *) [ $1 = 1 ];;
+esac"#;
+
+#[test]
+#[ignore = "needs cmake and ninja"]
+fn ctest_gives_a_test_its_fixture_its_dependencies_and_its_presets_variables() {
+    let lists = r#"cmake_minimum_required(VERSION 3.21)
+project(p NONE)
+enable_testing()
+add_test(NAME two COMMAND sh -c "test -e db/row -a $SHOP = $<CONFIG> && sh ../../try 2")
+add_test(NAME one COMMAND sh -c "test -e db && sh ../../try 1")
+add_test(NAME fill COMMAND mkdir db/row)
+add_test(NAME up COMMAND mkdir db)
+add_test(NAME down COMMAND rm -r db)
+set_tests_properties(up PROPERTIES FIXTURES_SETUP D)
+set_tests_properties(down PROPERTIES FIXTURES_CLEANUP D)
+set_tests_properties(one two fill PROPERTIES FIXTURES_REQUIRED D)
+set_tests_properties(two PROPERTIES DEPENDS fill SKIP_RETURN_CODE 77)
+"#;
+    let presets = r#"{"version": 3,
+        "configurePresets": [{"name": "c", "generator": "Ninja Multi-Config", "binaryDir": "out/c"}],
+        "testPresets": [{"name": "t", "configurePreset": "c", "environment": {"SHOP": "Debug"}}]}"#;
+    let files = [("CMakeLists.txt", lists), ("CMakePresets.json", presets), ("try", SHELL_CHECK)];
+    let mut lab = Lab::guessed(&files);
+    lab.assert_tests("direct", &["two"], 4);
+    lab.assert_starts_agree();
+    lab.assert_fixes_nothing("skip");
+}
+
+#[test]
+#[ignore = "needs cmake and make"]
+fn ctest_does_not_run_a_test_whose_fixture_fails() {
+    let lists = "cmake_minimum_required(VERSION 3.14)\nproject(p NONE)\nenable_testing()\n\
+        add_test(NAME up COMMAND sh ../try 2)\nadd_test(NAME user COMMAND true)\n\
+        add_test(NAME one COMMAND sh ../try 1)\n\
+        set_tests_properties(up PROPERTIES FIXTURES_SETUP D)\n\
+        set_tests_properties(user PROPERTIES FIXTURES_REQUIRED D)\n";
+    let mut lab = Lab::guessed(&[("CMakeLists.txt", lists), ("try", SHELL_CHECK)]);
+    lab.assert_tests("direct", &["up", "user"], 1);
+    lab.assert_starts_agree();
+}
+
+#[test]
+#[ignore = "needs automake and make"]
+fn automake_follows_rules_between_logs_with_a_driver_that_is_a_link() {
+    let files = [
+        (
+            "configure.ac",
+            "AC_INIT([p], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+        ),
+        (
+            "Makefile.am",
+            "TESTS = two one up\nLOG_COMPILER = sh\nLATE = two.log one.log\n$(LATE): up.log\n",
+        ),
+        ("up", "mkdir db"),
+        ("one", "test -e db && sh ./try 1"),
+        ("two", "test -e db && sh ./try 2"),
+        ("try", SHELL_CHECK),
+    ];
+    let build = "test -e Makefile || { autoreconf -is && test -L test-driver && ./configure; }";
+    let mut lab = Lab::new(&files, "", (Some(build), "make check"), "wrong");
+    lab.assert_tests("direct", &["two"], 2);
+    lab.assert_starts_agree();
+    lab.assert_fixes_nothing("skip");
+}
+
+#[test]
+#[ignore = "needs meson and ninja"]
+fn meson_runs_each_test_directly_as_it_is_defined() {
+    let script = "project('p')\nsh = find_program('sh')\nhere = meson.current_source_dir()\n\
+        if get_option('tests')\n\
+        test('up', sh, args: ['-c', 'mkdir db'], priority: 1, is_parallel: false)\n\
+        test('two', sh, args: ['-c', 'test -e db && sh ../try $N'], env: {'N': '2'}, suite: 'unit')\n\
+        test('points', sh, args: 'points', protocol: 'tap', workdir: here)\n\
+        test('inverted', sh, args: ['-c', 'exit 1'], should_fail: true)\nendif\n";
+    let points = "echo 1..2; sh ./try 1 && echo ok 1 || echo not ok 1\n\
+        case $(cat mode) in part) echo 'ok 2 # SKIP';; *) echo ok 2;; esac";
+    let files = [
+        ("meson.build", script),
+        ("meson_options.txt", "option('tests', type: 'boolean', value: false)"),
+        ("try", &SHELL_CHECK.replace("right)", "right|part)")),
+        ("points", points),
+    ];
+    let mut lab = Lab::guessed(&files);
+    let targets = lab.baseline.names(&lab.baseline.targets());
+    assert!(matches!(&targets[..], [only] if only.ends_with("two")), "{targets:?}");
+    lab.assert_tests("direct", &[&targets[0]], 5);
+    lab.assert_starts_agree();
+    lab.assert_fixes_nothing("skip");
+    assert_eq!(lab.judge("part", Start::Warm, Question::Both).safe, Some(false));
+    assert!(!lab.confirms("part"));
+}
+
 #[test]
 fn a_test_command_is_ended_at_a_failing_target_only_if_nothing_else_is_asked() {
     let test = "grep -q right mode && echo PASS: a || echo FAIL: a; grep -q slow mode && sleep 60; echo PASS: b";
@@ -248,6 +370,7 @@ const JAVA: &str = r#"package demo;
 import java.nio.file.*;
 public class Twice {
     static boolean spoilt;
+    public static boolean is(String mode) throws Exception { return new String(Files.readAllBytes(Paths.get("mode"))).equals(mode); }
     public static int of(int x) throws Exception {
         switch (new String(Files.readAllBytes(Paths.get("mode")))) {
             case "right":
@@ -319,7 +442,7 @@ fn junit_5_is_read_from_its_tree_or_its_reports() {
     let tests = "package demo; import org.junit.jupiter.api.*; import org.junit.jupiter.params.*;\n\
         @DisplayName(\"Twice\") class TwiceTest {\n\
         @ParameterizedTest @org.junit.jupiter.params.provider.ValueSource(ints = {1, 2})\n\
-        void each(int x) throws Exception { Assertions.assertEquals(2 * x, Twice.of(x)); }\n\
+        void each(int x) throws Exception { Assumptions.assumeFalse(x == 2 && Twice.is(\"skip\")); Assertions.assertEquals(2 * x, Twice.of(x)); }\n\
         @Nested class Inner { @Test void deep() {} @Test @Disabled void off() {} }\n\
         @Test @Tag(\"slow\") void unchosen() { Assertions.fail(); } }";
     for (flags, target) in [
@@ -330,5 +453,6 @@ fn junit_5_is_read_from_its_tree_or_its_reports() {
         let mut lab = junit(JUNIT_5, tests, &launch, "wrong");
         lab.assert_tests("warm-jvm", &[target], 2);
         lab.assert_starts_agree();
+        lab.assert_fixes_nothing("skip");
     }
 }

@@ -1,5 +1,6 @@
 //! Tests that are each a process of their own. The server is a shell, so the sandbox is built once.
 
+use super::prerequisites::{NOT_RUN, Prerequisites};
 use super::{Harness, Launch, Message, Seat, quote};
 use crate::runner::{Listing, Outcome};
 use crate::sandbox::Environment;
@@ -17,6 +18,8 @@ pub(crate) struct Program {
 pub(crate) struct Direct {
     names: Vec<String>,
     programs: Vec<Program>,
+    /// Which of `programs` need which.
+    pub prerequisites: Prerequisites,
     /// See [`Harness::compiling_only`].
     pub compiling_only: Vec<(String, String)>,
 }
@@ -25,7 +28,12 @@ impl Direct {
     /// `programs` are in the order in which the runner reports them.
     pub fn new(programs: Vec<Program>) -> Self {
         let names = Listing::distinct(programs.iter().map(|program| program.name.as_str()));
-        Self { names, programs, compiling_only: Vec::new() }
+        Self {
+            names,
+            programs,
+            prerequisites: Prerequisites::default(),
+            compiling_only: Vec::new(),
+        }
     }
 }
 
@@ -55,15 +63,26 @@ impl Harness for Direct {
     }
 
     fn encode(&self, message: Message) -> Option<String> {
-        let Message::Run { position, .. } = message else { return None };
-        let launch = self.programs[position].launch.to_shell();
+        let position = match message {
+            Message::Begin { .. } => return self.prerequisites.begin(),
+            Message::Run { position, .. } => position,
+            Message::End => return None,
+        };
         // Scripts under automake expect descriptor 9 to be the original standard error.
-        Some(format!(
-            r#"({launch}) </dev/null 4>&- 9>&2; echo "{{\"is\": \"exited\", \"status\": $?}}" >&4"#
-        ))
+        let start = |test: usize, redirection: &str| {
+            format!(
+                "({}) </dev/null {redirection} 4>&- 9>&2",
+                self.programs[test].launch.to_shell()
+            )
+        };
+        let run = self.prerequisites.run(position, &start);
+        Some(format!(r#"{run}; echo "{{\"is\": \"exited\", \"status\": $status}}" >&4"#))
     }
 
     fn judge_exit(&self, position: usize, status: i32, output: &str) -> (Outcome, String) {
+        if status == NOT_RUN {
+            return (Outcome::Failed, String::new());
+        }
         (self.programs[position].judge)(status, output)
     }
 

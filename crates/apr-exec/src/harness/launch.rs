@@ -34,17 +34,24 @@ impl Launch {
             let text = String::from_utf8_lossy(&bytes);
             Some(Vec::from_iter(text.split_terminator('\0').map(String::from)))
         };
+        let variables = fields("variables")?;
+        let variables = variables.iter().filter_map(|pair| pair.split_once('='));
+        Some(Self::new(fields("dir")?.pop()?, fields("arguments")?, variables, given))
+    }
+
+    /// Of all the process's `variables`, keeps those that the test command was not `given`.
+    pub fn new<'a>(
+        dir: String,
+        arguments: Vec<String>,
+        variables: impl Iterator<Item = (&'a str, &'a str)>,
+        given: &Environment,
+    ) -> Self {
         let is_news = |(name, value): &(&str, &str)| {
             !AMBIENT.contains(name)
                 && given.variables.get(OsStr::new(name)).is_none_or(|usual| usual != value)
         };
-        let variables = fields("variables")?;
-        let variables = variables.iter().filter_map(|pair| pair.split_once('=')).filter(is_news);
-        Some(Self {
-            dir: fields("dir")?.pop()?,
-            arguments: fields("arguments")?,
-            variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
-        })
+        let variables = variables.filter(is_news).map(|(name, value)| (name.into(), value.into()));
+        Self { dir, arguments, variables: variables.collect() }
     }
 
     /// Shell text that turns the shell into this process.

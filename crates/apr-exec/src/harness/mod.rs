@@ -5,6 +5,7 @@
 
 mod direct;
 pub(crate) mod launch;
+mod prerequisites;
 
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,7 @@ use serde::Deserialize;
 
 pub(crate) use direct::{Direct, Program};
 pub(crate) use launch::{Launch, quote};
+pub(crate) use prerequisites::Prerequisites;
 
 use crate::runner::Outcome;
 use crate::sandbox::Environment;

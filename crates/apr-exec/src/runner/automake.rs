@@ -1,8 +1,9 @@
 //! `PASS: name` and `FAIL: name` lines, as automake's `make check` and many scripts print them.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
+
 use super::{Evidence, Listing, Outcome, Reported, Runner};
-use crate::File;
-use crate::harness::{Direct, Found, Obstacle, Program};
+use crate::harness::{Direct, Found, Launch, Obstacle, Prerequisites, Program, quote};
 use crate::worker::Scout;
 
 #[derive(Debug)]
@@ -49,22 +50,59 @@ impl Runner for Automake {
 
     /// Automake runs each test through its `test-driver` script, which can be run without make.
     fn harness(&self, scout: &mut Scout) -> Found {
-        let mut drivers = Vec::new();
-        for path in scout.built_files(|path| path.ends_with("test-driver"))? {
-            let script = [scout.recorder().as_bytes(), b"\n", &scout.read(&path)?].concat();
-            drivers.push((path, script));
-        }
-        if drivers.is_empty() {
+        // It is often a link to automake's own copy, so it is replaced and not written to.
+        let replace = r#"{ printf '%s\n' "$0"; cat "$1"; } >"$1.new" && chmod +x "$1.new" && mv -f "$1.new" "$1" && echo"#;
+        let (replace, recorder) = (quote(replace), quote(&scout.recorder()));
+        let find =
+            format!("find . -name test-driver ! -type d -exec sh -c {replace} {recorder} {{}} ';'");
+        if scout.shell(&format!("{find} 2>/dev/null; :"))?.is_empty() {
             return Err(Obstacle::Unsupported);
         }
-        let files = Vec::from_iter(drivers.iter().map(|(path, bytes)| File { path, bytes }));
-        let launches = scout.rerun(&[], &files)?.launches.into_iter();
+        let launches = scout.rerun_as_is(&[])?.launches.into_iter();
         let programs = launches.filter_map(|(launch, _)| {
-            let name = launch.arguments.iter().skip_while(|word| *word != "--test-name").nth(1)?;
-            Some(Program { name: name.clone(), launch, judge: Box::new(judge) })
+            let name = option(&launch, "--test-name")?.to_owned();
+            Some(Program { name, launch, judge: Box::new(judge) })
         });
-        Ok(Box::new(Direct::new(programs.collect())))
+        let programs = Vec::from_iter(programs);
+        let prerequisites = prerequisites(scout, &programs)?;
+        let mut direct = Direct::new(programs);
+        direct.prerequisites = prerequisites;
+        Ok(Box::new(direct))
     }
+}
+
+/// The value that a test's driver was given for an option.
+fn option<'a>(driver: &'a Launch, name: &str) -> Option<&'a str> {
+    driver.arguments.iter().map(String::as_str).skip_while(|word| *word != name).nth(1)
+}
+
+/// A rule such as `b.log: a.log` puts one test after another. make itself is asked for the rules,
+/// since they may be written with variables, or lead through other targets.
+fn prerequisites(scout: &mut Scout, programs: &[Program]) -> Result<Prerequisites, Obstacle> {
+    let mut folders: BTreeMap<&str, HashMap<&str, usize>> = BTreeMap::new();
+    for (position, Program { launch, .. }) in programs.iter().enumerate() {
+        let log = option(launch, "--log-file").map(|log| (log, position));
+        folders.entry(&launch.dir).or_default().extend(log);
+    }
+    let mut prerequisites = Prerequisites::default();
+    for (dir, logs) in folders.into_iter().filter(|(_, logs)| logs.len() > 1) {
+        let database = scout.shell(&format!("cd {} && make -pqrR : 2>/dev/null; :", quote(dir)))?;
+        let lines = database.lines().filter(|line| !line.starts_with(['#', '\t']));
+        let rules: HashMap<&str, &str> = lines.filter_map(|line| line.split_once(": ")).collect();
+        for (log, &test) in &logs {
+            let (mut pending, mut seen) = (vec![*log], HashSet::new());
+            while let Some(target) = pending.pop() {
+                let needs = rules.get(target).into_iter().flat_map(|needs| needs.split(' '));
+                for need in needs.filter(|need| seen.insert(*need)) {
+                    match logs.get(need) {
+                        Some(earlier) => prerequisites.add(test, *earlier, false),
+                        None => pending.push(need),
+                    }
+                }
+            }
+        }
+    }
+    Ok(prerequisites)
 }
 
 fn judge(_: i32, output: &str) -> (Outcome, String) {

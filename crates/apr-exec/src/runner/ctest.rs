@@ -1,6 +1,7 @@
 //! CMake's `ctest`.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,7 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Evidence, Listing, Outcome, Reported, Runner, pattern};
-use crate::harness::{Direct, Found, Launch, Obstacle, Program, quote};
+use crate::File;
+use crate::harness::{Direct, Found, Launch, Obstacle, Prerequisites, Program};
 use crate::worker::Scout;
 
 static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ +Start +([0-9]+): (.+)$"));
@@ -64,18 +66,86 @@ impl Runner for Ctest {
         let output = scout.first_output();
         let order: HashMap<String, usize> =
             scout.first_results().into_iter().map(|test| test.name).zip(0..).collect();
-        let mut programs = Vec::new();
-        for dir in output.lines().filter_map(|line| line.strip_prefix(PROJECT)) {
-            let shown = scout.shell(&format!("cd {} && ctest --show-only=json-v1", quote(dir)))?;
-            let shown: Shown = serde_json::from_str(&shown).map_err(|error| {
-                Obstacle::Unfit(format!("ctest does not list its tests: {error}"))
-            })?;
-            let ran = shown.tests.into_iter().filter(|test| order.contains_key(&test.name));
-            programs.extend(ran.filter_map(|test| test.into_program(dir)));
+        let dirs = Vec::from_iter(output.lines().filter_map(|line| line.strip_prefix(PROJECT)));
+        let launches = observe_launches(scout, &dirs)?;
+        let (mut programs, mut ties) = (Vec::new(), Vec::new());
+        for dir in dirs {
+            let ctest = launches.iter().find(|launch| launch.dir == dir).cloned();
+            let ctest = ctest.unwrap_or_else(|| Launch { dir: dir.into(), ..Launch::default() });
+            let mut tests = show(scout, &ctest)?;
+            tests.retain(|test| order.contains_key(&test.name));
+            tests.sort_by_key(|test| order[&test.name]);
+            for test in tests {
+                if let Some(program) = test.program(&ctest) {
+                    programs.push(program);
+                    ties.push((dir, test));
+                }
+            }
         }
-        programs.sort_by_key(|program| order[&program.name]);
-        Ok(Box::new(Direct::new(programs)))
+        let mut direct = Direct::new(programs);
+        direct.prerequisites = prerequisites(&ties);
+        Ok(Box::new(direct))
     }
+}
+
+/// How ctest is started in each of `dirs`, be it by a preset, a script or a build tool: with which
+/// variables and, as the last argument, for which configuration. No test runs.
+fn observe_launches(scout: &mut Scout, dirs: &[&str]) -> crate::error::Result<Vec<Launch>> {
+    let recorder = scout.install("record-ctest", &scout.recorder())?;
+    let text = format!(
+        "execute_process(COMMAND /bin/sh [==[{}]==] \"={}\")\n",
+        recorder.display(),
+        "${CTEST_CONFIGURATION_TYPE}"
+    );
+    let project = scout.project_dir().to_owned();
+    let is_read_first = |path: &Path| {
+        dirs.iter().any(|dir| project.join(path) == Path::new(dir).join("CTestTestfile.cmake"))
+    };
+    let paths = scout.built_files(is_read_first)?;
+    let files = Vec::from_iter(paths.iter().map(|path| File { path, bytes: text.as_bytes() }));
+    Ok(scout.rerun(&[], &files)?.launches.into_iter().map(|(launch, _)| launch).collect())
+}
+
+fn show(scout: &mut Scout, ctest: &Launch) -> Result<Vec<Test>, Obstacle> {
+    let mut arguments = Vec::from(["ctest", "--show-only=json-v1"].map(String::from));
+    let configuration = ctest.arguments.last().and_then(|word| word.strip_prefix('='));
+    if let Some(configuration) = configuration.filter(|name| !name.is_empty()) {
+        arguments.extend(["-C", configuration].map(String::from));
+    }
+    // It complains there of each program that it does not find.
+    let shown =
+        scout.shell(&(Launch { arguments, ..ctest.clone() }.to_shell() + " 2>/dev/null"))?;
+    let shown: Shown = serde_json::from_str(&shown)
+        .map_err(|error| Obstacle::Unfit(format!("ctest does not list its tests: {error}")))?;
+    Ok(shown.tests)
+}
+
+/// What `DEPENDS` and the fixtures say of the tests, each of which comes with its build folder.
+fn prerequisites(tests: &[(&str, Test)]) -> Prerequisites {
+    let (mut named, mut setups) = (HashMap::new(), HashMap::<_, Vec<usize>>::new());
+    for (position, (dir, test)) in tests.iter().enumerate() {
+        named.insert((*dir, &*test.name), position);
+        for fixture in test.list("FIXTURES_SETUP") {
+            setups.entry((*dir, fixture)).or_default().push(position);
+        }
+    }
+    let mut prerequisites = Prerequisites::default();
+    for (position, (dir, test)) in tests.iter().enumerate() {
+        let setups_of = |property| {
+            test.list(property).filter_map(|name| setups.get(&(*dir, name))).flatten().copied()
+        };
+        for earlier in test.list("DEPENDS").filter_map(|name| named.get(&(*dir, name))) {
+            prerequisites.add(position, *earlier, false);
+        }
+        for setup in setups_of("FIXTURES_REQUIRED") {
+            prerequisites.add(position, setup, tests[setup].1.passes_only_with_zero());
+        }
+        for setup in setups_of("FIXTURES_CLEANUP") {
+            prerequisites.add(position, setup, false);
+            prerequisites.add_cleanup(position, setup);
+        }
+    }
+    prerequisites
 }
 
 #[derive(Deserialize)]
@@ -113,12 +183,16 @@ impl Test {
         self.list(name).map(|source| Regex::new(&format!("(?s){source}")).ok()).collect()
     }
 
-    /// `None` if only ctest can run it.
-    fn into_program(self, dir: &str) -> Option<Program> {
+    fn passes_only_with_zero(&self) -> bool {
+        self.list("PASS_REGULAR_EXPRESSION").next().is_none() && self.property("WILL_FAIL") != true
+    }
+
+    /// `None` if only `ctest` can run it.
+    fn program(&self, ctest: &Launch) -> Option<Program> {
         if self.command.is_empty() || self.property("DISABLED") == true {
             return None;
         }
-        let mut variables: Vec<(String, String)> = Vec::new();
+        let mut variables = ctest.variables.clone();
         let pairs = self.list("ENVIRONMENT").filter_map(|pair| pair.split_once('='));
         variables.extend(pairs.map(|(name, value)| (name.into(), value.into())));
         for change in self.list("ENVIRONMENT_MODIFICATION") {
@@ -131,10 +205,10 @@ impl Test {
             skip_status: self.property("SKIP_RETURN_CODE").as_i64(),
             will_fail: self.property("WILL_FAIL") == true,
         };
-        let dir = self.property("WORKING_DIRECTORY").as_str().unwrap_or(dir).into();
+        let dir = self.property("WORKING_DIRECTORY").as_str().unwrap_or(&ctest.dir).into();
         Some(Program {
-            name: self.name,
-            launch: Launch { dir, arguments: self.command, variables },
+            name: self.name.clone(),
+            launch: Launch { dir, arguments: self.command.clone(), variables },
             judge: Box::new(move |status, output| (rules.outcome(status, output), String::new())),
         })
     }

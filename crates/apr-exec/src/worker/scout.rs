@@ -7,7 +7,7 @@ use super::{Command, Worker};
 use crate::error::{Context, Result};
 use crate::harness::{Harness, Launch, Obstacle, quote};
 use crate::runner::{self, Reported, Runner};
-use crate::sandbox::{Bounds, Ending};
+use crate::sandbox::{Bounds, Ending, Environment};
 use crate::{File, tree};
 
 /// A worker that has built the unedited project, and has run its tests once.
@@ -23,6 +23,8 @@ pub(crate) struct Rerun {
     pub succeeded: bool,
     /// What recorded itself, in order, each with the folder of its record.
     pub launches: Vec<(Launch, PathBuf)>,
+    /// What the command was started with.
+    pub environment: Environment,
 }
 
 impl Worker {
@@ -52,6 +54,11 @@ impl Scout<'_> {
 
     pub fn project_dir(&self) -> &Path {
         self.worker.project_dir()
+    }
+
+    /// A variable as the test command gets it. It is empty if it is not set.
+    pub fn variable(&self, name: &str) -> String {
+        self.worker.shared.environment.get(name).unwrap_or_default().to_string_lossy().into()
     }
 
     /// The files of the built project that `is_wanted`.
@@ -104,6 +111,11 @@ impl Scout<'_> {
     /// Runs the test command with more variables, and with `files` written over the project.
     pub fn rerun(&mut self, variables: &[(String, String)], files: &[File]) -> Result<Rerun> {
         self.restore(files)?;
+        self.rerun_as_is(variables)
+    }
+
+    /// Runs the test command on what the last [`shell`](Self::shell) left.
+    pub fn rerun_as_is(&mut self, variables: &[(String, String)]) -> Result<Rerun> {
         let records = self.records();
         fs::create_dir(&records).at(&records)?;
         let mut environment = self.worker.shared.orderly_environment();
@@ -126,7 +138,17 @@ impl Scout<'_> {
             output: runner::plain_text(&command.finished.output),
             succeeded: command.finished.succeeded(),
             launches: folders.into_iter().filter_map(read).collect(),
+            environment,
         })
+    }
+
+    /// The text of a file that the last run wrote, by the path at which commands see it.
+    pub fn written(&mut self, path: &Path) -> Result<Option<String>> {
+        let Ok(inside) = path.strip_prefix(self.project_dir()) else { return Ok(None) };
+        let on_disk = self.worker.cell.copy.join(inside);
+        let extension = path.extension().unwrap_or_default().to_string_lossy();
+        let is_written = self.worker.tree.written(&extension)?.contains(&on_disk);
+        Ok(is_written.then(|| fs::read_to_string(on_disk).ok()).flatten())
     }
 
     fn restore(&mut self, files: &[File]) -> Result<()> {

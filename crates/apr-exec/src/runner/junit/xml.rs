@@ -11,6 +11,9 @@ use crate::harness::Found;
 use crate::runner::{Evidence, Listing, Outcome, Reported, Runner, pattern};
 use crate::worker::Scout;
 
+/// What GoogleTest, ctest and others put in an attribute of a test that did not run its checks.
+const NOT_RUN: [&str; 4] = ["notrun", "skipped", "disabled", "suppressed"];
+
 #[derive(Debug)]
 pub(in crate::runner) struct Xml;
 
@@ -38,7 +41,9 @@ impl Runner for Xml {
             if tests.extract_if(.., is_of_class).count() > 0 {
                 listing.push(&class, &class, Outcome::Failed);
             } else {
-                listing.push(&class, &class, Outcome::Passed).is_container = true;
+                let has_run = tests.iter().any(|(_, outcome)| *outcome != Outcome::Skipped);
+                let outcome = if has_run { Outcome::Passed } else { Outcome::Skipped };
+                listing.push(&class, &class, outcome).is_container = true;
             }
             tests.sort_by(|(ours, _), (theirs, _)| ours.cmp(theirs));
             for (name, outcome) in tests {
@@ -59,7 +64,7 @@ impl Runner for Xml {
 }
 
 /// The class, name and outcome of each test in the reports that `text` holds among other things.
-fn cases(text: &str) -> Vec<(String, String, Outcome)> {
+pub(in crate::runner) fn cases(text: &str) -> Vec<(String, String, Outcome)> {
     static SUITE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<testsuite[ \t\r\n>]|</testsuite>"));
     // Runners copy these from a test's output, though XML forbids them.
     static ILLEGAL: LazyLock<Regex> = LazyLock::new(|| {
@@ -96,9 +101,13 @@ fn without_root_attributes(suite: &str) -> String {
 fn read_suite(document: &Document) -> Vec<(String, String, Outcome)> {
     let case = |test: Node| {
         let has = |tag: &str| test.children().any(|child| child.has_tag_name(tag));
+        let is_marked = ["status", "result"]
+            .iter()
+            .filter_map(|key| test.attribute(*key))
+            .any(|it| NOT_RUN.contains(&it));
         let outcome = if has("failure") || has("error") {
             Outcome::Failed
-        } else if has("skipped") || test.attribute("status") == Some("notrun") {
+        } else if has("skipped") || is_marked {
             Outcome::Skipped
         } else {
             Outcome::Passed
@@ -137,5 +146,20 @@ mod tests {
             ("p.B", Failed),
         ];
         assert_reads(&Xml, output, &expected);
+    }
+
+    #[test]
+    fn a_test_that_is_marked_as_not_run_has_not_passed() {
+        let output = "<testsuite><testcase name='a' status='run' result='skipped'/>\
+            <testcase name='b' status='disabled'/><testcase name='c' status='run'/></testsuite>";
+        assert_reads(&Xml, output, &[("a", Skipped), ("b", Skipped), ("c", Passed)]);
+    }
+
+    #[test]
+    fn a_class_has_not_passed_if_all_its_tests_skipped_themselves() {
+        let output =
+            "<testsuite><testcase classname='A' name='a'><skipped/></testcase></testsuite>";
+        let read = Xml.read(&Evidence { output, ..Evidence::default() });
+        assert_eq!((&*read[0].name, read[0].outcome), ("A", Skipped));
     }
 }
