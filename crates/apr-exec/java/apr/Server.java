@@ -26,7 +26,7 @@ import java.util.stream.Collectors;
  * Lists a project's tests, or runs them on request.
  *
  * <p>The arguments are a {@link Framework}, the project's part of the class path, a file of system
- * properties, and then {@code list CLASSES NAMES} or {@code serve PIPES BOARD}.
+ * properties, and then {@code list CLASSES NAMES} or {@code serve REQUESTS RECORDS BOARD}.
  */
 public final class Server {
     private static final int LONGEST_MESSAGE = 300;
@@ -49,7 +49,7 @@ public final class Server {
             if (arguments[3].equals("list")) {
                 list(framework, path.toArray(new URL[0]), arguments[4], arguments[5]);
             } else {
-                serve(framework, path.toArray(new URL[0]), arguments[4], arguments[5]);
+                serve(framework, path.toArray(new URL[0]), arguments[4], arguments[5], arguments[6]);
             }
         } catch (Throwable thrown) {
             thrown.printStackTrace();
@@ -77,13 +77,12 @@ public final class Server {
         out.flush();
     }
 
-    private static void serve(Framework framework, URL[] path, String pipes, String board) throws Exception {
+    private static void serve(Framework framework, URL[] path, String in, String out, String board) throws Exception {
         try (RandomAccessFile file = new RandomAccessFile(board, "rw")) {
             SharedBoard.BYTES = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, file.length());
         }
-        BufferedReader requests =
-                new BufferedReader(new InputStreamReader(new FileInputStream(pipes + ".requests"), UTF_8));
-        OutputStream records = new FileOutputStream(pipes + ".records", true);
+        BufferedReader requests = new BufferedReader(new InputStreamReader(new FileInputStream(in), UTF_8));
+        OutputStream records = new FileOutputStream(out, true);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> send(records, "\"died\"")));
         Sandpit sandpit = null;
         send(records, "\"idle\"");

@@ -6,10 +6,9 @@ use std::path::PathBuf;
 
 use super::javac;
 use crate::harness::{Launch, Obstacle, quote};
-use crate::runner::{Outcome, Reported, group_of};
 use crate::worker::Scout;
 
-const AGENT: (&str, &str) = ("Agent.java", include_str!("../../../java/apr/Agent.java"));
+const AGENT: (&str, &str) = ("Agent", include_str!("../../../java/apr/Agent.java"));
 const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 
 /// What the agent saw of one JVM.
@@ -35,31 +34,34 @@ impl Sighting {
     }
 }
 
-/// Reruns the test command under the agent. Of several JVMs, takes one in which a test failed.
-pub(super) fn watch(scout: &mut Scout, reported: &[Reported]) -> Result<Sighting, Obstacle> {
-    let source = scout.install(AGENT.0, AGENT.1)?;
-    let manifest = scout.install("manifest", "Premain-Class: apr.Agent\n")?;
+/// Compiles an agent of one class, and returns the path of its jar.
+pub(super) fn build(
+    scout: &mut Scout,
+    (class, text): (&str, &str),
+    class_path: &str,
+) -> Result<PathBuf, Obstacle> {
+    let source = scout.install(&format!("{class}.java"), text)?;
+    let manifest = scout.install("manifest", &format!("Premain-Class: apr.{class}\n"))?;
     let [source, manifest] = [source, manifest].map(|path| quote(&path.to_string_lossy()));
-    let tools = scout.make(
-        "agent",
-        &format!(
-            "PATH=$PATH:$JAVA_HOME/bin; {} -d . {source} && jar cfm agent.jar {manifest} apr",
-            javac("javac"),
-        ),
-    )?;
-    let agent = format!("{}={}", tools.join("agent.jar").display(), scout.records().display());
-    let usual = std::env::var(TOOL_OPTIONS).unwrap_or_default();
-    let rerun =
-        scout.rerun(&[(TOOL_OPTIONS.into(), format!("{usual} \"-javaagent:{agent}\""))], &[])?;
+    let compile = format!("{} -d . -cp {} {source}", javac("javac"), quote(class_path));
+    let pack = format!("jar cfm agent.jar {manifest} apr");
+    let folder = scout.make(class, &format!("PATH=$PATH:$JAVA_HOME/bin; {compile} && {pack}"))?;
+    Ok(folder.join("agent.jar"))
+}
 
-    let failed = reported.iter().filter(|test| test.outcome == Outcome::Failed);
-    let failed: HashSet<&str> = failed.map(|test| group_of(&test.name)).collect();
-    let jvms = rerun.launches.into_iter().map(|(launch, record)| Sighting { launch, record });
-    let worth = |jvm: &Sighting| {
-        let classes = jvm.notes("classes");
-        (classes.iter().any(|class| failed.contains(&**class)), classes.len())
-    };
-    jvms.max_by_key(worth).ok_or_else(|| {
-        Obstacle::Unfit("the test command starts no JVM in which JUnit can be seen".into())
-    })
+/// The variable that makes every JVM load an agent.
+pub(super) fn variable(scout: &Scout, agent: &str) -> (String, String) {
+    let usual = scout.variable(TOOL_OPTIONS);
+    (TOOL_OPTIONS.into(), format!("{usual} \"-javaagent:{agent}\""))
+}
+
+/// Reruns the test command under the agent, and returns each JVM that loaded JUnit, in order.
+pub(super) fn watch(scout: &mut Scout) -> Result<Vec<Sighting>, Obstacle> {
+    let agent = format!("{}={}", build(scout, AGENT, ".")?.display(), scout.records().display());
+    let launches = scout.rerun(&[variable(scout, &agent)], &[])?.launches;
+    if launches.is_empty() {
+        let reason = "the test command starts no JVM in which JUnit can be seen";
+        return Err(Obstacle::Unfit(reason.into()));
+    }
+    Ok(launches.into_iter().map(|(launch, record)| Sighting { launch, record }).collect())
 }

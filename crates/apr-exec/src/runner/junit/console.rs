@@ -108,9 +108,9 @@ impl Runner for Tree {
             };
             Some((found[first].chars().count() / width, found.get(first + 1)?.as_str(), outcome))
         });
-        let mut branches = branches.peekable();
+        let branches = Vec::from_iter(branches);
         let (mut listing, mut path) = (Listing::default(), Vec::new());
-        while let Some((depth, label, outcome)) = branches.next() {
+        for (at, &(depth, label, mut outcome)) in branches.iter().enumerate() {
             path.truncate(depth);
             path.push(label);
             let name = match &path[..] {
@@ -118,7 +118,18 @@ impl Runner for Tree {
                 [_engine, class] => (*class).to_owned(),
                 [_engine, class, rest @ ..] => format!("{class}#{}", rest.join(" > ")),
             };
-            let has_children = depth == 0 || branches.peek().is_some_and(|next| next.0 > depth);
+            let is_parent =
+                |at: usize| branches.get(at + 1).is_some_and(|it| it.0 > branches[at].0);
+            let has_children = depth == 0 || is_parent(at);
+            // JUnit ticks a class or a method even if every test in it skipped itself.
+            let inside = (at + 1..branches.len()).take_while(|inner| branches[*inner].0 > depth);
+            let mut tests = inside.filter(|inner| !is_parent(*inner));
+            if has_children
+                && outcome == Outcome::Passed
+                && tests.all(|test| branches[test].2 == Outcome::Skipped)
+            {
+                outcome = Outcome::Skipped;
+            }
             listing.push(&name, super::stem(&name), outcome).is_container =
                 has_children && outcome != Outcome::Failed;
         }
@@ -170,5 +181,14 @@ mod tests {
         ];
         assert_reads(&Tree, unicode, &expected);
         assert_reads(&Tree, ascii, &expected);
+    }
+
+    #[test]
+    fn a_class_has_not_passed_if_all_its_tests_skipped_themselves() {
+        let output = ".\n'-- JUnit Jupiter [OK]\n  +-- A [OK]\n  | '-- each(int) [OK]\n  |   '-- [1] 1 [A] no\n\
+            \x20 '-- B [OK]\n    +-- off() [S] no\n    '-- on() [OK]\n";
+        let read = Tree.read(&Evidence { output, ..Evidence::default() });
+        let of = |name| read.iter().find(|test| test.name == name).map(|test| test.outcome);
+        assert_eq!(["A", "A#each(int)", "B"].map(of), [Skipped, Skipped, Passed].map(Some));
     }
 }

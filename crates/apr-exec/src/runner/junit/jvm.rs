@@ -2,37 +2,28 @@
 //!
 //! The server, in `java/`, is compiled against the project's own JUnit.
 
+use std::collections::hash_map::Entry as Slot;
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::agent::{self, Sighting};
-use super::javac;
+use super::module::{self, Module};
+use super::{agent, javac};
 use crate::harness::{Found, Harness, Launch, Message, Obstacle, Seat, quote};
-use crate::runner::{Listing, group_of};
+use crate::runner::{Listing, Reported, group_of};
 use crate::sandbox::Environment;
 use crate::worker::Scout;
 
 const PLATFORM: (&str, &str) = ("Platform.java", include_str!("../../../java/apr/Platform.java"));
 const JUNIT_4: (&str, &str) = ("JUnit4.java", include_str!("../../../java/apr/JUnit4.java"));
-const SERVER: [(&str, &str); 5] = [
+const SERVER: [(&str, &str); 6] = [
     ("Framework.java", include_str!("../../../java/apr/Framework.java")),
     ("Json.java", include_str!("../../../java/apr/Json.java")),
+    ("Router.java", include_str!("../../../java/apr/Router.java")),
     ("Sandpit.java", include_str!("../../../java/apr/Sandpit.java")),
     ("Server.java", include_str!("../../../java/apr/Server.java")),
     ("SharedBoard.java", include_str!("../../../java/apr/SharedBoard.java")),
 ];
-/// Classes live for one candidate, so the optimising compiler and the verifier never pay off.
-const OPTIONS: [&str; 5] = [
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-XX:+IgnoreUnrecognizedVMOptions",
-    "-XX:TieredStopAtLevel=1",
-    "-XX:-BytecodeVerificationRemote",
-    "-XX:-UsePerfData",
-];
-/// A jar with one of these in its name stays loaded even if it lies inside the project.
-const FRAMEWORK_JARS: [&str; 5] = ["junit", "hamcrest", "opentest4j", "apiguardian", "univocity"];
 
 /// Where the names of the test classes are to be had.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,12 +44,15 @@ struct Entry {
     names: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct WarmJvm {
-    /// Of the server, less the arguments that give it its work.
-    launch: Launch,
+    /// Of each module's server, less the arguments that give it its work.
+    servers: Vec<Launch>,
+    /// Likewise of the router, which stands before them if there are several.
+    router: Launch,
     names: Vec<String>,
-    selectors: Vec<String>,
+    /// For each test, its server and what that knows it by.
+    selectors: Vec<(usize, String)>,
 }
 
 pub(super) fn harness(scout: &mut Scout, classes: Classes) -> Found {
@@ -66,30 +60,61 @@ pub(super) fn harness(scout: &mut Scout, classes: Classes) -> Found {
     if scout.built_files(|path| path.extension().is_some_and(|end| end == "class"))?.is_empty() {
         return Err(Obstacle::Unsupported);
     }
-    let jvm = agent::watch(scout, &reported)?;
-    let loaded = jvm.distinct_notes("classes");
-    let test_classes: Vec<String> = match classes {
+    let jvms = agent::watch(scout)?;
+    let mut warm = WarmJvm::default();
+    let mut compiled = HashMap::new();
+    for module in module::choose(jvms, &reported, scout.project_dir()) {
+        let folder = match compiled.entry(module.uses_platform) {
+            Slot::Occupied(folder) => folder.into_mut(),
+            Slot::Vacant(slot) => slot.insert(compile_server(scout, &module)?),
+        };
+        let number = warm.servers.len();
+        let launch = server_launch(scout, &module, folder, number)?;
+        let tests = match list(scout, &module, &launch, classes, &reported) {
+            // The tests of a module in which none fails can be left to confirming.
+            Err(Obstacle::Unfit(_)) if number > 0 && !module.has_failure => continue,
+            tests => tests?,
+        };
+        if tests.is_empty() && number > 0 {
+            continue;
+        }
+        for (name, selector) in tests {
+            warm.names.push(name);
+            warm.selectors.push((number, selector));
+        }
+        warm.router.dir.clone_from(&launch.dir);
+        warm.router.arguments = module.java();
+        warm.router.arguments.extend(["-cp", folder, "apr.Router"].map(String::from));
+        warm.servers.push(launch);
+    }
+    warm.names = Listing::distinct(warm.names.iter().map(String::as_str));
+    Ok(Box::new(warm))
+}
+
+/// The name and the selector of each test that the test command ran in `module`.
+fn list(
+    scout: &mut Scout,
+    module: &Module,
+    server: &Launch,
+    classes: Classes,
+    reported: &[Reported],
+) -> Result<Vec<(String, String)>, Obstacle> {
+    let names = Vec::from_iter(reported.iter().map(|test| test.name.as_str()));
+    let mut test_classes = Vec::from_iter(module.classes.iter().map(String::as_str));
+    match classes {
         Classes::Arguments => {
-            let command = jvm.notes("command").concat();
-            command
-                .split(' ')
-                .filter(|word| loaded.iter().any(|class| class == word))
-                .map(String::from)
-                .collect()
+            let words = module.arguments.iter().map(String::as_str);
+            test_classes = words.filter(|word| test_classes.contains(word)).collect();
         }
         Classes::Reported => {
-            let named: BTreeSet<&str> = reported.iter().map(|test| group_of(&test.name)).collect();
-            loaded.into_iter().filter(|class| named.contains(&**class)).collect()
+            let named: BTreeSet<&str> = names.iter().map(|name| group_of(name)).collect();
+            test_classes.retain(|class| named.contains(class));
         }
-        Classes::Loaded => loaded,
-    };
-    let launch = build_server(scout, &jvm)?;
-
-    let names = Vec::from_iter(reported.iter().map(|test| test.name.as_str()));
-    let wanted = [("classes", test_classes.join("\n")), ("names", names.join("\n"))];
-    let mut listing = launch.clone();
+        Classes::Loaded => {}
+    }
+    let mut listing = server.clone();
     listing.arguments.push("list".into());
-    for (file, text) in wanted {
+    for (file, text) in [("classes", test_classes.join("\n")), ("names", names.join("\n"))] {
         listing.arguments.push(scout.install(file, &text)?.to_string_lossy().into());
     }
     let listed = scout.shell(&listing.to_shell())?;
@@ -103,9 +128,7 @@ pub(super) fn harness(scout: &mut Scout, classes: Classes) -> Found {
         };
         Some((name, selector))
     });
-    let (names, selectors): (Vec<String>, Vec<String>) = named.unzip();
-    let names = Listing::distinct(names.iter().map(String::as_str));
-    Ok(Box::new(WarmJvm { launch, names, selectors }))
+    Ok(named.collect())
 }
 
 /// Surefire drops empty parentheses from a name, and some versions write braces for the others.
@@ -113,47 +136,38 @@ fn spelling(name: &str) -> String {
     name.replace('{', "(").replace('}', ")").replace("()", "")
 }
 
-fn build_server(scout: &mut Scout, jvm: &Sighting) -> Result<Launch, Obstacle> {
-    let is_projects = |entry: &String| {
-        let path = Path::new(entry);
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        !name.ends_with(".jar")
-            || path.starts_with(scout.project_dir())
-                && !FRAMEWORK_JARS.iter().any(|it| name.contains(it))
-    };
-    let (own, mut libraries): (Vec<_>, Vec<_>) =
-        jvm.distinct_notes("path").into_iter().partition(is_projects);
-    let uses_platform = !jvm.text("platform").is_empty();
-    let framework = if uses_platform { PLATFORM } else { JUNIT_4 };
-    let properties = scout.install("properties", &jvm.text("properties"))?;
-    let home = PathBuf::from(jvm.notes("home").concat());
-    let options = jvm.notes("options");
+fn framework(module: &Module) -> (&'static str, &'static str) {
+    if module.uses_platform { PLATFORM } else { JUNIT_4 }
+}
 
+/// Returns the folder of its classes.
+fn compile_server(scout: &mut Scout, module: &Module) -> Result<String, Obstacle> {
     let mut sources = Vec::new();
-    for (name, text) in SERVER.into_iter().chain([framework]) {
+    for (name, text) in SERVER.into_iter().chain([framework(module)]) {
         sources.push(quote(&scout.install(name, text)?.to_string_lossy()));
     }
-    let compiler = Some(home.join("bin/javac")).filter(|beside| beside.exists());
+    let compiler = Some(module.home.join("bin/javac")).filter(|beside| beside.exists());
     let compiler = javac(&quote(&compiler.unwrap_or("javac".into()).to_string_lossy()));
-    let (class_path, sources) = (quote(&libraries.join(":")), sources.join(" "));
-    let server = scout.make("server", &format!("{compiler} -d . -cp {class_path} {sources}"))?;
-    libraries.insert(0, server.to_string_lossy().into());
+    let (class_path, sources) = (quote(&module.libraries.join(":")), sources.join(" "));
+    let name = format!("{}-server", framework(module).0.trim_end_matches(".java"));
+    let folder = scout.make(&name, &format!("{compiler} -d . -cp {class_path} {sources}"))?;
+    Ok(folder.to_string_lossy().into())
+}
 
-    let is_kept = |option: &String| {
-        !["agent.jar=", "-agentlib:jdwp", "jacoco", "org.gradle"]
-            .iter()
-            .any(|it| option.contains(it))
-    };
-    let has_collector = options.iter().any(|it| it.starts_with("-XX:+Use") && it.ends_with("GC"));
-    let mut arguments = vec![home.join("bin/java").to_string_lossy().into()];
-    arguments.extend(
-        OPTIONS.into_iter().chain((!has_collector).then_some("-XX:+UseSerialGC")).map(String::from),
-    );
-    arguments.extend(options.into_iter().filter(is_kept));
-    arguments.extend(["-cp".into(), libraries.join(":"), "apr.Server".into()]);
-    arguments.push(format!("apr.{}", framework.0.trim_end_matches(".java")));
-    arguments.extend([own.join(":"), properties.to_string_lossy().into()]);
-    Ok(Launch { arguments, ..jvm.launch.clone() })
+fn server_launch(
+    scout: &Scout,
+    module: &Module,
+    folder: &str,
+    number: usize,
+) -> Result<Launch, Obstacle> {
+    let properties = scout.install(&format!("properties-{number}"), &module.properties)?;
+    let mut arguments = module.java();
+    arguments.extend(module.options.iter().cloned());
+    let class_path = [folder].into_iter().chain(module.libraries.iter().map(String::as_str));
+    arguments.extend(["-cp".into(), Vec::from_iter(class_path).join(":"), "apr.Server".into()]);
+    arguments.push(format!("apr.{}", framework(module).0.trim_end_matches(".java")));
+    arguments.extend([module.own_path.join(":"), properties.to_string_lossy().into()]);
+    Ok(Launch { arguments, ..module.launch.clone() })
 }
 
 impl Harness for WarmJvm {
@@ -166,16 +180,33 @@ impl Harness for WarmJvm {
     }
 
     fn command(&self, seat: &Seat, _: &mut Environment) -> String {
-        let mut launch = self.launch.clone();
-        launch.arguments.push("serve".into());
-        launch.arguments.extend([seat.pipes, seat.board].map(|path| path.to_string_lossy().into()));
-        launch.to_shell()
+        let [requests, records] = ["requests", "records"]
+            .map(|end| seat.pipes.with_extension(end).to_string_lossy().into_owned());
+        let serve = |server: &Launch, requests: &str, records: &str| {
+            let mut launch = server.clone();
+            let board = &seat.board.to_string_lossy();
+            launch.arguments.extend(["serve", requests, records, board].map(String::from));
+            launch.to_shell()
+        };
+        if let [only] = &self.servers[..] {
+            return serve(only, &requests, &records);
+        }
+        let mut router = self.router.clone();
+        for (number, server) in self.servers.iter().enumerate() {
+            let start = serve(server, "/proc/self/fd/3", "/proc/self/fd/4");
+            router.variables.push((format!("APR_SERVER_{number}"), start));
+        }
+        router.arguments.extend([requests, records, self.servers.len().to_string()]);
+        router.to_shell()
     }
 
     fn encode(&self, message: Message) -> Option<String> {
         Some(match message {
             Message::Begin { .. } => "begin".into(),
-            Message::Run { position, .. } => format!("run {}", self.selectors[position]),
+            Message::Run { position, .. } => match &self.selectors[position] {
+                (_, selector) if self.servers.len() == 1 => format!("run {selector}"),
+                (server, selector) => format!("run {server} {selector}"),
+            },
             Message::End => "end".into(),
         })
     }

@@ -3,6 +3,7 @@
 mod agent;
 pub(super) mod console;
 mod jvm;
+mod module;
 pub(super) mod xml;
 
 /// The arguments of a parameterised test may hold addresses or the time of day.
