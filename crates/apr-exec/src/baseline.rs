@@ -1,6 +1,6 @@
 //! What the unedited project does: its tests, their verdicts, and the limits that follow.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::sandbox::{Bounds, Ending};
 use crate::server::Rig;
 use crate::suite::{Observation, Run, Suite, in_running_order, is_named_by};
 use crate::worker::Command;
-use crate::{Error, Limits, Start, TestId, Worker, in_parallel};
+use crate::{Error, Limits, Refusal, Start, TestId, Worker, in_parallel};
 
 /// The name of the test that a command's status stands for, where no other test accounts for it.
 const COMMAND_TEST: &str = "(the test command)";
@@ -41,6 +41,7 @@ pub struct Baseline {
     pub(crate) named_targets: Vec<String>,
     pub(crate) command_test: Option<TestId>,
     test_code: BTreeSet<PathBuf>,
+    refused: BTreeMap<TestId, Refusal>,
     lore: Mutex<Lore>,
     limits: Limits,
     busy: Duration,
@@ -54,7 +55,8 @@ impl Baseline {
     /// Builds the project on every worker, and runs its tests at least twice.
     ///
     /// `targets` name the failing tests that a repair must fix: in full, or by the file, class,
-    /// module or function that holds them. With none, every failing test is a target.
+    /// module or function that holds them. With none, every failing test is a target, but for
+    /// those that the sandbox [refused](Self::refused) something.
     pub fn measure(workers: &mut [Worker], targets: &[String]) -> Result<Self> {
         let mut baseline = Self::observe(workers, targets.is_empty())?;
         baseline.choose_targets(targets)?;
@@ -117,6 +119,9 @@ impl Baseline {
             runs.push(worker.run_unedited()?);
         }
         baseline.learn(&runs);
+        if runs.iter().any(|run| run.was_refused) {
+            baseline.refused = baseline.find_refused(worker)?;
+        }
         Ok(baseline)
     }
 
@@ -132,6 +137,7 @@ impl Baseline {
             named_targets: Vec::new(),
             command_test: None,
             test_code: BTreeSet::new(),
+            refused: BTreeMap::new(),
             lore: Mutex::default(),
             limits,
             busy: Duration::ZERO,
@@ -240,11 +246,20 @@ impl Baseline {
             };
             is_behind_target = note.role != Role::Ignored;
         }
+        let mut lore = self.lore.lock().unwrap_or_else(PoisonError::into_inner);
+        self.refused.retain(|test, _| targets.is_empty() || lore.0[test.0].role != Role::Target);
+        self.refused.keys().for_each(|test| lore.0[test.0].role = Role::SetAside);
+        drop(lore);
         self.require_target()
     }
 
     pub(crate) fn require_target(&self) -> Result<()> {
         if self.is_for_repair && self.targets().is_empty() {
+            if !self.refused.is_empty() {
+                let name = |(test, cause)| (self.name(test).to_owned(), cause);
+                let tests = self.refused().into_iter().map(name).collect();
+                return Err(Error::OnlyRefused { tests });
+            }
             return Err(Error::NoFailure {
                 passing: self.passing().len(),
                 flaky: self.names(&self.flaky()),
@@ -274,6 +289,12 @@ impl Baseline {
     /// The tests seen so far to both pass and fail on the unedited program. They decide nothing.
     pub fn flaky(&self) -> Vec<TestId> {
         self.lore().with_role(Role::Flaky)
+    }
+
+    /// The failing tests that are not targets, and that the sandbox refused something that the user
+    /// may do. They may well pass for the user, and they check no patch.
+    pub fn refused(&self) -> Vec<(TestId, Refusal)> {
+        self.refused.clone().into_iter().collect()
     }
 
     /// The tests that skip themselves or are expected to fail. They check no patch.

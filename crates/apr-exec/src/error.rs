@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::refusal::Refusal;
+
 /// A fault of the machine or of the project's set-up. What a candidate does is never an error.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -72,6 +74,14 @@ pub enum Error {
         /// The end of the build's output.
         output: String,
     },
+    /// The project's [service](crate::Project::service) fails, or does not go into the background.
+    #[error(
+        "the service's command must succeed, and leave the server in the background:\n{output}"
+    )]
+    ServiceFails {
+        /// The end of its output.
+        output: String,
+    },
     /// A compiler, test runner or library that the commands need is not there.
     #[error("`{name}` is not installed, or not where the commands look for it\n{output}")]
     NotInstalled {
@@ -93,6 +103,16 @@ pub enum Error {
         passing: usize,
         /// The tests that fail only by chance.
         flaky: Vec<String>,
+    },
+    /// Every test that fails was refused something by the sandbox, so the code may be right.
+    #[error(
+        "the only tests that fail were refused something by the sandbox{}. Start the server that they \
+         need as a service, or name a test as a target if it fails outside the sandbox too",
+        listed(": ", &Vec::from_iter(tests.iter().map(|(test, cause)| format!("{test} ({cause})"))))
+    )]
+    OnlyRefused {
+        /// Each test, and what it was refused.
+        tests: Vec<(String, Refusal)>,
     },
     /// A target names no test.
     #[error("unknown target `{name}`{}", listed("; the failing tests are: ", failing))]

@@ -15,6 +15,12 @@ pub struct Project {
     pub test: String,
     /// Shell text that builds the project, in `dir`.
     pub build: Option<String>,
+    /// Shell text that starts a database or another server that the tests need, in `dir`. It must
+    /// end once the server is ready, and leave that in the background.
+    ///
+    /// It runs in the tests' own sandbox, before them, and has no more rights than they have. Its
+    /// files belong in the folder `$APR_SERVICE_DIR`, which is empty at each start.
+    pub service: Option<String>,
     /// Paths inside `dir` that the private copies leave out, such as a tool's output folder.
     pub left_out: Vec<PathBuf>,
     /// Folders outside `dir` that the commands need to write. With namespaces the writes are
@@ -35,6 +41,7 @@ impl Project {
             dir: dir.into(),
             test: test.into(),
             build: None,
+            service: None,
             left_out: Vec::new(),
             writable: Vec::new(),
             confinement: None,

@@ -12,8 +12,9 @@ use rustix::fs::{CWD, Mode, OFlags};
 
 use crate::error::{Context, Result};
 use crate::harness::{Harness, Message, Record, Seat};
+use crate::refusal::Watch;
 use crate::runner::{self, Outcome, pytest};
-use crate::sandbox::{Bounds, Cell, OverlayState, Process, Wake};
+use crate::sandbox::{Bounds, Cell, Ending, OverlayState, Process, Wake};
 use crate::suite::{Observation, Suite};
 use crate::tree::{self, Checkpoint};
 use crate::workspace::Shared;
@@ -64,6 +65,10 @@ pub(crate) struct Server {
     overlays: Option<OverlayState>,
     /// Its processes when it was ready.
     members: Vec<i32>,
+    /// Those of the project's service, which may start others as they please.
+    daemons: Vec<i32>,
+    /// Whether a test has died of what may have been a signal from outside.
+    pub was_killed: bool,
     /// The tree as the server left it when it was ready.
     pub home: Checkpoint,
     /// The board at that moment.
@@ -79,15 +84,18 @@ impl Server {
         dir: &Path,
         board: &Path,
         start: Start,
+        watch: Option<Arc<Watch>>,
     ) -> Result<Self> {
         let pipes = &dir.join(if start == Start::Warm { "warm" } else { "fresh" });
         let paths = ["requests", "tests", "records"].map(|end| pipes.with_extension(end));
         let [requests, tests, records] = paths.each_ref().map(|path| open_pipe(path).at(path));
         let (requests, tests, records) = (requests?, tests?, records?);
         let mut environment = shared.image_environment();
+        environment.watch = watch;
         let seat = Seat { pipes, board, start, test_command: &shared.test_command };
         let mark = cell.mark();
         let command = rig.harness.command(&seat, &mut environment).replace(&rig.mark, &mark);
+        let command = shared.after_service(cell, &command)?;
         let files: Vec<&Path> = paths.iter().map(PathBuf::as_path).chain([board]).collect();
         let process = shared.sandbox.spawn(cell, &command, &environment, &files)?;
         let (unread, positions, overlays, members, home, startup) = Default::default();
@@ -103,6 +111,8 @@ impl Server {
             positions,
             overlays,
             members,
+            daemons: Vec::new(),
+            was_killed: false,
             home,
             startup,
         })
@@ -119,8 +129,11 @@ impl Server {
                 Heard::Nothing(_) => return Ok(false),
             }
         }
-        self.overlays = Some(shared.sandbox.overlay_state(&self.process));
-        self.members = self.process.members();
+        self.overlays = Some(self.process.keep_writes());
+        if shared.project.service.is_some() {
+            self.daemons = self.process.daemons();
+        }
+        self.members = self.process.members(&self.daemons);
         Ok(true)
     }
 
@@ -204,6 +217,7 @@ impl Server {
             }
             Heard::Record(Record::Result { outcome, detail, .. }) => (outcome, detail),
             Heard::Record(Record::Exited { status }) => {
+                self.was_killed |= Ending::Exited(status).may_be_from_outside();
                 let output = runner::plain_text(self.process.job_output()?);
                 self.rig.harness.judge_exit(position, status, &output)
             }
@@ -228,8 +242,8 @@ impl Server {
         }
         drain(&mut self.tests, &mut Vec::new())?; // an order that the fork never read
         // A server that forks has killed whatever the fork started.
-        let has_strays = !forks && self.process.members() != self.members;
-        Ok(!has_strays && self.overlays.as_ref().is_some_and(OverlayState::restore))
+        let has_strays = !forks && self.process.members(&self.daemons) != self.members;
+        Ok(!has_strays && self.overlays.as_ref().is_some_and(|kept| self.process.undo_writes(kept)))
     }
 
     fn hear(&mut self, bounds: Bounds) -> Result<Heard> {

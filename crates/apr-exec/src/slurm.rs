@@ -25,6 +25,10 @@ exit $status
 const QUERY_INTERVAL: Duration = Duration::from_secs(5);
 /// The controller may be restarting.
 const MOST_FAILED_QUERIES: u32 = 60;
+/// How long after the job's end a status may still appear. An NFS client believes for up to a minute
+/// that a file is missing. On a local disk, only a node's write can be late.
+const SHARED_DISK_DELAY: Duration = Duration::from_secs(75);
+const LOCAL_DISK_DELAY: Duration = Duration::from_secs(10);
 const LOG_LINES: usize = 12;
 
 /// A command to run once for each shard. It finds its `K/N` in the variable `APR_SHARD`.
@@ -68,6 +72,7 @@ impl JobArray {
             statuses: vec![None; self.tasks.get() as usize],
             queried: Instant::now(),
             failed_queries: 0,
+            awaited_until: None,
         })
     }
 }
@@ -82,6 +87,8 @@ pub struct Job {
     statuses: Vec<Option<u8>>,
     queried: Instant,
     failed_queries: u32,
+    /// When to give up on the missing statuses, once the job has left the queue.
+    awaited_until: Option<Instant>,
 }
 
 impl Job {
@@ -95,14 +102,26 @@ impl Job {
         &self.folder
     }
 
-    /// Looks at the tasks, and returns whether any is still running or waiting to.
+    /// Looks at the tasks, and returns whether the end of any is still to come.
     pub fn poll(&mut self) -> Result<bool> {
-        let is_queued = self.queried.elapsed() < QUERY_INTERVAL || self.query()?;
+        let is_due = self.awaited_until.is_none() && self.queried.elapsed() >= QUERY_INTERVAL;
+        if is_due && !self.query()? {
+            let delay = if is_local(&self.folder) { LOCAL_DISK_DELAY } else { SHARED_DISK_DELAY };
+            self.awaited_until = Some(Instant::now() + delay);
+        }
+        // Opening the folder makes an NFS client ask whether it has changed.
+        drop(fs::read_dir(&self.folder));
+        let mut is_any_silent = false;
         for (status, number) in self.statuses.iter_mut().zip(1..).filter(|(it, _)| it.is_none()) {
             let text = fs::read_to_string(self.folder.join(format!("{number}.status")));
-            *status = text.ok().and_then(|text| text.trim().parse().ok()).filter(|it| *it <= 1);
+            let written = text.ok().and_then(|text| text.trim().parse().ok());
+            is_any_silent |= written.is_none();
+            *status = written.filter(|it| *it <= 1);
         }
-        Ok(is_queued && self.statuses.contains(&None))
+        Ok(match self.awaited_until {
+            None => self.statuses.contains(&None),
+            Some(deadline) => is_any_silent && Instant::now() < deadline,
+        })
     }
 
     fn query(&mut self) -> Result<bool> {
@@ -160,6 +179,12 @@ impl Drop for Job {
             let _ = run(Command::new("scancel").args(&self.cluster).arg(self.id.to_string()));
         }
     }
+}
+
+fn is_local(folder: &Path) -> bool {
+    // ext4, XFS, Btrfs, tmpfs and overlays.
+    const KINDS: [u32; 5] = [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630];
+    rustix::fs::statfs(folder).is_ok_and(|disk| KINDS.contains(&(disk.f_type as u32)))
 }
 
 /// In a group of its own, or Ctrl-C could end `sbatch` between submitting a job and naming it.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::error::{Context, Result};
 use crate::sandbox::{Cell, Environment, Sandbox};
 use crate::tree::{self, COPY, Checkpoint, TEMP};
-use crate::{Confinement, Error, Project, Worker, runner};
+use crate::{Confinement, Error, Project, Worker, quote, runner};
 
 const PREFIX: &str = "apr-exec-";
 const LOCK: &str = "lock";
@@ -50,7 +50,7 @@ impl Workspace {
         };
         let snapshot = Checkpoint::of_project(&project.dir, &is_left_out, &store, &project.stop)?;
         let mut environment =
-            Environment { variables: std::env::vars_os().collect(), fixed_addresses: false };
+            Environment { variables: std::env::vars_os().collect(), ..Environment::default() };
         let is_offline = sandbox.confinement != Confinement::Off;
         runner::cargo::set_up(&project.dir, is_offline, &mut environment);
         let test_command = runner::cargo::report_all(&project.test);
@@ -65,10 +65,10 @@ impl Workspace {
         self.0.sandbox.confinement
     }
 
-    /// Whether tests may open Unix sockets of their own. Before Linux 7.1 they may not, because
-    /// nothing else would keep them from the host's.
-    pub fn allows_unix_sockets(&self) -> bool {
-        self.0.sandbox.allows_unix_sockets()
+    /// Whether the sandbox can tell what it [refuses](crate::Baseline::refused) a test. It cannot where
+    /// processes may not read each other's memory, or inside another sandbox of this kind.
+    pub fn notices_refusals(&self) -> bool {
+        self.0.sandbox.has_broker()
     }
 
     /// The bytes that a file of the project had when the snapshot was taken.
@@ -121,6 +121,15 @@ impl Shared {
         environment
             .set_default("JDK_JAVAC_OPTIONS", "-Xmaxerrs 100000 -XDshould-stop.ifError=FLOW");
         environment
+    }
+
+    /// Shell text that runs `command` once the project's service, if it has one, is ready in `cell`.
+    /// No other may be running there.
+    pub fn after_service(&self, cell: &Cell, command: &str) -> Result<String> {
+        let Some(service) = &self.project.service else { return Ok(command.into()) };
+        tree::remove(&cell.service()).at(&cell.service())?;
+        // If it fails, the run ends as one that was killed does, and is tried again.
+        Ok(format!("sh -c {} >/dev/null 2>&1 || kill -KILL $$\n{command}", quote(service)))
     }
 
     /// A full disk fails tests and builds that would have passed, so it must not pass for a verdict.

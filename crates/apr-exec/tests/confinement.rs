@@ -3,20 +3,21 @@
 mod common;
 
 use std::fs;
-use std::net::TcpListener;
+use std::net::{TcpListener, UdpSocket};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::{SocketAddr, UnixListener};
-use std::os::unix::process::CommandExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use apr_exec::{Confinement, Error, Project, Worker, Workspace};
+use common::programs::{compile, in_own_process, other_machine, passes};
 use common::{is_running, lay};
 use tempfile::TempDir;
 
 /// A folder that no overlay covers, so that only the read-only mount and Landlock guard it.
 const UNCOVERED: &str = "APR_EXEC_TEST_UNCOVERED";
+const MOUNTED_HOME: &str = "APR_EXEC_TEST_MOUNTED_HOME";
 
 struct Cage {
     worker: Worker,
@@ -27,15 +28,19 @@ struct Cage {
 
 impl Cage {
     fn new(confinement: Confinement, adjust: impl Fn(&mut Project)) -> Option<Self> {
-        let (outer, dir) = lay(&[("mutant.c", include_str!("fixtures/mutant.c"))]);
-        let built =
-            Command::new("cc").args(["-w", "-o", "mutant", "mutant.c"]).current_dir(&dir).status();
-        assert!(built.unwrap().success());
+        let (outer, dir) = lay(&[]);
+        compile(include_str!("fixtures/mutant.c"), &["-pthread"], &dir.join("mutant"));
         let mut project = Project::new(&dir, "true");
         project.confinement = Some(confinement);
         adjust(&mut project);
         match Workspace::open(project) {
-            Err(Error::NoConfinement(_)) if std::env::var_os("CI").is_none() => None,
+            Err(Error::NoConfinement(_))
+                if std::env::var_os("CI").is_none()
+                    || confinement == Confinement::Landlock
+                        && std::env::var_os("OTHER_LANDLOCK").is_some_and(|it| it == "0") =>
+            {
+                None
+            }
             workspace => Some(Self {
                 worker: workspace.unwrap().worker().unwrap(),
                 dir,
@@ -65,9 +70,12 @@ fn cages(adjust: impl Fn(&mut Project)) -> Vec<Cage> {
     cages
 }
 
+fn uncovered() -> PathBuf {
+    std::env::var_os(UNCOVERED).unwrap_or(env!("CARGO_TARGET_TMPDIR").into()).into()
+}
+
 fn outside_folders() -> [TempDir; 2] {
-    let uncovered = std::env::var_os(UNCOVERED).unwrap_or(env!("CARGO_TARGET_TMPDIR").into());
-    [tempfile::tempdir().unwrap(), tempfile::tempdir_in(uncovered).unwrap()]
+    [tempfile::tempdir().unwrap(), tempfile::tempdir_in(uncovered()).unwrap()]
 }
 
 fn names_in(dir: &Path) -> Vec<String> {
@@ -107,10 +115,10 @@ fn it_cannot_write_outside_its_copy() {
                 Some(0),
                 "it may still read"
             );
-            if cage.confinement == Confinement::Namespaces {
-                cage.status(&format!("chmod 600 '{at}/canary'"));
-                assert_eq!(canary.metadata().unwrap().permissions().mode() & 0o777, 0o644);
-            }
+            let modified = canary.metadata().unwrap().modified().unwrap();
+            cage.status(&format!("chmod 600 '{at}/canary'; touch -d 2001-01-01 '{at}/canary'"));
+            assert_eq!(canary.metadata().unwrap().permissions().mode() & 0o777, 0o644);
+            assert_eq!(canary.metadata().unwrap().modified().unwrap(), modified);
         }
         let project = cage.dir.display().to_string();
         cage.status(&format!("rm '{project}/mutant.c'; touch '{project}/new'"));
@@ -163,11 +171,13 @@ fn a_writable_folder_takes_writes_and_with_namespaces_forgets_them() {
 #[test]
 fn it_cannot_reach_a_loopback_listener_outside() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let datagrams = UdpSocket::bind("127.0.0.1:0").unwrap();
+    datagrams.set_nonblocking(true).unwrap();
     for mut cage in cages(|_| {}) {
         cage.assert_blocks(&format!("./mutant tcp {}", listener.local_addr().unwrap().port()));
-        if cage.confinement == Confinement::Namespaces {
-            assert_eq!(cage.status("./mutant own-tcp"), Some(0), "it has a loopback of its own");
-        }
+        cage.status(&format!("./mutant udp {}", datagrams.local_addr().unwrap().port()));
+        assert!(datagrams.recv(&mut [0]).is_err());
+        assert_eq!(cage.status("./mutant own-tcp"), Some(0), "it reaches a server of its own");
     }
 }
 
@@ -178,6 +188,11 @@ fn it_cannot_reach_a_unix_socket_outside() {
             let path = outside.path().join("s");
             let _listener = UnixListener::bind(&path).unwrap();
             cage.assert_blocks(&format!("./mutant unix '{}'", path.display()));
+            cage.assert_blocks(&format!("ln -sf '{}' link && ./mutant unix link", path.display()));
+            let _receiver = UnixDatagram::bind(outside.path().join("d")).unwrap();
+            for call in ["datagram", "message"] {
+                cage.assert_blocks(&format!("./mutant {call} '{}/d'", outside.path().display()));
+            }
 
             let name = path.to_str().unwrap();
             let _listener =
@@ -185,6 +200,129 @@ fn it_cannot_reach_a_unix_socket_outside() {
             cage.assert_blocks(&format!("./mutant abstract '{name}'"));
         }
     }
+}
+
+#[test]
+fn it_reaches_its_own_unix_sockets() {
+    let name = format!("apr-socket-{}", std::process::id());
+    for mut cage in cages(|_| {}) {
+        for socket in [
+            "unix s",
+            "unix \"$TMPDIR/s\"",
+            &format!("unix /tmp/{name}"),
+            &format!("abstract {name}"),
+        ] {
+            let status = cage.status(&format!("./mutant own-{socket}"));
+            assert_eq!(status, Some(0), "{socket} under {:?}", cage.confinement);
+        }
+        assert!(!Path::new("/tmp").join(&name).exists());
+    }
+}
+
+#[test]
+fn temporary_folders_take_writes_and_forget_them() {
+    let name = format!("apr-entry-{}", std::process::id());
+    for mut cage in cages(|_| {}) {
+        assert_eq!(
+            cage.status(&format!("./mutant tmpfile && ./mutant semaphore /{name}")),
+            Some(0)
+        );
+        assert!(!Path::new(&format!("/dev/shm/sem.{name}")).exists());
+        for folder in ["/tmp", "/var/tmp", "/dev/shm"] {
+            let writes = format!(
+                "cd {folder} && mkdir {name} && echo x > {name}/a && mv {name}/a {name}.b && \
+                 ln -s ../{name}.b {name}/c && echo y >> {name}/c && grep -q y {name}.b && rm {name}/c"
+            );
+            assert_eq!(cage.status(&writes), Some(0), "{folder} under {:?}", cage.confinement);
+            assert!(names_in(folder.as_ref()).iter().all(|entry| !entry.starts_with(&name)));
+
+            let theirs = tempfile::NamedTempFile::new_in(folder).unwrap();
+            let at = theirs.path().display();
+            cage.status(&format!(
+                "echo x > {at}; ln -s {at} {folder}/{name}; echo x > {folder}/{name}"
+            ));
+            cage.status(&format!("echo x > {folder}/{name}; mv {folder}/{name} {at}; mv {at} {folder}/{name}; rm {at}"));
+            assert_eq!(fs::read(theirs.path()).unwrap(), b"");
+        }
+    }
+}
+
+/// The project is inside `home`.
+fn assert_home_forgets_writes(home: &Path) {
+    for folder in ["project", ".config/app", "a mount/inside"] {
+        fs::create_dir_all(home.join(folder)).unwrap();
+    }
+    let files = [".old", ".config/app/old", "a mount/inside/old"];
+    files.iter().for_each(|file| fs::write(home.join(file), "old\n").unwrap());
+    let _listener = UnixListener::bind(home.join("a mount/s")).unwrap();
+    let before = names_in(home);
+    let move_in = |project: &mut Project| {
+        let moved =
+            Command::new("cp").arg(project.dir.join("mutant")).arg(home.join("project")).status();
+        assert!(moved.unwrap().success());
+        project.dir = home.join("project");
+    };
+    for mut cage in cages(move_in) {
+        for file in files {
+            let writes = format!(
+                "cd && test ! -e .new && echo new > .new && echo more >> '{file}' && \
+                 grep -q old '{file}' && grep -q more '{file}' && mv '{file}' '{file}.moved'"
+            );
+            assert_eq!(cage.status(&writes), Some(0), "{file} under {:?}", cage.confinement);
+            assert_eq!(fs::read(home.join(file)).unwrap(), b"old\n");
+        }
+        assert_eq!(cage.status("./mutant unix ~/'a mount/s'"), Some(1));
+        assert_eq!(cage.status("touch new && rm ~/.config/app/old"), Some(0));
+        assert_eq!(names_in(home), before);
+        assert_eq!(names_in(&home.join(".config/app")), ["old"]);
+        assert_eq!(names_in(&home.join("project")), ["mutant"]);
+    }
+}
+
+#[test]
+fn the_home_folder_takes_writes_and_forgets_them() {
+    // Where the tests are run again with mounts of their own, the home folder has been made for this.
+    if let Some(home) = std::env::var_os(MOUNTED_HOME) {
+        return assert_home_forgets_writes(home.as_ref());
+    }
+    if let Some(home) = in_own_process(&uncovered(), |again, home| _ = again.env("HOME", home)) {
+        assert_home_forgets_writes(&home);
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn java_has_a_temporary_folder_and_can_attach_to_itself() {
+    let source = r#"class Main { public static void main(String[] arguments) throws Exception {
+        java.nio.file.Files.createTempDirectory("a");
+        com.sun.tools.attach.VirtualMachine.attach("" + ProcessHandle.current().pid()).detach();
+    } }"#;
+    for mut cage in cages(|project| fs::write(project.dir.join("Main.java"), source).unwrap()) {
+        let output = cage.worker.shell("java -Djdk.attach.allowAttachSelf Main.java", &[]).unwrap();
+        assert_eq!(output.status, Some(0), "{}", String::from_utf8_lossy(&output.text));
+    }
+}
+
+#[test]
+#[ignore = "needs Gradle and JUnit 4"]
+fn gradle_runs_tests_with_landlock_alone_and_leaves_its_home_as_it_was() {
+    let with_home = |again: &mut Command, home: &Path| _ = again.env("GRADLE_USER_HOME", home);
+    let Some(home) = in_own_process(&uncovered(), with_home) else { return };
+    fs::write(home.join("gradle.properties"), "jars=/usr/share/java").unwrap();
+    let build = r#"apply plugin: 'java'
+        dependencies { testImplementation files("$jars/junit4.jar", "$jars/hamcrest.jar") }"#;
+    let test = r#"public class ATest { @org.junit.Test public void a() throws Exception {
+        java.io.File.createTempFile("abc", ""); } }"#;
+    let (_outer, dir) = lay(&[("build.gradle", build), ("src/test/java/ATest.java", test)]);
+    let adjust = |project: &mut Project| {
+        project.dir = dir.clone();
+        project.limits.silence *= 10;
+    };
+    let Some(mut cage) = Cage::new(Confinement::Landlock, adjust) else { return };
+    let command = "gradle --offline --no-daemon test && grep ATest build/test-results/test/*.xml";
+    let output = cage.worker.shell(command, &[]).unwrap();
+    assert_eq!(output.status, Some(0), "{}", String::from_utf8_lossy(&output.text));
+    assert_eq!(names_in(&home), ["gradle.properties"]);
 }
 
 #[test]
@@ -216,31 +354,40 @@ fn memory_tasks_output_file_size_and_silence_are_capped() {
 }
 
 #[test]
-#[ignore = "needs root, to run the tests above as an ordinary user too"]
-fn all_of_that_holds_for_an_ordinary_user() {
-    const NOBODY: u32 = 65534;
-    let home = tempfile::tempdir_in("/run").unwrap();
-    std::os::unix::fs::chown(home.path(), Some(NOBODY), Some(NOBODY)).unwrap();
-    let reachable = tempfile::tempdir().unwrap();
-    fs::set_permissions(reachable.path(), fs::Permissions::from_mode(0o755)).unwrap();
-    let program = reachable.path().join("confinement");
-    // A write from this process could still be open in another test's fork when it is run.
-    assert!(
-        Command::new("cp")
-            .arg(std::env::current_exe().unwrap())
-            .arg(&program)
-            .status()
-            .unwrap()
-            .success()
-    );
-    let mut again = Command::new(program);
-    again.uid(NOBODY).gid(NOBODY).current_dir(home.path()).env_remove("TMPDIR");
-    let output = again
-        .env("HOME", home.path())
-        .env(UNCOVERED, home.path())
-        .env("PATH", "/usr/bin:/bin")
-        .output()
-        .unwrap();
-    let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && text.contains("setsid ... ok"), "{text}");
+fn all_of_that_holds_on_older_kernels() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = other_machine(folder.path());
+    // The Landlock of Linux 5.19 and of Ubuntu 24.04's 6.8, and none.
+    for version in ["2", "4", "0"] {
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        again.args(["--skip", "all_of_that", "--skip", "capped"]);
+        passes(again.env("LD_PRELOAD", &library).env("OTHER_LANDLOCK", version));
+    }
+}
+
+/// An ordinary user gets no overlay on a folder with a mount inside, and root gets one that hides it.
+#[test]
+#[ignore = "needs root"]
+fn all_of_that_holds_for_an_ordinary_user_and_with_mounts_inside_folders() {
+    let script = r#"set -e
+        exec 3<"$1"
+        mount -t tmpfs none /tmp
+        cat <&3 >/tmp/tests
+        chmod 755 /tmp/tests
+        for folder in /tmp/inside "$HOME" "$HOME/a mount" "$APR_EXEC_TEST_UNCOVERED"; do
+            mkdir -p "$folder"
+            mount -t tmpfs -o "uid=$2,gid=$2,mode=755" none "$folder"
+        done
+        cd "$HOME"
+        exec setpriv --reuid "$2" --regid "$2" --clear-groups /tmp/tests --skip all_of_that"#;
+    for user in ["65534", "0"] {
+        let folder = tempfile::tempdir_in("/run").unwrap();
+        fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o755)).unwrap();
+        let home = folder.path().join("home");
+        let mut again = Command::new("unshare");
+        again.args(["--mount", "sh", "-c", script, "sh"]).arg(std::env::current_exe().unwrap());
+        again.arg(user).env("HOME", &home).env(MOUNTED_HOME, &home).env_remove("TMPDIR");
+        again.env(UNCOVERED, folder.path().join("other")).env("PATH", "/usr/bin:/bin");
+        assert!(passes(&mut again).contains("setsid ... ok"));
+    }
 }

@@ -1,11 +1,15 @@
 //! Journals and stores, with the faults that real folders meet.
 #![cfg(feature = "sqlite")]
 
+#[allow(dead_code, unused_imports)]
+mod common;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use apr_exec::stored::{Journal, Record, Scope, Store};
 use apr_exec::{Error, Shard};
+use common::programs::{in_own_process, other_machine};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -146,4 +150,25 @@ fn a_damaged_or_newer_file_is_named_and_left_as_it_is() {
         fs::write(path, sound).unwrap();
         assert_eq!(merged(folder.path()).unwrap(), expected);
     }
+}
+
+#[test]
+fn a_store_works_on_a_file_system_without_locks() {
+    let without_locks = |again: &mut std::process::Command, folder: &Path| {
+        again.env("LD_PRELOAD", other_machine(folder)).env("OTHER_NO_LOCKS", "1");
+    };
+    let Some(folder) = in_own_process(&std::env::temp_dir(), without_locks) else { return };
+    assert!(fs::File::open(&folder).unwrap().try_lock().is_err());
+    let outcomes = [outcome(1), outcome(2)];
+    write(&folder, SCOPE, "1/1", &outcomes);
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| assert_eq!(merged(&folder).unwrap(), outcomes));
+        }
+    });
+
+    let left_by_a_kill = folder.join("x.sqlite.lock");
+    fs::create_dir(&left_by_a_kill).unwrap();
+    fs::File::open(left_by_a_kill).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert!(Store::read(&folder, "x").unwrap().is_some());
 }

@@ -1,6 +1,6 @@
 //! Which failing tests a repair has to fix.
 
-#[allow(dead_code, unused_imports, reason = "no process is looked for here")]
+#[allow(dead_code, unused_imports)]
 mod common;
 
 use apr_exec::{Baseline, File, Project, Workspace};

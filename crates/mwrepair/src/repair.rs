@@ -30,8 +30,6 @@ pub enum Event {
     Confined {
         /// What the machine offered.
         confinement: Confinement,
-        /// Whether tests may open Unix sockets.
-        allows_unix_sockets: bool,
     },
     /// Something that the user would want to know.
     Note(String),

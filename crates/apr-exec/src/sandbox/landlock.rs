@@ -3,7 +3,7 @@
 
 use std::ffi::CString;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags, open};
 use rustix::io::Errno;
@@ -16,6 +16,7 @@ use crate::error::Result;
 const WRITE_FILE: u64 = 1 << 1;
 /// Removing and making every kind of entry, and moving entries between folders.
 const CHANGE_ENTRIES: u64 = 0b11_1111_1111 << 4;
+const MAKE_SOCKET: u64 = 1 << 9;
 const TRUNCATE: u64 = 1 << 14;
 const RESOLVE_UNIX: u64 = 1 << 16;
 const SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS: u64 = 0b11;
@@ -60,10 +61,12 @@ pub(super) struct Rules {
 
 impl Rules {
     /// Allows all writes under `folders`, and writing in place to `files` and harmless devices.
+    /// Under `brokered`, it leaves Unix sockets to the broker.
     pub fn new<'a>(
         abi: Abi,
         folders: impl Iterator<Item = &'a Path>,
         files: &[&'a Path],
+        brokered: &'a [PathBuf],
         own_terminals: bool,
     ) -> Result<Self> {
         let when = |known: bool, rights: u64| if known { rights } else { 0 };
@@ -74,7 +77,8 @@ impl Rules {
         let terminals = ["/dev/pts", "/dev/ptmx"].iter().filter(|_| own_terminals);
         let devices = DEVICES.iter().chain(terminals).map(Path::new);
         let in_place = files.iter().copied().chain(devices).map(|file| (file, WRITE_FILE));
-        let allowed = folders.map(|folder| (folder, all)).chain(in_place);
+        let sockets = brokered.iter().map(|dir| (&**dir, all & (MAKE_SOCKET | RESOLVE_UNIX)));
+        let allowed = folders.map(|folder| (folder, all)).chain(in_place).chain(sockets);
         Ok(Self {
             handled: [all, 0, when(abi.guards_signals(), SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS)],
             allowed: allowed

@@ -3,30 +3,38 @@
 //! Each run gets a *supervisor*: a fork of this process that builds the sandbox, starts the
 //! command, and kills everything under it when the command ends or this process dies.
 
+mod broker;
+mod home;
 mod landlock;
+mod layout;
 mod mounts;
 mod overlay;
+mod probe;
 mod process;
 mod seccomp;
 mod supervisor;
-#[cfg(test)]
-mod tests;
 mod usage;
 
 use std::collections::BTreeMap;
 use std::ffi::{CString, OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use overlay::OverlayState;
 pub(crate) use process::{Bounds, Ending, Finished, Process, Wake};
 
-use crate::error::{Context, Error, Result};
-use crate::{Limits, Project, Stop};
+use crate::error::{Context, Result};
+use crate::refusal::Watch;
+use crate::{Limits, Stop};
+use broker::{Policy, TempFolders};
+use home::Home;
+use layout::Overlaid;
 use mounts::Mounts;
+use seccomp::Brokered;
 
-/// Caches that compilers and package tools write to, under the user's home.
-const HOME_CACHES: [&str; 4] = [".cache", ".ccache", ".m2", ".gradle"];
+/// Names the folder that a project's service may write, and that lasts as long as the service.
+const SERVICE_VARIABLE: &str = "APR_SERVICE_DIR";
 
 /// How commands are kept from harming the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,8 +42,8 @@ pub enum Confinement {
     /// Mount, PID, IPC and network namespaces, with Landlock and seccomp. The private copy appears
     /// at the project's own path, and there is a private loopback.
     Namespaces,
-    /// Landlock and seccomp alone. The copy has a path of its own, there is no loopback, and the
-    /// modes and times of the user's files are not protected.
+    /// Landlock and seccomp alone. The copy has a path of its own, and the loopback is the host's,
+    /// on which a command reaches only its own servers.
     Landlock,
     /// Only limits and the killing of leftover processes. A candidate has all the user's rights.
     Off,
@@ -58,6 +66,12 @@ impl Cell {
         let workers = self.root.ancestors().nth(2).unwrap_or(&self.root);
         self.root.strip_prefix(workers).unwrap_or(&self.root).to_string_lossy().into()
     }
+
+    /// The folder for a project's service. It lies outside the tree, which is restored while the
+    /// service runs.
+    pub fn service(&self) -> PathBuf {
+        self.root.with_extension("service")
+    }
 }
 
 /// What a command starts with.
@@ -67,6 +81,8 @@ pub(crate) struct Environment {
     /// Turns address randomisation off, so that an edit which reads out of bounds does the same
     /// each time.
     pub fixed_addresses: bool,
+    /// Hears what the command is refused.
+    pub watch: Option<Arc<Watch>>,
 }
 
 impl Environment {
@@ -91,107 +107,31 @@ pub(crate) struct Sandbox {
     pub confinement: Confinement,
     project: PathBuf,
     user_namespace: bool,
-    overlays: Vec<PathBuf>,
+    /// More are added as the unedited tests turn out to need them.
+    overlays: Mutex<Vec<Overlaid>>,
     writable: Vec<PathBuf>,
+    has_service: bool,
+    /// The user's, where there is no overlay for it.
+    home: Option<PathBuf>,
+    /// Likewise, if the project uses it.
+    gradle_home: Option<PathBuf>,
+    temp_folders: Arc<TempFolders>,
     landlock: Option<landlock::Abi>,
     filter: seccompiler::BpfProgram,
+    /// Empty where there can be no broker.
+    holding_filters: BTreeMap<Brokered, seccompiler::BpfProgram>,
     limits: Limits,
     stop: Stop,
 }
 
 impl Sandbox {
-    /// Finds the best confinement by trying each in `cell`. `project.dir` must be canonical.
-    pub fn probe(project: &Project, cell: &Cell) -> Result<Self> {
-        Self::probe_with(landlock::Abi::detect(), project, cell)
-    }
-
-    fn probe_with(landlock: Option<landlock::Abi>, project: &Project, cell: &Cell) -> Result<Self> {
-        let writable = project.writable.iter().map(|path| project.dir.join(path));
-        let writable = writable.map(|path| path.canonicalize().at(&path));
-        let writable = writable.collect::<Result<Vec<_>>>()?;
-        let is_root = rustix::process::geteuid().is_root();
-        // Root does without a user namespace if it can: inside one, it could not read the files
-        // of other users.
-        let attempts = [
-            (Confinement::Namespaces, false, is_root),
-            (Confinement::Namespaces, true, true),
-            (Confinement::Landlock, false, landlock.is_some()),
-            (Confinement::Off, false, project.confinement.is_some()),
-        ];
-        let mut refusal = String::from("the kernel has no Landlock");
-        for (confinement, user_namespace, possible) in attempts {
-            if !possible || project.confinement.is_some_and(|wanted| wanted != confinement) {
-                continue;
-            }
-            let landlock = landlock.filter(|_| confinement != Confinement::Off);
-            let sandbox = Self {
-                confinement,
-                project: project.dir.clone(),
-                user_namespace,
-                overlays: Vec::new(),
-                writable: writable.clone(),
-                landlock,
-                filter: seccomp::filter(confinement, landlock)?,
-                limits: project.limits,
-                stop: project.stop.clone(),
-            };
-            match sandbox.try_out(cell) {
-                Ok(()) => return sandbox.with_overlays(project, cell),
-                Err(error) => refusal = error.to_string(),
-            }
-        }
-        Err(Error::NoConfinement(refusal))
-    }
-
-    fn try_out(&self, cell: &Cell) -> Result<()> {
-        self.spawn(cell, "", &Environment::default(), &[]).map(drop)
-    }
-
-    /// Adds each overlay that the kernel accepts. Other folders stay read-only, or are copied.
-    fn with_overlays(mut self, project: &Project, cell: &Cell) -> Result<Self> {
-        if self.confinement != Confinement::Namespaces {
-            return Ok(self);
-        }
-        // These come first, while the project is not yet under another overlay.
-        for dir in bulky_folders(project) {
-            let mount_point = cell.copy.join(dir.file_name().unwrap_or_default());
-            std::fs::create_dir(&mount_point).at(&mount_point)?;
-            let _ = self.try_overlay(dir, cell);
-        }
-        let home = std::env::home_dir();
-        let caches = home.iter().flat_map(|home| HOME_CACHES.map(|cache| home.join(cache)));
-        let usual = ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from).into_iter().chain(caches);
-        let usual = usual.chain(std::env::var_os("GRADLE_USER_HOME").map(PathBuf::from));
-        let usual = usual.chain(crate::runner::cargo::outside_folders(&project.dir));
-        let mut wanted: Vec<PathBuf> = usual.filter_map(|dir| dir.canonicalize().ok()).collect();
-        wanted.extend(self.writable.iter().cloned());
-        wanted.sort();
-        for dir in wanted {
-            let covers = |outer: &PathBuf| dir.starts_with(outer);
-            if covers(&self.project) || self.overlays.iter().any(covers) {
-                continue;
-            }
-            let is_asked_for = self.writable.contains(&dir);
-            self.try_overlay(dir, cell)
-                .or_else(|error| if is_asked_for { Err(error) } else { Ok(()) })?;
-        }
-        Ok(self)
-    }
-
-    fn try_overlay(&mut self, dir: PathBuf, cell: &Cell) -> Result<()> {
-        self.overlays.push(dir);
-        self.try_out(cell).inspect_err(|_| drop(self.overlays.pop()))
+    fn overlays(&self) -> MutexGuard<'_, Vec<Overlaid>> {
+        self.overlays.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether commands see this folder through an overlay, so that it need not be copied.
     pub fn is_overlaid(&self, dir: &Path) -> bool {
-        self.overlays.iter().any(|overlaid| overlaid == dir)
-    }
-
-    /// Whether commands may open Unix sockets of their own.
-    pub fn allows_unix_sockets(&self) -> bool {
-        self.confinement == Confinement::Off
-            || self.landlock.is_some_and(landlock::Abi::guards_unix_sockets)
+        dir.starts_with(&self.project) && self.overlays().iter().any(|it| it.dir == dir)
     }
 
     /// The path at which commands see the copy in `cell`.
@@ -207,14 +147,37 @@ impl Sandbox {
         environment: &Environment,
         shared: &[&Path],
     ) -> Result<Process> {
+        let overlays = self.overlays().clone();
+        self.spawn_with(&overlays, cell, command, environment, shared)
+    }
+
+    fn spawn_with(
+        &self,
+        overlays: &[Overlaid],
+        cell: &Cell,
+        command: &str,
+        environment: &Environment,
+        shared: &[&Path],
+    ) -> Result<Process> {
         let isolated = self.confinement == Confinement::Namespaces;
-        let dir = self.project_dir(cell);
-        let outside = if isolated { &self.overlays } else { &self.writable };
-        let folders = [dir, &cell.temp].into_iter().chain(outside.iter().map(PathBuf::as_path));
-        let own = [(OsStr::new("PWD"), dir.as_os_str()), ("TMPDIR".as_ref(), cell.temp.as_ref())];
-        let inherited = environment.variables.iter().map(|(name, value)| (&**name, &**value));
-        let variables = inherited.filter(|(name, _)| own.iter().all(|(set, _)| set != name));
-        let variables = variables.chain(own).map(|(name, value)| [name, value].join("=".as_ref()));
+        let (dir, overlays) = (self.project_dir(cell), layout::expand(overlays, &self.project));
+        let overlaid = Vec::from_iter(overlays.iter().map(|it| it.dir.clone()));
+        let mut environment = environment.clone();
+        environment.set("PWD", dir);
+        let policy = self.furnish(cell, &overlays, shared, &mut environment)?;
+        let folders = policy.folders.iter().chain(&overlaid).map(PathBuf::as_path);
+        let in_place = Vec::from_iter(
+            policy.folders.iter().map(PathBuf::as_path).chain(shared.iter().copied()),
+        );
+        let brokered = match &environment.watch {
+            Some(watch) if watch.is_experiment => Some(Brokered::Everything),
+            watch if watch.is_some() || !isolated => Some(Brokered::Changes),
+            _ => policy.guards_sockets.then_some(Brokered::Sockets),
+        };
+        let holding_filter = brokered.and_then(|calls| self.holding_filters.get(&calls));
+        let temp_folders = holding_filter.map_or(&[][..], |_| &self.temp_folders.roots);
+        let variables = environment.variables.iter();
+        let variables = variables.map(|(name, value)| [&**name, value].join("=".as_ref()));
         let plan = supervisor::Plan {
             command: c_string(command)?,
             environment: variables.map(c_string).collect::<Result<_>>()?,
@@ -222,39 +185,84 @@ impl Sandbox {
             fixed_addresses: environment.fixed_addresses,
             user_namespace: self.user_namespace,
             mounts: isolated
-                .then(|| Mounts::new(&self.project, cell, &self.overlays, shared))
+                .then(|| Mounts::new(&self.project, cell, &overlays, &in_place))
                 .transpose()?,
             rules: self
                 .landlock
-                .map(|abi| landlock::Rules::new(abi, folders, shared, isolated))
+                .map(|abi| {
+                    landlock::Rules::new(abi, folders.chain([dir]), shared, temp_folders, isolated)
+                })
                 .transpose()?,
             filter: &self.filter,
+            holding_filter: holding_filter.map_or(&[], Vec::as_slice),
             file_size: self.limits.file_size,
             // The watchdog enforces the real limit. This one holds a fork bomb until it looks.
             tasks: usage::tasks_on_machine() + 4 * self.limits.tasks as u64,
         };
-        Process::start(&plan, self.limits, self.stop.clone())
+        Process::start(&plan, policy, overlaid, self.limits, self.stop.clone())
     }
 
-    /// What a running `process` has written to the overlays so far.
-    pub fn overlay_state(&self, process: &Process) -> OverlayState {
-        OverlayState::read(process.id(), &self.overlays)
+    /// Makes the folders that a command may write, and names them in its `environment`.
+    fn furnish(
+        &self,
+        cell: &Cell,
+        overlays: &[Overlaid],
+        shared: &[&Path],
+        environment: &mut Environment,
+    ) -> Result<Policy> {
+        let is_isolated = self.confinement == Confinement::Namespaces;
+        let mut folders = vec![cell.temp.clone()];
+        environment.set("TMPDIR", &cell.temp);
+        if self.has_service {
+            let dir = folders.push_mut(cell.service());
+            std::fs::create_dir_all(&dir).at(dir)?;
+            environment.set(SERVICE_VARIABLE, dir);
+        }
+        if let Some(real) = &self.gradle_home {
+            let dir = folders.push_mut(cell.root.with_extension("gradle"));
+            home::lay_gradle_home(real, dir).at(real)?;
+            environment.set("GRADLE_USER_HOME", dir);
+        }
+        let home = self.home.clone().map(|real| Home { real, private: cell.temp.join(".home") });
+        if let Some(home) = &home {
+            home.lay().at(&home.private)?;
+            // cargo would build every dependency again if their paths changed.
+            for (name, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
+                environment.variables.entry(name.into()).or_insert(home.real.join(folder).into());
+            }
+            environment.set("HOME", &home.private);
+        }
+        if self.confinement == Confinement::Landlock {
+            folders.extend(self.writable.iter().chain([&cell.copy]).cloned());
+            point_java_at(&cell.temp, home.as_ref(), environment);
+        }
+        let devices = mounts::DEVICES.iter().map(Path::new);
+        Ok(Policy {
+            is_isolated,
+            // Landlock would allow the sockets that are mounted inside a split folder.
+            guards_sockets: !is_isolated
+                || !self.landlock.is_some_and(landlock::Abi::guards_unix_sockets)
+                || overlays.iter().any(|it| it.is_split),
+            folders,
+            files: shared.iter().copied().chain(devices).map(PathBuf::from).collect(),
+            temp: cell.temp.clone(),
+            temp_folders: Arc::clone(&self.temp_folders),
+            home,
+            watch: environment.watch.clone(),
+        })
     }
 }
 
-/// Folders at the top of a project that can be far larger than the rest, and in which nothing has
-/// to last from one command to the next. A build may install into an environment.
-fn bulky_folders(project: &Project) -> Vec<PathBuf> {
-    let is_environment =
-        |dir: &Path| dir.ends_with("node_modules") || dir.join("pyvenv.cfg").exists();
-    let entries = std::fs::read_dir(&project.dir).into_iter().flatten().flatten();
-    let folders = entries
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .map(|entry| entry.path());
-    folders
-        .filter(|dir| dir.ends_with(".git") || project.build.is_none() && is_environment(dir))
-        .take(mounts::MOST_INNER_OVERLAYS)
-        .collect()
+/// Java heeds neither `TMPDIR` nor `HOME`. The user's own options come later, and so win.
+fn point_java_at(temp: &Path, home: Option<&Home>, environment: &mut Environment) {
+    const OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+    let home = home.filter(|home| home.is_the_accounts()).map(|home| ("user.home", &*home.private));
+    let mut options = OsString::new();
+    for (property, path) in home.into_iter().chain([("java.io.tmpdir", temp)]) {
+        options.extend([format!("\"-D{property}=").as_ref(), path.as_os_str(), "\" ".as_ref()]);
+    }
+    options.push(environment.get(OPTIONS).unwrap_or_default());
+    environment.set(OPTIONS, options);
 }
 
 fn c_string(text: impl AsRef<OsStr>) -> Result<CString> {

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustix::fs::{self, CWD, Mode, OFlags};
 use rustix::io::Errno;
@@ -13,9 +13,10 @@ use rustix::mount::{
     mount_change, move_mount, open_tree,
 };
 
+use super::layout::{Entry, Overlaid};
 use super::supervisor::{Fault, LAYERS, Step, checked};
 use super::{Cell, c_string};
-use crate::error::{Context, Result};
+use crate::error::Result;
 
 /// The only devices that stay usable. A read-only mount does not stop writes to a disk's device.
 pub(super) const DEVICES: [&str; 5] =
@@ -33,6 +34,9 @@ pub(super) struct Mounts {
 struct Overlay {
     dir: CString,
     is_in_project: bool,
+    is_optional: bool,
+    /// For a split folder, the name of its stand-in and the entries to put there.
+    stand_in: Option<(CString, Vec<(CString, Entry)>)>,
     mode: Mode,
     upper: CString,
     work: CString,
@@ -48,11 +52,11 @@ impl Mounts {
     pub fn new(
         project: &Path,
         cell: &Cell,
-        overlays: &[PathBuf],
+        overlays: &[Overlaid],
         shared: &[&Path],
     ) -> Result<Self> {
         let devices = DEVICES.iter().map(Path::new).filter(|device| device.exists());
-        let in_place = shared.iter().copied().chain([&*cell.temp]).chain(devices);
+        let in_place = shared.iter().copied().chain(devices);
         let binds = [(&*cell.copy, project)].into_iter().chain(in_place.map(|path| (path, path)));
         let overlays =
             overlays.iter().enumerate().map(|(index, dir)| Overlay::new(index, dir, project));
@@ -98,10 +102,7 @@ impl Mounts {
         checked(unsafe { libc::dup3(layers.as_raw_fd(), LAYERS, libc::O_CLOEXEC) })?;
         rustix::process::fchdir(&layers)?;
         for overlay in &self.overlays {
-            fs::mkdir(&*overlay.work, Mode::RWXU)?;
-            fs::mkdir(&*overlay.upper, Mode::RWXU)?;
-            fs::chmod(&*overlay.upper, overlay.mode)?;
-            mount(c"overlay", &*overlay.dir, c"overlay", flags, &*overlay.options)?;
+            overlay.mount(flags).or_else(|errno| overlay.is_optional.then_some(()).ok_or(errno))?;
             if overlay.is_in_project {
                 detached.add(&overlay.dir, &overlay.dir)?; // the copy is about to cover it
             }
@@ -124,11 +125,15 @@ impl<'a> Detached<'a> {
 }
 
 impl Overlay {
-    fn new(index: usize, dir: &Path, project: &Path) -> Result<Self> {
+    fn new(index: usize, overlaid: &Overlaid, project: &Path) -> Result<Self> {
+        let (dir, stand_in) = (&overlaid.dir, format!("lower{index}"));
+        let lower = if overlaid.is_split { Path::new(&stand_in) } else { dir };
+        let entries = overlaid.entries().into_iter().map(|(name, it)| Ok((c_string(name)?, it)));
+        let entries = entries.collect::<Result<_>>()?;
         let (upper, work) = (upper_name(index), format!("work{index}"));
         let mut options =
             format!("userxattr,upperdir={upper},workdir={work},lowerdir=").into_bytes();
-        for &byte in dir.as_os_str().as_bytes() {
+        for &byte in lower.as_os_str().as_bytes() {
             if b"\\,:".contains(&byte) {
                 options.push(b'\\');
             }
@@ -137,11 +142,64 @@ impl Overlay {
         Ok(Self {
             dir: c_string(dir)?,
             is_in_project: dir.starts_with(project),
-            mode: Mode::from_raw_mode(dir.metadata().at(dir)?.permissions().mode()),
+            is_optional: overlaid.is_optional,
+            stand_in: overlaid.is_split.then_some((c_string(&stand_in)?, entries)),
+            mode: dir.metadata().map_or(Mode::RWXU, |it| it.permissions().mode().into()),
             upper: c_string(upper)?,
             work: c_string(work)?,
             options: c_string(std::ffi::OsStr::from_bytes(&options))?,
         })
+    }
+
+    /// The working folder is the one that holds the layers.
+    fn mount(&self, flags: MountFlags) -> std::result::Result<(), Errno> {
+        fs::mkdir(&*self.work, Mode::RWXU)?;
+        fs::mkdir(&*self.upper, Mode::RWXU)?;
+        fs::chmod(&*self.upper, self.mode)?;
+        let cover = || mount(c"overlay", &*self.dir, c"overlay", flags, &*self.options);
+        let Some((stand_in, entries)) = &self.stand_in else { return cover() };
+        let open = |dir| fs::open(dir, OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
+        fs::mkdir(&**stand_in, Mode::RWXU)?;
+        let (real, lower) = (open(&*self.dir)?, open(&**stand_in)?);
+        for (name, entry) in entries {
+            stand_in_for(name, entry, &real, &lower)?;
+        }
+        cover()?;
+        let covered = open(&*self.dir)?;
+        let whole = OpenTreeFlags::OPEN_TREE_CLONE
+            | OpenTreeFlags::OPEN_TREE_CLOEXEC
+            | OpenTreeFlags::AT_RECURSIVE;
+        for (name, _) in entries.iter().filter(|(_, it)| matches!(it, Entry::Folder | Entry::File))
+        {
+            // It may have been removed since it was listed.
+            let _ = open_tree(&real, &**name, whole).and_then(|tree| {
+                move_mount(tree, c"", &covered, &**name, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Makes in `lower` a copy of an entry of `real`, or a place to mount it on.
+fn stand_in_for(
+    name: &CStr,
+    entry: &Entry,
+    real: &OwnedFd,
+    lower: &OwnedFd,
+) -> std::result::Result<(), Errno> {
+    let create =
+        || fs::openat(lower, name, OFlags::CREATE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::RUSR);
+    match entry {
+        Entry::Folder => fs::mkdirat(lower, name, Mode::RWXU),
+        Entry::File => create().map(drop),
+        Entry::Link(target) => fs::symlinkat(&**target, lower, name),
+        Entry::Copy(mode) => {
+            let reading = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+            let Ok(from) = fs::openat(real, name, reading, Mode::empty()) else { return Ok(()) };
+            let to = create()?;
+            while fs::sendfile(&to, &from, None, 1 << 20).is_ok_and(|count| count > 0) {}
+            fs::fchmod(to, Mode::from_raw_mode(*mode))
+        }
     }
 }
 

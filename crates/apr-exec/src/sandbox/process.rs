@@ -1,23 +1,25 @@
 //! A confined command, seen from outside: its output, its limits and its end.
 
-use std::io::Read;
+use std::io::{IoSliceMut, Read};
+use std::mem::MaybeUninit;
 use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, retry_on_intr};
+use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use rustix::pipe::{PipeFlags, pipe_with};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
-use super::{supervisor, usage};
+use super::broker::{Broker, Policy};
+use super::{OverlayState, supervisor, usage};
 use crate::error::{Context, Result};
 use crate::{Limits, Stop};
 
 /// How often the stop flag, memory and tasks are looked at.
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
-/// A scheduler ends a job's processes one by one. If a command has died of such a signal, ours has this
-/// long to arrive, so that the death is not stored as a verdict.
-const DOOM_DELAY: Duration = Duration::from_millis(250);
 
 /// When to give up on a command.
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +59,11 @@ impl Ending {
     /// Whether it was killed, by us or by a signal.
     pub fn is_abrupt(self) -> bool {
         matches!(self, Self::CutShort | Self::Exited(129..=159))
+    }
+
+    /// Whether it died of a signal that a scheduler, a user or the kernel's want of memory sends.
+    pub fn may_be_from_outside(self) -> bool {
+        [libc::SIGKILL, libc::SIGTERM].map(|signal| Self::Exited(128 + signal)).contains(&self)
     }
 }
 
@@ -106,6 +113,9 @@ pub(crate) struct Process {
     /// `None` once the supervisor is reaped.
     lifeline: Option<OwnedFd>,
     pipe: OwnedFd,
+    /// It answers only while the command is waited for.
+    broker: Option<Broker>,
+    overlays: Vec<PathBuf>,
     output: Vec<u8>,
     started: Instant,
     printed: Instant,
@@ -115,19 +125,28 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    pub(super) fn start(plan: &supervisor::Plan, limits: Limits, stop: Stop) -> Result<Self> {
+    pub(super) fn start(
+        plan: &supervisor::Plan,
+        policy: Policy,
+        overlays: Vec<PathBuf>,
+        limits: Limits,
+        stop: Stop,
+    ) -> Result<Self> {
         let new_pipe = || pipe_with(PipeFlags::CLOEXEC).during("open a pipe");
         let (pipe, their_pipe) = new_pipe()?;
         let (their_lifeline, lifeline) = new_pipe()?;
-        let (faults, their_faults) = new_pipe()?;
+        let (faults, their_faults) = UnixStream::pair().during("open a socket")?;
+        let their_faults = OwnedFd::from(their_faults);
         let supervisor = supervisor::fork(plan, [&their_pipe, &their_lifeline, &their_faults])
             .during("start a confined process")?;
         drop((their_pipe, their_lifeline, their_faults));
         let started = Instant::now();
-        let process = Self {
+        let mut process = Self {
             supervisor,
             lifeline: Some(lifeline),
             pipe,
+            broker: None,
+            overlays,
             output: Vec::new(),
             started,
             printed: started,
@@ -135,8 +154,8 @@ impl Process {
             limits,
             stop,
         };
-        let mut fault = Vec::new();
-        std::fs::File::from(faults).read_to_end(&mut fault).during("hear from the supervisor")?;
+        let (listener, fault) = hear_start(faults).during("hear from the supervisor")?;
+        process.broker = listener.map(|listener| Broker::new(listener, process.id(), policy));
         match fault.split_first_chunk() {
             None => Ok(process),
             Some((errno, step)) => Err(Errno::from_raw_os_error(i32::from_ne_bytes(*errno)))
@@ -146,6 +165,18 @@ impl Process {
 
     pub(super) fn id(&self) -> i32 {
         self.supervisor.as_raw_pid()
+    }
+
+    /// What it has written outside its copy so far, which [`undo_writes`](Self::undo_writes) spares.
+    pub fn keep_writes(&mut self) -> OverlayState {
+        self.broker.iter_mut().for_each(|broker| broker.claims.keep());
+        OverlayState::read(self.id(), &self.overlays)
+    }
+
+    /// Removes what it has added outside its copy since. Returns false if that does not undo all.
+    pub fn undo_writes(&mut self, kept: &OverlayState) -> bool {
+        self.broker.iter_mut().for_each(|broker| broker.claims.release());
+        kept.restore()
     }
 
     /// Starts the clock and the count of output again, for the next job of a long-lived process.
@@ -174,13 +205,27 @@ impl Process {
             self.stop.check()?;
             let mut fds = vec![PollFd::new(&self.pipe, PollFlags::IN)];
             fds.extend(awaited.map(|(fd, flags)| PollFd::from_borrowed_fd(fd, flags)));
+            let call_index = fds.len();
+            fds.extend(self.broker.iter().map(|it| PollFd::new(&it.listener, PollFlags::IN)));
             let interval = Timespec { tv_sec: 0, tv_nsec: WATCH_INTERVAL.as_nanos() as _ };
             retry_on_intr(|| poll(&mut fds, Some(&interval))).during("wait for a command")?;
-            let is_ready =
-                |index| fds.get(index).is_some_and(|fd: &PollFd| !fd.revents().is_empty());
-            let (has_output, ready) = (is_ready(0), is_ready(1));
+            let events = |index: usize| fds.get(index).map_or(PollFlags::empty(), PollFd::revents);
+            let has_output = !events(0).is_empty();
+            let ready = awaited.is_some() && !events(1).is_empty();
+            let has_call = events(call_index).contains(PollFlags::IN);
+            // A listener whose processes have all ended would wake every poll.
+            let is_deserted = events(call_index).contains(PollFlags::HUP);
+            if is_deserted && !has_output && !ready {
+                fds.truncate(call_index);
+                retry_on_intr(|| poll(&mut fds, Some(&interval))).during("wait for a command")?;
+            }
+            let known = self.output.len();
             let is_open = !has_output || self.collect_output()?;
-            if ready || has_output && is_enough(&self.output) {
+            if has_call {
+                let printed = self.job_output()?.len();
+                self.broker.iter_mut().for_each(|broker| broker.serve(printed));
+            }
+            if ready || self.output.len() > known && is_enough(&self.output) {
                 return Ok(Wake::Ready);
             }
             if !is_open {
@@ -237,19 +282,24 @@ impl Process {
         Ok(&self.output)
     }
 
-    /// The ids of the command's processes.
-    pub fn members(&self) -> Vec<i32> {
-        usage::descendants(self.id()).map(|(pid, _)| pid).collect()
+    /// The ids of the command's processes, but for those under the `daemons`.
+    pub fn members(&self, daemons: &[i32]) -> Vec<i32> {
+        let under = |pid: &i32| usage::descendants(*pid).map(|(pid, _)| pid);
+        let all = Vec::from_iter(under(&self.id()));
+        let spared = Vec::from_iter(daemons.iter().flat_map(under));
+        all.into_iter().filter(|pid| !spared.contains(pid)).collect()
+    }
+
+    /// The ids of the processes that the command has left in the background, and that have lost their
+    /// parents.
+    pub fn daemons(&self) -> Vec<i32> {
+        usage::children(self.id()).0.into_iter().skip(1).collect()
     }
 
     /// Ends the command after a [`wait`](Self::wait) that returned `wake`.
     pub fn conclude(mut self, wake: Wake) -> Result<Finished> {
         let status = self.reap().during("supervise a command")?;
         let ending = if wake == Wake::Ended { Ending::Exited(status) } else { Ending::CutShort };
-        if [libc::SIGKILL, libc::SIGTERM].map(|it| Ending::Exited(128 + it)).contains(&ending) {
-            std::thread::sleep(DOOM_DELAY);
-            self.stop.check()?;
-        }
         let output = std::mem::take(&mut self.output);
         Ok(Finished { ending, output, busy: self.printed - self.started })
     }
@@ -260,6 +310,22 @@ impl Process {
         let status = reaped.and_then(|(_, status)| status.exit_status());
         status.ok_or_else(|| std::io::Error::other("the supervisor was killed"))
     }
+}
+
+/// The broker's descriptor, if the command has started with one, and any fault.
+fn hear_start(mut socket: UnixStream) -> std::io::Result<(Option<OwnedFd>, Vec<u8>)> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let (mut control, mut first) = (RecvAncillaryBuffer::new(&mut space), [0]);
+    let heard = retry_on_intr(|| {
+        recvmsg(&socket, &mut [IoSliceMut::new(&mut first)], &mut control, RecvFlags::CMSG_CLOEXEC)
+    })?;
+    let listener = control.drain().find_map(|message| match message {
+        RecvAncillaryMessage::ScmRights(mut passed) => passed.next(),
+        _ => None,
+    });
+    let mut fault = if listener.is_some() { Vec::new() } else { first[..heard.bytes].to_vec() };
+    socket.read_to_end(&mut fault)?;
+    Ok((listener, fault))
 }
 
 impl Drop for Process {

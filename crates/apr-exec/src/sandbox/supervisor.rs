@@ -3,21 +3,25 @@
 //! It runs in a fork of a process with threads, so it must not allocate, lock or unwind. All that
 //! it needs is prepared beforehand in a [`Plan`].
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::io::IoSlice;
 use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::ptr;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Mode, OFlags, open};
 use rustix::io::Errno;
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use rustix::process::{self as proc, Pid, Resource, Rlimit, Signal, WaitOptions};
 
 use super::{landlock::Rules, mounts::Mounts, seccomp};
 
 /// Reads as closed once the parent drops its end or dies.
 const LIFELINE: RawFd = 3;
-/// Carries a [`Fault`] to the parent, and is closed once the command has started.
+/// Carries a [`Fault`] or the broker's descriptor to the parent, and is closed once the command has
+/// started.
 const FAULTS: RawFd = 4;
 /// Holds the overlays' upper layers open, for the parent to look at.
 pub(super) const LAYERS: RawFd = 5;
@@ -36,6 +40,8 @@ pub(super) struct Plan<'a> {
     pub mounts: Option<Mounts>,
     pub rules: Option<Rules>,
     pub filter: &'a [seccompiler::sock_filter],
+    /// Holds calls for the broker, unless it is empty.
+    pub holding_filter: &'a [seccompiler::sock_filter],
     pub file_size: u64,
     pub tasks: u64,
 }
@@ -112,19 +118,31 @@ fn supervise(
     proc::chdir(&*plan.dir).step("enter the project")?;
     let signals = child_signals().step("watch for exits")?;
 
+    type Argument<'a> = (&'a Plan<'a>, &'a [*const c_char], &'a Cell<Option<RawFd>>);
     extern "C" fn enter(argument: *mut c_void) -> c_int {
         // SAFETY: `argument` is the tuple below, and its owner is suspended until we exec or exit.
-        let (plan, environment) = unsafe { *argument.cast::<(&Plan, &[*const c_char])>() };
-        let Err(fault) = exec(plan, environment);
+        let (plan, environment, listener) = unsafe { *argument.cast::<Argument>() };
+        let Err(fault) = exec(plan, environment, listener);
+        listener.set(None);
         exit(report(fault))
     }
-    let mut argument = (plan, environment);
-    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    let listener = Cell::new(None);
+    let mut argument: Argument = (plan, environment, &listener);
+    // Descriptors are shared until `exec`, so that the listener that it opens is ours.
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::CLONE_FILES | libc::SIGCHLD;
     let top = stack.as_mut_ptr_range().end.cast();
     // SAFETY: the child runs on a stack of its own, and CLONE_VFORK suspends this process for as
     // long as the two share memory.
     let command = checked(unsafe { libc::clone(enter, top, flags, (&raw mut argument).cast()) });
     let command = command.step("start the command")?;
+    if let Some(listener) = listener.get() {
+        // SAFETY: the child opened it in our table, and nothing else owns it.
+        let listener = unsafe { OwnedFd::from_raw_fd(listener) };
+        // Without a listener the calls fail, so the command is no less confined.
+        if let Err(fault) = hand_over(&listener).step("start the broker") {
+            report(fault);
+        }
+    }
     // SAFETY: the descriptor is ours, and nothing uses it after this.
     unsafe { libc::close(FAULTS) };
 
@@ -133,6 +151,13 @@ fn supervise(
         kill_descendants(); // in a PID namespace the kernel does this when we exit
     }
     Ok(status)
+}
+
+fn hand_over(listener: &OwnedFd) -> Result<usize, Errno> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let (mut control, passed) = (SendAncillaryBuffer::new(&mut space), [listener.as_fd()]);
+    control.push(SendAncillaryMessage::ScmRights(&passed));
+    sendmsg(fixed(FAULTS), &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL)
 }
 
 /// Puts the pipes at fixed numbers and closes all else: a stray copy of another supervisor's
@@ -154,7 +179,11 @@ fn take_descriptors([output, lifeline, faults]: [RawFd; 3]) -> Result<(), Fault>
     Ok(())
 }
 
-fn exec(plan: &Plan, environment: &[*const c_char]) -> Result<std::convert::Infallible, Fault> {
+fn exec(
+    plan: &Plan,
+    environment: &[*const c_char],
+    listener: &Cell<Option<RawFd>>,
+) -> Result<std::convert::Infallible, Fault> {
     // A group of its own, so that `kill(0, ..)` in a test misses the supervisor.
     proc::setpgid(None, None).step("start a process group")?;
     // A core limit of 1, unlike 0, also stops dumps that are piped to a crash reporter.
@@ -175,6 +204,9 @@ fn exec(plan: &Plan, environment: &[*const c_char]) -> Result<std::convert::Infa
             rules.enforce().step("apply the Landlock rules")?;
         }
         seccomp::enforce(plan.filter).step("apply the seccomp filter")?;
+    }
+    if !plan.holding_filter.is_empty() {
+        listener.set(Some(seccomp::listen(plan.holding_filter).step("listen to system calls")?));
     }
     let arguments = [c"sh".as_ptr(), c"-c".as_ptr(), plan.command.as_ptr(), ptr::null()];
     // SAFETY: restoring default dispositions has no precondition, an all-zero set is the empty

@@ -21,15 +21,23 @@ pub(super) fn exceeds(supervisor: i32, limits: &Limits) -> bool {
 pub(super) fn descendants(supervisor: i32) -> impl Iterator<Item = (i32, usize)> {
     let mut pending = vec![supervisor];
     let visit = move || {
-        let (pid, mut threads) = (pending.pop()?, 0);
-        for task in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
-            threads += 1;
-            let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();
-            pending.extend(children.split_whitespace().filter_map(|id| id.parse::<i32>().ok()));
-        }
+        let pid = pending.pop()?;
+        let (children, threads) = children(pid);
+        pending.extend(children);
         Some((pid, threads.max(1)))
     };
     std::iter::from_fn(visit).skip(1)
+}
+
+/// Those of each thread, oldest first, and how many threads there are.
+pub(super) fn children(pid: i32) -> (Vec<i32>, usize) {
+    let (mut ids, mut threads) = (Vec::new(), 0);
+    for task in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
+        threads += 1;
+        let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();
+        ids.extend(children.split_whitespace().filter_map(|id| id.parse::<i32>().ok()));
+    }
+    (ids, threads)
 }
 
 fn private_bytes(pid: i32) -> Option<u64> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -18,6 +19,10 @@ use crate::{Error, Shard};
 const APPLICATION_ID: u32 = 0x4150_5278;
 /// How long to wait for another process's merge.
 const PATIENCE: Duration = Duration::from_secs(120);
+/// Where there are no locks, SQLite makes a folder with this extension in the place of one.
+const LOCK_FOLDER: &str = "sqlite.lock";
+/// No transaction takes this long, so an older folder was left by a run that was killed.
+const ABANDONED: Duration = Duration::from_secs(600);
 const MOST_MISSING: usize = 1000;
 
 const SCHEMA: &str = "
@@ -83,8 +88,8 @@ impl Store {
     }
 
     /// The files that a store of this name may have, beside its journals.
-    pub fn files(folder: &Path, name: &str) -> [PathBuf; 3] {
-        ["sqlite", "sqlite-journal", "lock"]
+    pub fn files(folder: &Path, name: &str) -> [PathBuf; 4] {
+        ["sqlite", "sqlite-journal", LOCK_FOLDER, "lock"]
             .map(|extension| folder.join(format!("{name}.{extension}")))
     }
 
@@ -94,9 +99,15 @@ impl Store {
 
     fn connect(folder: &Path, name: &str, flags: OpenFlags) -> Result<Self> {
         let path = Self::path(folder, name);
+        let locking = if has_locks(folder) { "unix" } else { "unix-dotfile" };
+        let lock = path.with_extension(LOCK_FOLDER);
+        let age = lock.metadata().and_then(|found| found.modified()).map(|made| made.elapsed());
+        if matches!(age, Ok(Ok(age)) if age > ABANDONED) {
+            let _ = fs::remove_dir(&lock); // another process may have done so
+        }
         // A relative path that starts with `file:` would be read as a URI.
-        let connection =
-            Connection::open_with_flags(std::path::absolute(&path).at(&path)?, flags).of(&path)?;
+        let absolute = std::path::absolute(&path).at(&path)?;
+        let connection = Connection::open_with_flags_and_vfs(absolute, flags, locking).of(&path)?;
         connection.busy_timeout(PATIENCE).of(&path)?;
         let journals = folder.join(JOURNALS);
         Ok(Self { path, journals, name: name.into(), connection, _claim: None })
@@ -270,6 +281,17 @@ impl Store {
     }
 }
 
+/// Some cluster file systems have none. It tries a file of its own, because closing the store's would
+/// drop the locks that this process holds on that.
+fn has_locks(folder: &Path) -> bool {
+    let Ok(file) = tempfile::tempfile_in(folder) else { return true };
+    // SAFETY: all zeros is a valid request, for a shared lock on the whole file, and is only read.
+    unsafe {
+        let request: libc::flock = std::mem::zeroed();
+        libc::fcntl(file.as_raw_fd(), libc::F_SETLK, &raw const request) == 0
+    }
+}
+
 fn begin(connection: &mut Connection) -> rusqlite::Result<rusqlite::Transaction<'_>> {
     connection.transaction_with_behavior(TransactionBehavior::Immediate)
 }
@@ -313,7 +335,10 @@ impl<T> OfStore<T> for rusqlite::Result<T> {
     fn of(self, path: &Path) -> Result<T> {
         self.map_err(|error| match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => Error::DiskFull(path.to_owned()),
-            Some(ErrorCode::DatabaseBusy) => Error::InUse(path.to_owned()),
+            Some(ErrorCode::DatabaseBusy) => {
+                let lock = path.with_extension(LOCK_FOLDER);
+                Error::InUse(if lock.exists() { lock } else { path.to_owned() })
+            }
             None
             | Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt | ErrorCode::Unknown) => {
                 damaged(path, error)

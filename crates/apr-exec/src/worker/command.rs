@@ -18,6 +18,8 @@ const IN_ORDER: [i32; 4] = [0, 4, 5, 101];
 #[derive(Debug)]
 pub(crate) struct Command {
     pub finished: Finished,
+    /// Whether it was watched, and the sandbox refused it something.
+    pub was_refused: bool,
     records: Vec<u8>,
     reports: Vec<String>,
 }
@@ -61,12 +63,13 @@ impl Worker {
         let file =
             options.read(true).write(true).create(true).truncate(true).open(&path).at(&path)?;
         environment.set(pytest::MODE_VARIABLE, self.report_order());
+        self.end_services();
         let shared = &*self.shared;
+        let command = shared.after_service(&self.cell, &shared.test_command)?;
         let files = [&*self.board.path, &path];
-        let process =
-            shared.sandbox.spawn(&self.cell, &shared.test_command, &environment, &files)?;
+        let process = shared.sandbox.spawn(&self.cell, &command, &environment, &files)?;
         let finished = process.finish_unless(bounds, is_enough)?;
-        shared.check_room()?;
+        self.check_ending(&finished)?;
 
         let (mut records, mut room) = (Vec::new(), self.limits().output as u64);
         file.take(room).read_to_end(&mut records).at(&path)?;
@@ -78,7 +81,7 @@ impl Worker {
             room -= bytes.len() as u64;
             reports.push(String::from_utf8_lossy(&bytes).into_owned());
         }
-        Ok(Command { finished, records, reports })
+        Ok(Command { finished, was_refused: false, records, reports })
     }
 
     pub(super) fn report_order(&self) -> OsString {

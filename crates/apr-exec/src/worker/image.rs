@@ -46,13 +46,16 @@ impl Worker {
         self.board.resize(board_len)?;
         self.board.write(Part::Whole, &mut ())?; // a build may run what it has built
         let started = Instant::now();
-        let failed = self.build(Duration::MAX, &self.shared.drafting_environment())?;
+        let failed = self.unless_disturbed(|worker| {
+            worker.build(Duration::MAX, &worker.shared.drafting_environment())
+        })?;
         let mut tree = self.tree.checkpoint(Keep::All)?;
         let loaded = match failed {
             Some(failed) => Loaded { works: false, output: failed.output },
             None => {
                 self.image = Some(tree);
-                let loaded = self.start_tests(baseline, monitor)?;
+                let loaded =
+                    self.unless_disturbed(|worker| worker.start_tests(baseline, monitor))?;
                 self.compiling = self.compiling.max(started.elapsed());
                 tree = self.image()?;
                 loaded

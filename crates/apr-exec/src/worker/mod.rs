@@ -4,18 +4,24 @@ mod command;
 mod image;
 mod scout;
 mod serve;
+mod watched;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 pub(crate) use command::Command;
 pub use image::Loaded;
 pub(crate) use scout::Scout;
+pub(crate) use watched::Solo;
 
 use crate::board::Board;
 use crate::error::Result;
 use crate::missing::not_installed;
+use crate::refusal::Watch;
 use crate::sandbox::{Bounds, Cell, Ending, Environment, Finished};
 use crate::server::Server;
 use crate::suite::{Observation, Run};
@@ -41,6 +47,10 @@ pub struct Worker {
     tests_compile: Option<bool>,
     /// The longest that building has taken, in the build command or the test command.
     compiling: Duration,
+    /// Hears what new servers are refused.
+    watch: Option<Arc<Watch>>,
+    /// Whether something other than the candidate may have decided the run that is under way.
+    is_disturbed: AtomicBool,
     board: Board,
     cell: Cell,
     dir: PathBuf,
@@ -88,6 +98,8 @@ impl Worker {
             draft: None,
             tests_compile: None,
             compiling: Duration::ZERO,
+            watch: None,
+            is_disturbed: AtomicBool::new(false),
             board: Board::create(dir.join("board"))?,
             cell,
             dir,
@@ -151,15 +163,54 @@ impl Worker {
         if let Some(built) = &self.built {
             return Ok(built.clone());
         }
-        self.tree.restore(&self.shared.snapshot, &[])?;
         let started = Instant::now();
-        if let Some(failed) = self.build(Duration::MAX, &self.shared.environment)? {
+        let failed = self.unless_disturbed(|worker| {
+            worker.tree.restore(&worker.shared.snapshot, &[])?;
+            worker.build(Duration::MAX, &worker.shared.environment)
+        })?;
+        if let Some(failed) = failed {
             return Err(
                 not_installed(&failed).unwrap_or(Error::BuildFails { output: failed.tail() })
             );
         }
         self.compiling = started.elapsed();
-        Ok(self.built.insert(self.tree.checkpoint(Keep::All)?).clone())
+        let built = self.tree.checkpoint(Keep::All)?;
+        self.check_service()?;
+        Ok(self.built.insert(built).clone())
+    }
+
+    /// Starts the service once by itself, since later its output is not shown.
+    fn check_service(&self) -> Result<()> {
+        let Shared { project, sandbox, environment, .. } = &*self.shared;
+        let Some(command) = &project.service else { return Ok(()) };
+        let process = sandbox.spawn(&self.cell, command, environment, &[])?;
+        let finished =
+            process.finish(Bounds { total: self.limits().silence, ..self.patient_bounds() })?;
+        if finished.succeeded() {
+            return Ok(());
+        }
+        Err(not_installed(&finished).unwrap_or(Error::ServiceFails { output: finished.tail() }))
+    }
+
+    fn disturb(&self) {
+        self.is_disturbed.store(true, Ordering::Relaxed);
+    }
+
+    /// Keeps the faults of the machine from passing for what a command did.
+    fn check_ending(&self, finished: &Finished) -> Result<()> {
+        if finished.ending.may_be_from_outside() {
+            self.disturb();
+        }
+        self.shared.check_room()
+    }
+
+    /// Does `work` again if it may have been disturbed. What happens twice is the candidate's doing.
+    fn unless_disturbed<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
+        *self.is_disturbed.get_mut() = false;
+        let first = work(self)?;
+        let result = if *self.is_disturbed.get_mut() { work(self)? } else { first };
+        *self.is_disturbed.get_mut() = false;
+        Ok(result)
     }
 
     /// The unedited project stands in until an image is loaded.
@@ -174,7 +225,7 @@ impl Worker {
         let bounds = Bounds { total, silence: total, output: project.limits.output };
         let finished =
             sandbox.spawn(&self.cell, command, environment, &[&self.board.path])?.finish(bounds)?;
-        self.shared.check_room()?;
+        self.check_ending(&finished)?;
         Ok((!finished.succeeded()).then_some(finished))
     }
 
@@ -185,22 +236,16 @@ impl Worker {
         )
     }
 
-    /// Builds the unedited project if need be, and runs its tests with nothing to go by.
-    pub(crate) fn run_unedited(&mut self) -> Result<Command> {
-        let built = self.built()?;
-        self.tree.restore(&built, &[])?;
-        let command = self.test(self.patient_bounds(), self.shared.orderly_environment())?;
-        self.built = Some(self.tree.checkpoint(Keep::Compiled)?);
-        Ok(command)
-    }
-
     /// Builds `files` over the project as the user has it. Returns the result, or the failure.
     pub(crate) fn build_clean(
         &mut self,
         files: &[File],
     ) -> Result<std::result::Result<Checkpoint, Finished>> {
-        self.tree.restore(&self.shared.snapshot, files)?;
-        match self.build_candidate()? {
+        let failed = self.unless_disturbed(|worker| {
+            worker.tree.restore(&worker.shared.snapshot, files)?;
+            worker.build_candidate()
+        })?;
+        match failed {
             Some(failed) => Ok(Err(failed)),
             None => self.tree.checkpoint(Keep::All).map(Ok),
         }
@@ -208,11 +253,13 @@ impl Worker {
 
     /// Runs the whole suite on a clean build, as the user would.
     pub(crate) fn test_clean(&mut self, baseline: &Baseline, build: &Checkpoint) -> Result<Run> {
-        self.tree.restore(build, &[])?;
         let usual = baseline.command_bounds(self.compiling, 1).silence;
         let silence = usual.saturating_add(self.limits().silence);
-        let command = self
-            .test(Bounds { silence, ..self.patient_bounds() }, self.shared.environment.clone())?;
+        let bounds = Bounds { silence, ..self.patient_bounds() };
+        let command = self.unless_disturbed(|worker| {
+            worker.tree.restore(build, &[])?;
+            worker.test(bounds, worker.shared.environment.clone())
+        })?;
         Ok(baseline.interpret(&command, Start::Build))
     }
 
@@ -222,6 +269,16 @@ impl Worker {
         order: Order,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Run>> {
+        // A result that comes again in a second run gets the answer that it got in the first.
+        let answers = RefCell::new(HashMap::new());
+        let halt = |seen: &Observation| {
+            let result = (seen.test, std::mem::discriminant(&seen.outcome));
+            *answers.borrow_mut().entry(result).or_insert_with(|| (order.halt)(seen))
+        };
+        self.unless_disturbed(|worker| worker.execute_once(Order { halt: &halt, ..order }, monitor))
+    }
+
+    fn execute_once(&mut self, order: Order, monitor: &mut dyn Monitor) -> Result<Option<Run>> {
         let Order { baseline, candidate, .. } = order;
         let least = candidate.start.max(baseline.start.min(Start::Command));
         // Without a fork, nothing of the project has run before a candidate's first test.

@@ -17,6 +17,13 @@ impl Worker {
         if start == Start::Warm { &mut self.warm } else { &mut self.fresh }
     }
 
+    /// A worker has one folder for a service, so only one of its sandboxes can run that.
+    pub(super) fn end_services(&mut self) {
+        if self.shared.project.service.is_some() {
+            (self.warm, self.fresh) = (None, None);
+        }
+    }
+
     /// Starts a server on the unedited image, under `monitor`. Returns whether it got ready.
     pub(super) fn start_server(
         &mut self,
@@ -25,12 +32,13 @@ impl Worker {
         monitor: &mut dyn Monitor,
     ) -> Result<bool> {
         *self.server(start) = None;
+        self.end_services();
         let Some(rig) = &baseline.rig else { return Ok(false) };
         let image = self.image()?;
         self.tree.restore(&image, &[])?;
         self.board.write(Part::Startup, monitor)?;
-        let mut server =
-            Server::spawn(rig, &self.shared, &self.cell, &self.dir, &self.board.path, start)?;
+        let Self { shared, cell, dir, board, watch, .. } = &*self;
+        let mut server = Server::spawn(rig, shared, cell, dir, &board.path, start, watch.clone())?;
         if !server.await_ready(&self.shared, &baseline.suite, self.image_bounds(baseline))? {
             return Ok(false);
         }
@@ -56,6 +64,37 @@ impl Worker {
         order: Order,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Run>> {
+        let run = self.serve(order, monitor)?;
+        if let Some(run) = &run
+            && self.is_service_spoilt(order.baseline, run)?
+        {
+            *self.server(run.start) = None;
+            self.disturb();
+        }
+        Ok(run)
+    }
+
+    /// A service keeps its data from one candidate to the next. So if a test fails in a new way, the
+    /// unedited program has to show that the data is not to blame.
+    fn is_service_spoilt(&mut self, baseline: &Baseline, run: &Run) -> Result<bool> {
+        let is_new_failure = |seen: &Observation| {
+            let usual = &baseline.lore().0[seen.test.0].usual;
+            seen.failed() && (seen.outcome, &seen.detail) != (usual.outcome, &usual.detail)
+        };
+        let is_in_doubt = self.shared.project.service.is_some() && self.watch.is_none();
+        if !is_in_doubt || !run.tests.iter().any(is_new_failure) {
+            return Ok(false);
+        }
+        let plan = Vec::from_iter(run.tests.iter().map(|seen| seen.test));
+        // If the candidate has ended the server, what it met cannot be looked at.
+        if self.server(run.start).is_none() {
+            return Ok(false);
+        }
+        let unedited = self.serve(Order::unedited(baseline, run.start, &plan), &mut ())?;
+        Ok(unedited.is_none_or(|run| run.tests.iter().any(is_new_failure)))
+    }
+
+    fn serve(&mut self, order: Order, monitor: &mut dyn Monitor) -> Result<Option<Run>> {
         let Order { baseline, candidate, plan, halt, .. } = order;
         let start = candidate.start;
         if start == Start::Fresh && !self.is_fresh_faithful(baseline)? {
@@ -87,6 +126,10 @@ impl Worker {
                 }
             }
             self.shared.check_room()?;
+            // A fork's death does not say by which signal.
+            if std::mem::take(&mut server.was_killed) || ended == Err(Mishap::Died) {
+                self.disturb();
+            }
             if server.end(ended.err())? {
                 *self.server(start) = Some(server);
             }

@@ -52,10 +52,7 @@ impl Ground {
         let mut project = settings.project.clone();
         project.left_out.extend(crate::out::own_paths(settings));
         let workspace = Workspace::open(project)?;
-        tell(Event::Confined {
-            confinement: workspace.confinement(),
-            allows_unix_sockets: workspace.allows_unix_sockets(),
-        });
+        tell(Event::Confined { confinement: workspace.confinement() });
         let mut workers =
             (0..settings.jobs.get()).map(|_| workspace.worker()).collect::<Result<Vec<_>, _>>()?;
         tell(Event::Stage("running the tests"));

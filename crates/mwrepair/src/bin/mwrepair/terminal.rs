@@ -79,13 +79,8 @@ impl Terminal {
             Event::Confined { confinement: Confinement::Off, .. } => {
                 self.say("warning: candidates run with all your rights")
             }
-            Event::Confined { confinement, allows_unix_sockets } => {
-                if confinement == Confinement::Landlock {
-                    self.say("namespaces are not available, so Landlock and seccomp confine the tests: they run at another path, with no loopback, and can change the modes of your files");
-                }
-                if !allows_unix_sockets {
-                    self.say("on this kernel the tests cannot open Unix sockets, other than connected pairs");
-                }
+            Event::Confined { confinement: Confinement::Landlock } => {
+                self.say("namespaces are not available, so Landlock and seccomp confine the tests: they run at another path, with no loopback, and can change the modes of your files");
             }
             _ => {}
         }

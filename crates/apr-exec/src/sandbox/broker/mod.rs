@@ -1,0 +1,86 @@
+//! Deciding, outside the sandbox, on system calls that the kernel's rules cannot judge.
+//!
+//! A seccomp filter holds such a call until the *broker* answers. The broker reads the call's
+//! arguments before the kernel does, so a program that changes them meanwhile gets past it. That
+//! takes intent, and the sandbox is for accidents.
+
+mod call;
+mod changes;
+mod listeners;
+mod sockets;
+mod temp;
+mod writes;
+
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use call::{Answer, Call};
+pub(super) use changes::{CHANGES, LOOKUPS, WRITING_FLAGS};
+pub(super) use temp::TempFolders;
+
+use super::home::Home;
+use crate::refusal::{Incident, Refusal, Watch};
+
+/// What the broker knows of one sandbox.
+#[derive(Debug)]
+pub(super) struct Policy {
+    /// Whether the sandbox has namespaces.
+    pub is_isolated: bool,
+    /// Whether nothing else keeps it from the host's sockets.
+    pub guards_sockets: bool,
+    /// The folders that it may write, and that are the same for the host.
+    pub folders: Vec<PathBuf>,
+    /// The files that it may write in place.
+    pub files: Vec<PathBuf>,
+    /// Its `TMPDIR`.
+    pub temp: PathBuf,
+    pub temp_folders: Arc<TempFolders>,
+    pub home: Option<Home>,
+    pub watch: Option<Arc<Watch>>,
+}
+
+#[derive(Debug)]
+pub(super) struct Broker {
+    pub listener: OwnedFd,
+    supervisor: i32,
+    policy: Policy,
+    /// What it has made in the host's temporary folders.
+    pub claims: temp::Claims,
+    /// How many bytes the command has printed.
+    printed: usize,
+}
+
+impl Broker {
+    pub fn new(listener: OwnedFd, supervisor: i32, policy: Policy) -> Self {
+        let claims = temp::Claims::new(Arc::clone(&policy.temp_folders));
+        Self { listener, supervisor, policy, claims, printed: 0 }
+    }
+
+    /// Answers the call that is waiting.
+    pub fn serve(&mut self, printed: usize) {
+        let Some(call) = Call::receive(self.listener.as_fd()) else { return };
+        self.printed = printed;
+        let answer = match call.number {
+            libc::SYS_connect | libc::SYS_sendto | libc::SYS_sendmsg | libc::SYS_sendmmsg => {
+                self.judge_send(&call)
+            }
+            libc::SYS_write | libc::SYS_writev => {
+                self.policy.watch.iter().for_each(|watch| watch.log().flushes.push(printed));
+                Answer::Proceed
+            }
+            _ => self.judge_change(&call),
+        };
+        call.answer(self.listener.as_fd(), answer);
+    }
+
+    fn note(&self, refusal: Refusal, is_hidden: bool) {
+        if let Some(watch) = &self.policy.watch {
+            watch.note(Incident { refusal, printed: self.printed, is_hidden });
+        }
+    }
+
+    fn is_in_own_folder(&self, path: &Path) -> bool {
+        self.policy.folders.iter().any(|folder| path.starts_with(folder))
+    }
+}
