@@ -210,6 +210,10 @@ fn pytest_s_tests_are_run_alone_to_find_whose_refusal_it_is() {
         lab.warm_up();
         assert_eq!(lab.targets(), ["test_a.py::test_bug"]);
     }
+    let (_outer, dir) = lay(&[("m.py", &module), ("test_a.py", tests), ("test_b.py", "1 / 0")]);
+    for lab in Lab::each(&Project::new(dir, "python3 -m pytest"), &[]) {
+        assert_eq!(lab.refused(), [("test_a.py::test_ping".into(), refusal.clone())]);
+    }
 }
 
 #[test]

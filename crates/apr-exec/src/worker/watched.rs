@@ -57,32 +57,38 @@ impl Worker {
     ) -> Result<Vec<Solo>> {
         let watch = Arc::clone(self.watch.insert(Arc::new(Watch::experiment())));
         let (image, is_faithful) = (self.image.clone(), self.fresh_is_faithful.replace(true));
-        let mut run_each = || {
-            let forks = baseline.harness().is_some_and(|harness| harness.forks());
-            let (mut solos, mut start) = (Vec::new(), Start::Warm);
-            for &test in tests {
-                if start == Start::Warm {
-                    match self.warm_server(baseline)? {
-                        None => break,
-                        Some(server) if !server.holds(test) => continue,
-                        Some(_) => {}
-                    }
-                    let at_import = watch.take().incidents;
-                    if forks && counts_imports && !at_import.is_empty() {
-                        start = Start::Fresh;
-                    }
-                }
-                let run = self.run_served(Order::unedited(baseline, start, &[test]), &mut ())?;
-                let incidents = watch.take().incidents;
-                solos.extend(
-                    run.and_then(|mut run| Some(Solo { seen: run.tests.pop()?, incidents })),
-                );
-            }
-            Ok(solos)
-        };
-        let solos = run_each();
+        let solos = self.run_solos(baseline, tests, counts_imports, &watch);
         (self.watch, self.warm, self.fresh) = (None, None, None);
         (self.image, self.fresh_is_faithful) = (image, is_faithful);
         solos
+    }
+
+    fn run_solos(
+        &mut self,
+        baseline: &Baseline,
+        tests: &[TestId],
+        counts_imports: bool,
+        watch: &Watch,
+    ) -> Result<Vec<Solo>> {
+        let Some(server) = self.warm_server(baseline)? else { return Ok(Vec::new()) };
+        let (held, others): (Vec<_>, Vec<_>) = tests.iter().partition(|test| server.holds(**test));
+        let forks = baseline.harness().is_some_and(|harness| harness.forks());
+        let mut at_import = watch.take().incidents;
+        let needs_fresh = forks && counts_imports && !at_import.is_empty();
+        let start = if needs_fresh { Start::Fresh } else { Start::Warm };
+        // What a server that forks does not hold is a file that fails on import.
+        at_import.iter_mut().for_each(|incident| incident.is_hidden = false);
+        let import = |test| Solo { seen: Observation::missing(test), incidents: at_import.clone() };
+        let mut solos = Vec::from_iter(others.into_iter().filter(|_| forks).map(import));
+        for test in held {
+            if start == Start::Warm {
+                self.warm_server(baseline)?; // the last test may have ended it
+                watch.take();
+            }
+            let run = self.run_served(Order::unedited(baseline, start, &[test]), &mut ())?;
+            let incidents = watch.take().incidents;
+            solos.extend(run.and_then(|mut run| Some(Solo { seen: run.tests.pop()?, incidents })));
+        }
+        Ok(solos)
     }
 }
