@@ -10,7 +10,7 @@ use crate::failure::Failures;
 use crate::harness::Harness;
 use crate::lore::{Lore, Needs, Note, Role};
 use crate::missing::not_installed;
-use crate::runner::{self, Outcome, Runner, group_of};
+use crate::runner::{self, Outcome, Runner, gates, group_of};
 use crate::sandbox::{Bounds, Ending};
 use crate::server::Rig;
 use crate::suite::{Observation, Run, Suite, in_running_order, is_named_by};
@@ -160,8 +160,12 @@ impl Baseline {
             let report = run.read(self.runner, &self.listed);
             let has = |outcome| report.iter().any(|test| test.outcome == outcome);
             let is_ordinary_failure = has(Outcome::Failed) && !run.finished.ending.is_abrupt();
-            is_unexplained |=
-                !(run.finished.succeeded() || has(Outcome::Missing) || is_ordinary_failure);
+            let is_gated =
+                run.with_evidence(&[], |it| gates::explain(it, &report, run.finished.ending));
+            is_unexplained |= !(run.finished.succeeded()
+                || is_gated
+                || has(Outcome::Missing)
+                || is_ordinary_failure);
             self.suite.learn(&in_running_order(report, &self.listed));
             self.busy = self.busy.max(run.finished.busy);
             self.hangs |= self.is_hang(run);
@@ -403,6 +407,7 @@ impl Baseline {
         let unreported = self.suite.ids().map(Observation::missing).collect();
         let mut run = Run::whole(start, unreported, command.finished.ending);
         let reported = command.read(self.runner, &self.listed);
+        command.with_evidence(&[], |evidence| run.allow_for_gates(evidence, &reported));
         for (known, test) in self.suite.identify(&reported).into_iter().zip(reported) {
             match known.map(|id| &mut run.tests[id.0]) {
                 Some(seen) => (seen.outcome, seen.detail) = (test.outcome, test.detail),

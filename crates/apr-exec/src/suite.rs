@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use crate::Start;
-use crate::runner::{Outcome, Reported, Subtests, unittest};
+use crate::runner::{Evidence, Outcome, Reported, Subtests, gates, unittest};
 use crate::sandbox::Ending;
 
 /// A test of a [`Baseline`](crate::Baseline). Tests are numbered from zero, in the order they ran.
@@ -146,6 +146,8 @@ pub(crate) struct Run {
     pub failed_stranger: Option<String>,
     /// Likewise, but it has nothing to do with the targets.
     pub has_excused_stranger: bool,
+    /// What fails the test command without counting against a repair, in sentences.
+    pub notices: Vec<String>,
 }
 
 impl Run {
@@ -157,6 +159,15 @@ impl Run {
             ending,
             failed_stranger: None,
             has_excused_stranger: false,
+            notices: Vec::new(),
+        }
+    }
+
+    /// Notes the gates that a whole run failed, and takes them out of its ending.
+    pub fn allow_for_gates(&mut self, evidence: &Evidence, tests: &[Reported]) {
+        self.notices = gates::notices(evidence, tests, self.ending);
+        if gates::explain(evidence, tests, self.ending) {
+            self.ending = Ending::Exited(0);
         }
     }
 

@@ -261,6 +261,33 @@ fn a_fix_may_make_an_expected_failure_pass_and_is_told_so() {
     }
 }
 
+#[test]
+#[ignore = "needs pytest"]
+fn it_is_told_so_where_the_plug_ins_cannot_load_too() {
+    for (test, said) in [
+        ("python3 -E -m pytest -v", "test_known passes"),
+        ("python3 -E -m unittest", "unexpected successes=1"),
+    ] {
+        let notices = Lab::measure(test, EXPECTED_FAILURE, "wrong", &[]).confirm("right").unwrap();
+        assert!(matches!(&notices[..], [only] if only.contains(said)), "{notices:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest-cov"]
+fn a_coverage_threshold_is_named_and_hides_nothing_that_follows_it() {
+    let with_pytest_cov = "python3 -m pytest --cov --cov-fail-under=100 && grep -qv later mode";
+    let with_coverage = "python3 -m coverage run -m unittest && grep -qv later mode \
+        && python3 -m coverage report --fail-under=100";
+    for test in [with_pytest_cov, with_coverage] {
+        let mut lab = Lab::new(test, FIXTURES);
+        lab.assert_verdicts(&[Start::Warm, Start::Command], &[("right", true, true)]);
+        let notices = lab.confirm("right").unwrap();
+        assert!(matches!(&notices[..], [only] if only.contains("100")), "{notices:?}");
+        assert!(lab.confirm("fails later").is_err());
+    }
+}
+
 /// Notes the targets that mark the board.
 #[derive(Default)]
 struct Marks(std::collections::BTreeSet<apr_exec::TestId>);

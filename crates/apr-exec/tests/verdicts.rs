@@ -150,6 +150,34 @@ fn nothing_that_a_target_hid_or_an_excused_failure_covers_is_accepted() {
     }
 }
 
+const GATE: &str = "echo 'Coverage failure: total of 80 is less than fail-under=90'";
+
+#[test]
+fn a_gate_is_named_and_neither_sinks_a_repair_nor_covers_for_anything_else() {
+    let mut lab = Lab::script(TAP, &[]);
+    let script = |end: &str| format!("echo 1..2; echo ok 1 - a; echo ok 2 - b; {end}");
+    let gated = script(&format!("{GATE}; exit 2"));
+    assert!(lab.judge_script(&gated).is_repair());
+    let files = [File { path: "run".as_ref(), bytes: gated.as_bytes() }];
+    let notices = lab.worker.confirm_with_notices(&lab.baseline, &files).unwrap().unwrap();
+    assert!(matches!(&notices[..], [only] if only.ends_with("fail-under=90")), "{notices:?}");
+    for end in [
+        "exit 2",
+        "GATE; kill -SEGV $$",
+        "echo 'ERROR: LeakSanitizer: detected memory leaks'; GATE; exit 2",
+        "GATE; echo 'Traceback (most recent call last):'; exit 1",
+    ] {
+        assert!(!lab.confirms("run", &script(&end.replace("GATE", GATE))), "{end}");
+    }
+    assert!(!lab.confirms("run", &gated.replace("ok 1", "not ok 1")));
+}
+
+#[test]
+fn a_gate_is_no_target() {
+    let refusal = Lab::try_new(&format!("echo PASS: a; {GATE}; exit 2"), &[], &[]).err();
+    assert!(matches!(refusal, Some(Error::NoFailure { passing: 1, .. })));
+}
+
 #[test]
 fn a_flaky_crash_does_not_excuse_the_tests_behind_it() {
     let script = |b, c| {

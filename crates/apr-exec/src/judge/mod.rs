@@ -5,7 +5,6 @@ mod skips;
 
 use crate::error::Result;
 use crate::lore::Role;
-use crate::runner::UNEXPECTED_PASS;
 use crate::suite::{Observation, Run};
 use crate::worker::Order;
 use crate::{Baseline, Candidate, File, Monitor, Question, Start, TestId, Verdict, Worker};
@@ -86,7 +85,7 @@ impl Worker {
             if let Some(fault) = failure.or_else(|| other_fault(baseline, &run)) {
                 return Ok(Err(fault));
             }
-            notices = notices_of(baseline, &run);
+            notices = run.notices;
             good_runs += 1;
         }
         // Had the last target turned out to be flaky, any edit at all would have got this far.
@@ -195,15 +194,6 @@ fn moves_target(baseline: &Baseline, run: &Run) -> bool {
     run.tests.iter().any(|seen| {
         lore.0[seen.test.0].role == Role::Target && !seen.is_like(&lore.0[seen.test.0].usual)
     })
-}
-
-fn notices_of(baseline: &Baseline, run: &Run) -> Vec<String> {
-    let unexpected = run.tests.iter().filter(|seen| seen.detail.starts_with(UNEXPECTED_PASS));
-    let notice = |seen: &Observation| {
-        let name = baseline.name(seen.test);
-        format!("{name} passes, but is marked as expected to fail: remove the mark")
-    };
-    unexpected.map(notice).collect()
 }
 
 /// What is wrong with a whole run in which every known test did as it should.

@@ -5,6 +5,7 @@
 mod automake;
 pub(crate) mod cargo;
 mod ctest;
+pub(crate) mod gates;
 mod junit;
 mod libtest;
 mod meson;
@@ -26,7 +27,7 @@ use crate::harness::{Found, Obstacle};
 use crate::worker::Scout;
 
 /// The detail of a test that is marked as expected to fail, and passes. It counts as skipped.
-pub(crate) const UNEXPECTED_PASS: &str = "unexpected pass";
+const UNEXPECTED_PASS: &str = "unexpected pass";
 
 /// What one test did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]

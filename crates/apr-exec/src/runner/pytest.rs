@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::json;
 
-use super::{Evidence, Listing, Outcome, Reported, Runner, Subtests, pattern};
+use super::{Evidence, Listing, Outcome, Reported, Runner, Subtests, UNEXPECTED_PASS, pattern};
 use crate::Start;
 use crate::error::{Context, Result};
 use crate::harness::{Found, Harness, Message, Record, Seat};
@@ -215,6 +215,22 @@ impl Harness for Plugin {
     }
 }
 
+/// They are listed as failed. Only the report of each, under its class and name, says why.
+fn skip_unexpected_passes(output: &str, tests: &mut [Reported]) {
+    static REPORT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^_+ (.+) _+\n(?:\[XPASS\(strict\)\]|Unexpected success$)"));
+    for found in REPORT.captures_iter(output) {
+        let has_title = |test: &&mut Reported| {
+            let own = test.name.split_once("::").map(|(_, own)| own.replace("::", "."));
+            test.outcome == Outcome::Failed && own.as_deref() == Some(&found[1])
+        };
+        // A namesake in another file may have failed in earnest.
+        if let [test] = &mut Vec::from_iter(tests.iter_mut().filter(has_title))[..] {
+            (test.outcome, test.detail) = (Outcome::Skipped, UNEXPECTED_PASS.into());
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Verbose;
 
@@ -271,6 +287,7 @@ impl Runner for Verbose {
                 }
             }
         }
+        skip_unexpected_passes(evidence.output, &mut listing.tests);
         listing.tests
     }
 

@@ -55,20 +55,20 @@ impl Runner for Summary {
 
     fn read(&self, evidence: &Evidence) -> Vec<Reported> {
         static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"(?m)^Ran ([0-9]+) tests? in [0-9.]+s\n\n(OK|FAILED)(?: \((.*)\))?$")
+            pattern(r"(?m)^Ran ([0-9]+) tests? in [0-9.]+s\n\n(?:OK|FAILED)(?: \((.*)\))?$")
         });
         let mut listing = Listing::default();
         for found in SUMMARY.captures_iter(evidence.output) {
-            let counts = found.get(3).map_or("", |counts| counts.as_str()).split(", ");
-            let unchecked = counts.filter_map(|count| match count.split_once('=')? {
-                ("skipped" | "expected failures", number) => number.parse::<u32>().ok(),
-                _ => None,
-            });
-            let skipped = unchecked.fold(0, u32::saturating_add);
+            let counts = found.get(2).map_or("", |counts| counts.as_str()).split(", ");
+            let (failures, unchecked): (Vec<_>, Vec<_>) = counts
+                .filter_map(|count| count.split_once('='))
+                .partition(|(kind, _)| matches!(*kind, "failures" | "errors"));
+            let numbers = unchecked.iter().filter_map(|(_, number)| number.parse().ok());
+            let skipped = numbers.fold(0, u32::saturating_add);
             // A skipped subtest is among the skips but not among the tests, so this may be negative.
             let ran = found[1].parse().unwrap_or(0) - i64::from(skipped);
             let subtests = Subtests { ran, skipped: skipped.into(), ..Subtests::default() };
-            let outcome = if &found[2] == "OK" { Outcome::Passed } else { Outcome::Failed };
+            let outcome = if failures.is_empty() { Outcome::Passed } else { Outcome::Failed };
             listing.push("unittest", "unittest", outcome).detail = subtests.detail();
         }
         listing.tests
