@@ -288,6 +288,15 @@ fn a_coverage_threshold_is_named_and_hides_nothing_that_follows_it() {
     }
 }
 
+#[test]
+#[ignore = "needs pytest-cov"]
+fn our_own_code_does_not_count_against_a_threshold() {
+    let test = "python3 -m coverage run -m unittest && python3 -m coverage report --fail-under=100";
+    let tests = "import m, unittest\nclass A(unittest.TestCase):\n    \
+        def test(self): assert m.mode() == 'right'\n";
+    assert_eq!(Lab::measure(test, tests, "wrong", &[]).confirm("right"), Ok(vec![]));
+}
+
 /// Notes the targets that mark the board.
 #[derive(Default)]
 struct Marks(std::collections::BTreeSet<apr_exec::TestId>);

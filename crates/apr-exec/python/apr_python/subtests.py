@@ -15,7 +15,9 @@ MOST_NAMED = 1000
 
 def plain(value: object) -> str:
     """A description that runs none of the project's code."""
-    if type(value) in (str, bytes, bool, float, type(None)):
+    if type(value) is str:
+        return value.strip("'\"")[:40]  # pytest may hand over its repr instead
+    if type(value) in (bytes, bool, float, type(None)):
         return repr(value)[:40]
     if type(value) is int:
         return str(value % 10**18)  # Python refuses to print a huge one

@@ -52,6 +52,11 @@ pub(crate) fn install(dir: &Path, command: &str, environment: &mut Environment) 
     static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)PYTHONPATH="));
     for (name, text) in PLUGIN_FILES {
         let path = dir.join(name);
+        // Coverage tools pass over code with a name in angle brackets. Ours would lower their total.
+        let text = match name.ends_with(".py") {
+            true => format!("exec(compile({}, '<{name}>', 'exec'))\n", json!(text)),
+            false => text.into(),
+        };
         fs::create_dir_all(path.parent().unwrap_or(dir))
             .and_then(|()| fs::write(&path, text))
             .at(&path)?;
