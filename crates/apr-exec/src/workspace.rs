@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::error::{Context, Result};
 use crate::sandbox::{Cell, Environment, Sandbox};
@@ -29,6 +29,8 @@ pub(crate) struct Shared {
     pub environment: Environment,
     /// The test command, changed only so that its runner reports on every test.
     pub test_command: String,
+    /// A variable, and what the runner needs added to it for the same purpose.
+    pub runners_variable: OnceLock<(&'static str, String)>,
     pub store: PathBuf,
     scratch: Scratch,
 }
@@ -55,8 +57,16 @@ impl Workspace {
         runner::cargo::set_up(&project.dir, is_offline, &mut environment);
         let test_command = runner::cargo::report_all(&project.test);
         let test_command = runner::pytest::install(&plugins, &test_command, &mut environment)?;
-        let shared =
-            Shared { project, snapshot, sandbox, environment, test_command, store, scratch };
+        let shared = Shared {
+            project,
+            snapshot,
+            sandbox,
+            environment,
+            test_command,
+            runners_variable: OnceLock::new(),
+            store,
+            scratch,
+        };
         Ok(Self(Arc::new(shared)))
     }
 

@@ -456,3 +456,20 @@ fn junit_5_is_read_from_its_tree_or_its_reports() {
         lab.assert_fixes_nothing("skip");
     }
 }
+
+#[test]
+#[ignore = "needs a JDK and junit4"]
+fn a_failed_assumption_is_no_pass_though_junit_4_prints_ok() {
+    let tests = "package demo; import org.junit.*; import static org.junit.Assume.*;\n\
+        public class TwiceTest {\n\
+        @BeforeClass public static void up() throws Exception { assumeFalse(Twice.is(\"none\")); }\n\
+        @Test public void elsewhere() { assumeTrue(false); }\n\
+        @Test public void one() {}\n\
+        @Test public void two() throws Exception { assumeFalse(Twice.is(\"skip\")); Assert.assertEquals(4, Twice.of(2)); } }";
+    let launch = format!("-cp classes:{JUNIT_4} org.junit.runner.JUnitCore demo.TwiceTest");
+    let mut lab = junit(JUNIT_4, tests, &launch, "wrong");
+    lab.assert_tests("warm-jvm", &["demo.TwiceTest#two"], 1);
+    lab.assert_fixes_nothing("skip");
+    lab.assert_fixes_nothing("none");
+    assert!(lab.confirms("right"));
+}

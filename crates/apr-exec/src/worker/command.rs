@@ -64,6 +64,7 @@ impl Worker {
             options.read(true).write(true).create(true).truncate(true).open(&path).at(&path)?;
         environment.set(pytest::MODE_VARIABLE, self.report_order());
         self.end_services();
+        self.extend_for_runner(&mut environment);
         let shared = &*self.shared;
         let command = shared.after_service(&self.cell, &shared.test_command)?;
         let files = [&*self.board.path, &path];

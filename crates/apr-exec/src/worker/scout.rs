@@ -41,9 +41,24 @@ impl Worker {
             Err(Obstacle::Fault(error)) => Err(error),
         }
     }
+
+    /// Adds what the runner has asked for with [`Scout::extend_in_every_run`].
+    pub(super) fn extend_for_runner(&self, environment: &mut Environment) {
+        if let Some((name, addition)) = self.shared.runners_variable.get() {
+            let mut value = environment.get(name).unwrap_or_default().to_owned();
+            value.push(addition);
+            environment.set(name, value);
+        }
+    }
 }
 
 impl Scout<'_> {
+    /// Adds text to a variable in all later runs of the test command, on every worker, for a runner
+    /// that would not report enough without it.
+    pub fn extend_in_every_run(&self, name: &'static str, addition: String) {
+        self.worker.shared.runners_variable.get_or_init(|| (name, addition));
+    }
+
     pub fn first_output(&self) -> String {
         runner::plain_text(&self.first.finished.output)
     }

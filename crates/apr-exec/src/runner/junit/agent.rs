@@ -9,7 +9,7 @@ use crate::harness::{Launch, Obstacle, quote};
 use crate::worker::Scout;
 
 const AGENT: (&str, &str) = ("Agent", include_str!("../../../java/apr/Agent.java"));
-const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+pub(super) const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 
 /// What the agent saw of one JVM.
 pub(super) struct Sighting {
@@ -49,16 +49,16 @@ pub(super) fn build(
     Ok(folder.join("agent.jar"))
 }
 
-/// The variable that makes every JVM load an agent.
-pub(super) fn variable(scout: &Scout, agent: &str) -> (String, String) {
-    let usual = scout.variable(TOOL_OPTIONS);
-    (TOOL_OPTIONS.into(), format!("{usual} \"-javaagent:{agent}\""))
+/// What to add to [`TOOL_OPTIONS`] so that every JVM loads an agent.
+pub(super) fn option(agent: &str) -> String {
+    format!(" \"-javaagent:{agent}\"")
 }
 
 /// Reruns the test command under the agent, and returns each JVM that loaded JUnit, in order.
 pub(super) fn watch(scout: &mut Scout) -> Result<Vec<Sighting>, Obstacle> {
     let agent = format!("{}={}", build(scout, AGENT, ".")?.display(), scout.records().display());
-    let launches = scout.rerun(&[variable(scout, &agent)], &[])?.launches;
+    let options = scout.variable(TOOL_OPTIONS) + &option(&agent);
+    let launches = scout.rerun(&[(TOOL_OPTIONS.into(), options)], &[])?.launches;
     if launches.is_empty() {
         let reason = "the test command starts no JVM in which JUnit can be seen";
         return Err(Obstacle::Unfit(reason.into()));

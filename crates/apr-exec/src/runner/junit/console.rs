@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::jvm;
+use super::{assumptions, jvm};
 use crate::harness::Found;
 use crate::runner::{Evidence, Listing, Outcome, Reported, Runner, pattern};
 use crate::worker::Scout;
@@ -51,8 +51,10 @@ impl Runner for Core {
         }
         let failed: HashSet<&str> = failures.iter().map(String::as_str).collect();
         let is_class_broken = |test: &str| failed.contains(crate::runner::group_of(test));
-        let runnable =
-            evidence.listed.iter().filter(|test| test.contains('#') && !is_class_broken(test));
+        let skipped = assumptions::skipped(evidence.output);
+        let runnable = evidence.listed.iter().filter(|test| {
+            test.contains('#') && !is_class_broken(test) && !skipped.contains(test.as_str())
+        });
         let is_complete = ran > 0 && ran >= runnable.count() && failures.len() >= counted_failures;
 
         let mut listing = Listing::default();
@@ -60,6 +62,7 @@ impl Runner for Core {
         for test in evidence.listed {
             let outcome = match is_class_broken(test) || failed.contains(&**test) {
                 true => Outcome::Failed,
+                false if skipped.contains(test.as_str()) => Outcome::Skipped,
                 false if is_complete => Outcome::Passed,
                 false => Outcome::Missing,
             };

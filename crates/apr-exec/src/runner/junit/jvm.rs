@@ -4,11 +4,12 @@
 
 use std::collections::hash_map::Entry as Slot;
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
 use serde::Deserialize;
 
 use super::module::{self, Module};
-use super::{agent, javac};
+use super::{agent, assumptions, javac};
 use crate::harness::{Found, Harness, Launch, Message, Obstacle, Seat, quote};
 use crate::runner::{Listing, Reported, group_of};
 use crate::sandbox::Environment;
@@ -57,13 +58,18 @@ struct WarmJvm {
 
 pub(super) fn harness(scout: &mut Scout, classes: Classes) -> Found {
     let reported = scout.first_results();
-    if scout.built_files(|path| path.extension().is_some_and(|end| end == "class"))?.is_empty() {
+    let is_class = |path: &Path| path.extension().is_some_and(|end| end == "class");
+    if classes != Classes::Arguments && scout.built_files(is_class)?.is_empty() {
         return Err(Obstacle::Unsupported);
     }
-    let jvms = agent::watch(scout)?;
+    let modules = module::choose(agent::watch(scout)?, &reported, scout.project_dir());
+    let skipped = match classes {
+        Classes::Arguments => assumptions::reveal(scout, &modules)?,
+        Classes::Reported | Classes::Loaded => Default::default(),
+    };
     let mut warm = WarmJvm::default();
     let mut compiled = HashMap::new();
-    for module in module::choose(jvms, &reported, scout.project_dir()) {
+    for module in modules {
         let folder = match compiled.entry(module.uses_platform) {
             Slot::Occupied(folder) => folder.into_mut(),
             Slot::Vacant(slot) => slot.insert(compile_server(scout, &module)?),
@@ -78,7 +84,8 @@ pub(super) fn harness(scout: &mut Scout, classes: Classes) -> Found {
         if tests.is_empty() && number > 0 {
             continue;
         }
-        for (name, selector) in tests {
+        // The first run could not tell these from tests that pass, so they are not listed at all.
+        for (name, selector) in tests.into_iter().filter(|(name, _)| !skipped.contains(name)) {
             warm.names.push(name);
             warm.selectors.push((number, selector));
         }

@@ -1,6 +1,7 @@
 //! JUnit 4 and 5: three ways to read their results, and one to run their tests in a warm JVM.
 
 mod agent;
+mod assumptions;
 pub(super) mod console;
 mod jvm;
 mod module;
