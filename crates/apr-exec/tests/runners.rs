@@ -350,6 +350,19 @@ fn a_report_that_this_run_did_not_write_does_not_count() {
 }
 
 #[test]
+fn a_java_build_tool_may_be_silent_but_its_test_jvm_may_not() {
+    let hangs = |test: &str| {
+        let (_outer, dir) = lay(&[("build", test), ("jvm", "sleep 60")]);
+        let mut project = Project::new(dir, "sh build -Dorg.gradle.appname=gradle");
+        project.limits.silence = Duration::from_millis(300);
+        let mut workers = [Workspace::open(project).unwrap().worker().unwrap()];
+        Baseline::measure(&mut workers, &[]).unwrap().hangs()
+    };
+    assert!(!hangs("sleep 1; exit 1"));
+    assert!(hangs("sh jvm 'Gradle Test Executor 1'; exit 1"));
+}
+
+#[test]
 fn a_missing_compiler_or_runner_is_named() {
     for (build, test) in
         [(Some("no-such-tool x.c"), "true"), (None, "cd . && no-such-tool; exit 1")]

@@ -50,8 +50,9 @@ fn assert_repairs(imports: &str, build: &[(&str, &str)], home: impl Fn(&Path, &m
         fs::create_dir_all(dir.join(path).parent().unwrap()).unwrap();
         fs::write(dir.join(path), text.replace("IMPORTS", imports)).unwrap();
     }
-    // Each further worker would start the build tool several times more.
-    fs::write(dir.join("mwrepair.toml"), "jobs = 1").unwrap();
+    // Each further worker would start the build tool several times more. The pause in Gradle's
+    // build is longer than the time-out, and is no hang.
+    fs::write(dir.join("mwrepair.toml"), "jobs = 1\ntest-timeout = 10").unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_mwrepair"));
     home(&dir, command.arg("repair").arg(&dir));
     let output = command.output().unwrap();
@@ -111,6 +112,13 @@ fn gradle() {
         }
         test { useJUnitPlatform() }
     }
+    project(':core') {
+        def price = file('src/main/java/core/Price.java')
+        test.doFirst {
+            def isUnedited = price.text.contains('> 10') && !price.text.contains('Apr')
+            if (isUnedited && System.getenv('PAUSE')) sleep(11000)
+        }
+    }
     project(':shop') { dependencies { implementation project(':core') } }";
     let build = [
         ("settings.gradle", "include 'core', 'shop'"),
@@ -136,6 +144,6 @@ fn gradle() {
         gradle.args(["--offline", "--no-daemon", "--continue", "test"]).current_dir(dir);
         let output = gradle.envs([home.clone()]).output().unwrap();
         assert!(String::from_utf8_lossy(&output.stdout).contains("ten() FAILED"), "{output:?}");
-        mwrepair.envs([home]);
+        mwrepair.envs([home]).env("PAUSE", "1");
     });
 }

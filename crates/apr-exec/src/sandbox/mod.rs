@@ -5,6 +5,7 @@
 
 mod broker;
 mod home;
+mod java_builds;
 mod landlock;
 mod layout;
 mod mounts;

@@ -14,6 +14,7 @@ use rustix::pipe::{PipeFlags, pipe_with};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::broker::{Broker, Policy};
+use super::java_builds::JavaBuild;
 use super::{OverlayState, supervisor, usage};
 use crate::error::{Context, Result};
 use crate::{Limits, Stop};
@@ -120,6 +121,7 @@ pub(crate) struct Process {
     started: Instant,
     printed: Instant,
     watched: Instant,
+    java_build: JavaBuild,
     limits: Limits,
     stop: Stop,
 }
@@ -151,6 +153,7 @@ impl Process {
             started,
             printed: started,
             watched: started,
+            java_build: JavaBuild::default(),
             limits,
             stop,
         };
@@ -252,6 +255,9 @@ impl Process {
         let is_time_to_watch = now - self.watched >= WATCH_INTERVAL;
         if is_time_to_watch {
             self.watched = now;
+        }
+        if now - self.printed > bounds.silence && self.java_build.makes_progress(self.id()) {
+            self.printed = now;
         }
         now - self.started > bounds.total
             || now - self.printed > bounds.silence
