@@ -5,8 +5,12 @@ mod drift;
 #[cfg(feature = "serde")]
 mod saved;
 
+use alloc::{vec, vec::Vec};
+
 use rand::{Rng, RngExt};
 
+#[allow(unused_imports)]
+use crate::Float;
 use crate::check::Range;
 use crate::tally::best_tried;
 use crate::{Draw, Error, Policy, Tally, check_batch};

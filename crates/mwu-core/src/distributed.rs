@@ -4,6 +4,8 @@ mod agent;
 #[cfg(feature = "serde")]
 mod saved;
 
+use alloc::{vec, vec::Vec};
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
 

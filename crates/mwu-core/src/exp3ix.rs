@@ -3,10 +3,13 @@
 #[cfg(feature = "serde")]
 mod saved;
 
-use std::f64::consts::FRAC_1_SQRT_2;
+use alloc::{vec, vec::Vec};
+use core::f64::consts::FRAC_1_SQRT_2;
 
 use rand::Rng;
 
+#[allow(unused_imports)]
+use crate::Float;
 use crate::check::{self, POSITIVE_UNIT};
 use crate::tally::record_all;
 use crate::weights::Weights;

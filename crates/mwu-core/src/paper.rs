@@ -15,9 +15,15 @@
 mod cost;
 mod scenario;
 
+use alloc::boxed::Box;
+
 use rand::Rng;
 
-use crate::{Distributed, Error, Habits, Policy, Progress, Runner, Slate, Standard, Stop};
+#[allow(unused_imports)]
+use crate::Float;
+use crate::{Distributed, Error, Habits, Policy, Progress, Slate, Standard};
+#[cfg(feature = "std")]
+use crate::{Runner, Stop};
 pub use cost::Costs;
 pub use scenario::Scenario;
 
@@ -85,6 +91,7 @@ impl Algorithm {
     /// # Errors
     ///
     /// As for [`policy`](Self::policy).
+    #[cfg(feature = "std")]
     pub fn simulate(self, scenario: &Scenario, rng: &mut dyn Rng) -> Result<Trial, Error> {
         let mut policy = self.policy(scenario.arms(), rng)?;
         let convergence = Stop::Consensus(if self == Self::Distributed { 0.3 } else { 1.0 - 1e-5 });

@@ -1,6 +1,8 @@
 //! The interface that all policies share.
 
-use std::fmt::Debug;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::fmt::Debug;
 
 use rand::Rng;
 

@@ -3,6 +3,8 @@
 //! Each policy has a `Saved` twin that holds only what cannot be worked out again. Loading builds
 //! the policy from it, and checks everything that later code relies on.
 
+use alloc::vec::Vec;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Tally};
@@ -46,6 +48,8 @@ impl TryFrom<u32> for Version {
 /// Text formats get floats as strings, because some do not read numbers back exactly: serde_json,
 /// by default, is one.
 pub(crate) mod exact {
+    use alloc::string::String;
+
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};
 

@@ -1,5 +1,10 @@
 //! Ladders of sizes.
 
+use alloc::{vec, vec::Vec};
+
+#[allow(unused_imports)]
+use crate::Float;
+
 const STEPS_PER_DOUBLING: f64 = 4.0;
 
 /// Increasing sizes from `min` to `max`, both included, with four steps to each doubling.

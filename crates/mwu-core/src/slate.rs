@@ -6,9 +6,13 @@ mod projection;
 #[cfg(feature = "serde")]
 mod saved;
 
+use alloc::{vec, vec::Vec};
+
 use rand::Rng;
 use rand::seq::SliceRandom;
 
+#[allow(unused_imports)]
+use crate::Float;
 use crate::check::{self, POSITIVE_UNIT};
 use crate::tally::first_greatest;
 use crate::{Draw, Error, Policy, Tally, check_batch};
@@ -119,7 +123,7 @@ impl Slate {
             weights: vec![size as f64 / arms as f64; arms],
             pending: Vec::with_capacity(size),
             tallies: vec![Tally::default(); arms],
-            marginals: Marginals::rounding(std::iter::empty()),
+            marginals: Marginals::rounding(core::iter::empty()),
             scratch: Vec::with_capacity(arms),
         })
     }

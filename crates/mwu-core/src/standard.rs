@@ -3,6 +3,8 @@
 #[cfg(feature = "serde")]
 mod saved;
 
+use alloc::{vec, vec::Vec};
+
 use rand::Rng;
 
 use crate::check::{self, Range};

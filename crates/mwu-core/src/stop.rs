@@ -1,13 +1,15 @@
 //! When to stop.
 
-use crate::check::UNIT;
-use crate::{Error, Policy};
+use crate::Policy;
+#[cfg(feature = "std")]
+use crate::{Error, check::UNIT};
 
 /// The chance that [`Stop::LowerBound`] is ever met wrongly.
 const RISK: f64 = 0.05;
 
 /// How much a run has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Progress {
     /// Batches that were asked for and told.
     pub rounds: u64,
@@ -60,7 +62,11 @@ impl Stop {
                 .is_some_and(|tally| tally.proves_above(level, RISK / policy.arms() as f64)),
         }
     }
+}
 
+/// What a runner asks of its rules.
+#[cfg(feature = "std")]
+impl Stop {
     pub(crate) fn check(self) -> Result<(), Error> {
         match self {
             Self::Rounds(_) | Self::Evaluations(_) => Ok(()),

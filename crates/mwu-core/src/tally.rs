@@ -1,6 +1,8 @@
 //! What has been seen of one arm.
 
 use crate::Draw;
+#[allow(unused_imports)]
+use crate::Float;
 
 /// The width of the confidence interval, in standard errors. It is wide because the best of many
 /// arms is picked by it, and one of many is bound to be lucky.

@@ -5,7 +5,8 @@ mod saved;
 mod tree;
 mod weight;
 
-use std::ops::Range;
+use alloc::{vec, vec::Vec};
+use core::ops::Range;
 
 use rand::Rng;
 
@@ -151,7 +152,7 @@ impl Weights {
     }
 
     fn change_unit(&mut self, unit: i64, grows: bool) {
-        let old = std::mem::replace(&mut self.unit, unit);
+        let old = core::mem::replace(&mut self.unit, unit);
         self.tree.refill(grows, |arm| {
             let Some(units) = self.units.get_mut(arm) else { return 0 };
             (*units, self.sunk[arm]) = split(join(*units, self.sunk[arm], old), unit);

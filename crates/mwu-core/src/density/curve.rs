@@ -5,10 +5,13 @@
 //! the only assumption is that nearby sizes have similar hazards. The neighbours' hazard is a
 //! prior of limited strength, which a size's own record overrules where the curve has a cliff.
 
-use std::mem::take;
-use std::ops::{Add, Mul};
+use alloc::vec::Vec;
+use core::mem::take;
+use core::ops::{Add, Mul};
 
 use super::drift::DriftDetector;
+#[allow(unused_imports)]
+use crate::Float;
 
 /// An observation fades by a factor of e over this many later ones, so that drift is followed.
 const MEMORY: f64 = 400.0;
@@ -105,7 +108,7 @@ impl Curve {
             successes: 0.0,
             failures: 0.0,
             prior_count: if arm == middle { PRIOR_COUNT } else { 0.0 },
-            hazard: std::f64::consts::LN_2 / sizes[middle] as f64,
+            hazard: core::f64::consts::LN_2 / sizes[middle] as f64,
             own: Evidence::default(),
             from_smaller: Evidence::default(),
         };

@@ -1,5 +1,8 @@
 //! Noticing that the curve has moved.
 
+#[allow(unused_imports)]
+use crate::Float;
+
 /// Roughly how many of the latest rewards are compared with their predictions.
 const WINDOW: f64 = 50.0;
 

@@ -1,5 +1,7 @@
 //! The saved form of [`Density`].
 
+use alloc::vec::Vec;
+
 use serde::{Deserialize, Serialize};
 
 use super::Density;

@@ -1,6 +1,6 @@
 //! One member of a population.
 
-use std::hint::select_unpredictable;
+use core::hint::select_unpredictable;
 
 use rand::{Rng, RngExt};
 

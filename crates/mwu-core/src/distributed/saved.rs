@@ -1,5 +1,7 @@
 //! The saved forms of [`Agent`] and [`Distributed`].
 
+use alloc::vec::Vec;
+
 use rand::Rng;
 use rand::rngs::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,8 @@
 //! The cost model of sections IV-E and IV-F.
 
 use super::Algorithm;
+#[allow(unused_imports)]
+use crate::Float;
 use crate::check::{self, NOT_NEGATIVE};
 use crate::{Error, Habits};
 

@@ -1,8 +1,12 @@
 //! Made-up bandit problems whose answers are known.
 
+use alloc::vec::Vec;
+
 use rand::distr::OpenClosed01;
 use rand::{Rng, RngExt};
 
+#[allow(unused_imports)]
+use crate::Float;
 use crate::check::{self, UNIT};
 use crate::{Error, Tally};
 

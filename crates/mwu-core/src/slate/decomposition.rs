@@ -1,6 +1,7 @@
 //! Marginals as an explicit mixture of slates.
 
-use std::cmp::Reverse;
+use alloc::{vec, vec::Vec};
+use core::cmp::Reverse;
 
 use super::Marginals;
 use super::marginals::WHOLE;
@@ -115,7 +116,7 @@ impl Decomposition {
             remaining -= taken;
             for (place, (units, arm)) in arms[..size].iter_mut().enumerate() {
                 *units -= taken;
-                if std::mem::replace(&mut slate[place], *arm) != *arm {
+                if core::mem::replace(&mut slate[place], *arm) != *arm {
                     mixture.changes.push((place, *arm));
                 }
             }

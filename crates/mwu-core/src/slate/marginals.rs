@@ -1,5 +1,7 @@
 //! Each arm's chance of being in a slate.
 
+use alloc::vec::Vec;
+
 use rand::{Rng, RngExt};
 
 use super::{Decomposition, projection};

@@ -1,5 +1,7 @@
 //! Turning any numbers into marginals: each in [0, 1], with a given sum.
 
+use alloc::vec::Vec;
+
 /// Scales `weights` to sum to `size`, holding at 1 those that would pass it, in O(k + n log n).
 ///
 /// At least `size` of the weights must be positive.

@@ -1,5 +1,7 @@
 //! The saved form of [`Slate`].
 
+use alloc::{vec, vec::Vec};
+
 use serde::{Deserialize, Serialize};
 
 use super::{HEAVIEST, LIGHTEST, Slate};
@@ -47,7 +49,7 @@ impl Saved {
         let mut in_slate = vec![false; arms];
         for &draw in &pending {
             check_batch(arms, &[(draw, 0.0)])?;
-            let seen = std::mem::replace(&mut in_slate[draw.arm()], true);
+            let seen = core::mem::replace(&mut in_slate[draw.arm()], true);
             require(!seen, "an arm is in the slate twice")?;
         }
         Ok(Slate { weights, pending, tallies, ..fresh })

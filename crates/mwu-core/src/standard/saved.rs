@@ -1,6 +1,6 @@
 //! The saved form of [`Standard`].
 
-use std::borrow::Cow;
+use alloc::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 

@@ -1,5 +1,7 @@
 //! The saved form of [`Weights`].
 
+use alloc::vec::Vec;
+
 use serde::{Deserialize, Serialize};
 
 use super::{TOTALS, Weight, Weights};

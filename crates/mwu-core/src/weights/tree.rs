@@ -1,6 +1,7 @@
 //! Finding and changing one of many whole-number weights in O(log k).
 
-use std::hint::select_unpredictable;
+use alloc::{vec, vec::Vec};
+use core::hint::select_unpredictable;
 
 /// As many sums as fill a cache line.
 const WAYS: usize = 8;
@@ -79,7 +80,7 @@ impl Tree {
             let mask = &AFTER[(place - 1) % WAYS];
             place = (place - 1) / WAYS;
             let sums = &mut self.nodes[place].0;
-            *sums = std::array::from_fn(|i| sums[i] + (difference & mask.0[i]));
+            *sums = core::array::from_fn(|i| sums[i] + (difference & mask.0[i]));
         }
     }
 
@@ -156,7 +157,7 @@ mod tests {
             tree.refill(true, |arm| weights.get(arm).copied().unwrap_or(0));
             for round in 0..20 {
                 let (arm, new) = (rng.random_range(0..arms), rng.random_range(0..40));
-                tree.add(arm, new - std::mem::replace(&mut weights[arm], new));
+                tree.add(arm, new - core::mem::replace(&mut weights[arm], new));
                 if round % 5 == 4 {
                     weights.iter_mut().for_each(|weight| *weight /= 2);
                     tree.refill(false, |arm| weights[arm]);

@@ -1,5 +1,8 @@
 //! A weight that neither overflows nor underflows.
 
+#[allow(unused_imports)]
+use crate::Float;
+
 const FRACTION_BITS: u32 = 52;
 const BIAS: i64 = 1023;
 

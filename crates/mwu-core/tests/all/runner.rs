@@ -48,12 +48,10 @@ fn each_rule_stops_where_it_says() {
     };
     let standard = || Standard::new(4, 0.05).unwrap();
     assert_eq!(run(Stop::Rounds(0), &mut standard()), Progress::default());
-    assert_eq!(
-        run(Stop::Evaluations(70), &mut standard()),
-        Progress { rounds: 3, evaluations: 70 }
-    );
+    let cut_short = run(Stop::Evaluations(70), &mut standard());
+    assert_eq!((cut_short.rounds, cut_short.evaluations), (3, 70));
     let slates = run(Stop::Rounds(5), &mut Slate::new(4, 3, 100).unwrap());
-    assert_eq!(slates, Progress { rounds: 5, evaluations: 15 });
+    assert_eq!((slates.rounds, slates.evaluations), (5, 15));
 
     for stop in [Stop::Consensus(0.99), Stop::LowerBound(0.95)] {
         let (mut policy, mut one_round_less) = (standard(), standard());
