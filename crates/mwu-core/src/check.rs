@@ -69,6 +69,10 @@ pub(crate) fn reward(arm: usize, reward: f64) -> Result<(), Error> {
     if (UNIT.contains)(reward) { Ok(()) } else { Err(Error::InvalidReward { arm, reward }) }
 }
 
+pub(crate) fn draw(arms: usize, draw: Draw) -> Result<(), Error> {
+    check_batch(arms, &[(draw, 0.0)])
+}
+
 /// Checks a batch for a policy of `arms` arms. Call it first when implementing
 /// [`Policy::tell`](crate::Policy::tell).
 ///

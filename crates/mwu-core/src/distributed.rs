@@ -10,6 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
 
 use crate::check::COUNT;
+use crate::policy::tell_mean_reward;
 use crate::tally::first_greatest;
 use crate::{Draw, Error, Policy, Tally, check_batch};
 pub use agent::{Agent, Habits};
@@ -159,6 +160,10 @@ impl Policy for Distributed {
             self.tallies[draw.arm()].record(reward);
         }
         Ok(())
+    }
+
+    fn abandon(&mut self, draw: Draw) -> Result<(), Error> {
+        tell_mean_reward(self, draw, |policy| &mut policy.tallies)
     }
 
     fn probabilities(&self) -> Vec<f64> {

@@ -11,6 +11,7 @@ use rand::Rng;
 #[allow(unused_imports)]
 use crate::Float;
 use crate::check::{self, POSITIVE_UNIT};
+use crate::policy::tell_mean_reward;
 use crate::tally::record_all;
 use crate::weights::Weights;
 use crate::{Draw, Error, Policy, Tally, check_batch};
@@ -22,8 +23,8 @@ use crate::{Draw, Error, Policy, Tally, check_batch};
 /// alone rise and get their turn. For the same reason the [`leader`](Policy::leader) may be an arm
 /// that was never tried: pick the winner with [`recommended`](Policy::recommended).
 ///
-/// A draw that is never told counts, in effect, as a success. So tell 0 for one that times out, or
-/// an arm that never answers will attract nearly all the draws.
+/// A draw that is never told counts, in effect, as a success. So tell 0 for one that times out, and
+/// [`abandon`](Policy::abandon) one that is cancelled, or their arm will attract nearly all the draws.
 ///
 /// A draw and an update each take O(log k) for k arms; finding the leader takes O(k).
 ///
@@ -127,6 +128,10 @@ impl Policy for Exp3Ix {
             rest = later;
         }
         Ok(())
+    }
+
+    fn abandon(&mut self, draw: Draw) -> Result<(), Error> {
+        tell_mean_reward(self, draw, |policy| &mut policy.tallies)
     }
 
     fn probabilities(&self) -> Vec<f64> {

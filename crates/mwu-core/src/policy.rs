@@ -7,13 +7,14 @@ use core::fmt::Debug;
 use rand::Rng;
 
 use crate::tally::best_tried;
-use crate::{Draw, Error, Tally};
+use crate::{Draw, Error, Tally, check};
 
 /// A rule for choosing arms that learns from their rewards.
 ///
 /// Asking never waits for telling: any number of draws may be in flight, and their rewards may
-/// come late or out of order. If a try fails or times out, tell it 0. Silence is not neutral:
-/// [`Exp3Ix`](crate::Exp3Ix) reads it as a success, and the other weighted policies as a failure.
+/// come late or out of order. If a try fails or times out, tell it 0. If it says nothing about its
+/// arm, [`abandon`](Self::abandon) it. Do not just drop the draw: [`Exp3Ix`](crate::Exp3Ix) reads
+/// silence as a success, and the paper's three policies as a failure.
 ///
 /// ```
 /// use mwu_core::{Policy, Standard};
@@ -71,6 +72,19 @@ pub trait Policy: Debug + Send + Sync {
         self.tell(&[(draw, reward)])
     }
 
+    /// Gives up a draw whose try was cancelled, or never made. It counts as neither a success nor a
+    /// failure, and no tally changes.
+    ///
+    /// A policy that would read silence as one or the other moves its weights as the arm's mean
+    /// reward would. For an arm with no rewards yet it takes the mean of all arms, in O(k).
+    ///
+    /// # Errors
+    ///
+    /// As for [`tell`](Self::tell).
+    fn abandon(&mut self, draw: Draw) -> Result<(), Error> {
+        check::draw(self.arms(), draw)
+    }
+
     /// Each arm's expected share of the coming draws. The shares sum to 1.
     fn probabilities(&self) -> Vec<f64>;
 
@@ -93,6 +107,21 @@ pub trait Policy: Debug + Send + Sync {
         let tallies = self.tallies();
         best_tried(tallies, |arm| tallies[arm].lower_bound())
     }
+}
+
+/// [`Policy::abandon`], for a policy to which silence is not neutral.
+pub(crate) fn tell_mean_reward<P: Policy>(
+    policy: &mut P,
+    draw: Draw,
+    tallies: fn(&mut P) -> &mut [Tally],
+) -> Result<(), Error> {
+    check::draw(policy.arms(), draw)?;
+    let own = policy.tallies()[draw.arm()];
+    if let Some(mean) = own.mean().or_else(|| Tally::pooled(policy.tallies()).mean()) {
+        policy.tell_one(draw, mean.min(1.0))?;
+        tallies(policy)[draw.arm()] = own;
+    }
+    Ok(())
 }
 
 impl<P: Policy + ?Sized> Policy for Box<P> {
@@ -118,6 +147,10 @@ impl<P: Policy + ?Sized> Policy for Box<P> {
 
     fn tell_one(&mut self, draw: Draw, reward: f64) -> Result<(), Error> {
         (**self).tell_one(draw, reward)
+    }
+
+    fn abandon(&mut self, draw: Draw) -> Result<(), Error> {
+        (**self).abandon(draw)
     }
 
     fn probabilities(&self) -> Vec<f64> {

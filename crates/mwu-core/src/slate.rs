@@ -14,6 +14,7 @@ use rand::seq::SliceRandom;
 #[allow(unused_imports)]
 use crate::Float;
 use crate::check::{self, POSITIVE_UNIT};
+use crate::policy::tell_mean_reward;
 use crate::tally::first_greatest;
 use crate::{Draw, Error, Policy, Tally, check_batch};
 pub use decomposition::Decomposition;
@@ -214,6 +215,10 @@ impl Policy for Slate {
             }
         }
         Ok(())
+    }
+
+    fn abandon(&mut self, draw: Draw) -> Result<(), Error> {
+        tell_mean_reward(self, draw, |policy| &mut policy.tallies)
     }
 
     fn probabilities(&self) -> Vec<f64> {

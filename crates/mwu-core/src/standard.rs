@@ -8,6 +8,7 @@ use alloc::{vec, vec::Vec};
 use rand::Rng;
 
 use crate::check::{self, Range};
+use crate::policy::tell_mean_reward;
 use crate::tally::record_all;
 use crate::weights::Weights;
 use crate::{Draw, Error, Policy, Tally, check_batch};
@@ -77,6 +78,10 @@ impl Policy for Standard {
             }
         });
         Ok(())
+    }
+
+    fn abandon(&mut self, draw: Draw) -> Result<(), Error> {
+        tell_mean_reward(self, draw, |policy| &mut policy.tallies)
     }
 
     fn probabilities(&self) -> Vec<f64> {

@@ -55,6 +55,14 @@ impl Tally {
         mean * mean / (mean + slack + radius)
     }
 
+    /// The rewards of all arms together.
+    pub(crate) fn pooled(tallies: &[Self]) -> Self {
+        tallies.iter().fold(Self::default(), |all, arm| Self {
+            count: all.count.saturating_add(arm.count),
+            sum: all.sum + arm.sum,
+        })
+    }
+
     /// Whether the true mean is above `level`, with at most the chance `risk` of ever saying so
     /// wrongly, however often it is asked. This is Chernoff's bound, summed over all counts.
     pub(crate) fn proves_above(self, level: f64, risk: f64) -> bool {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{HEAVIEST, LIGHTEST, Slate};
 use crate::saved::{Exact, Refusal, Tallies, Version, require, save_as};
-use crate::{Draw, check_batch};
+use crate::{Draw, check};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,7 +48,7 @@ impl Saved {
         require(pending.len() < self.size, "the slate is too long")?;
         let mut in_slate = vec![false; arms];
         for &draw in &pending {
-            check_batch(arms, &[(draw, 0.0)])?;
+            check::draw(arms, draw)?;
             let seen = core::mem::replace(&mut in_slate[draw.arm()], true);
             require(!seen, "an arm is in the slate twice")?;
         }

@@ -121,6 +121,46 @@ fn late_shuffled_and_lost_rewards_still_find_the_best_arm() {
 }
 
 #[test]
+fn an_abandoned_draw_is_neither_a_success_nor_a_failure() {
+    let mut rng = rng(0);
+    let (agents, habits) = (2000, Habits::default());
+    let policies: [Box<dyn Policy>; 4] = [
+        Box::new(Standard::new(2, 0.001).unwrap()),
+        Box::new(Exp3Ix::with_rate(2, 0.001).unwrap()),
+        Box::new(Slate::with_rates(2, 1, 0.01, 0.001).unwrap()),
+        Box::new(Distributed::new(2, agents, habits, &mut rng).unwrap()),
+    ];
+    for mut policy in policies {
+        // The arms are equally good, but nine in ten of the second one's tries are cancelled.
+        let mut told = 0;
+        for _ in 0..10_000 {
+            let draw = policy.ask_one(&mut rng);
+            if draw.arm() == 1 && rng.random_bool(0.9) {
+                policy.abandon(draw).unwrap();
+            } else {
+                policy.tell_one(draw, 0.5).unwrap();
+                told += 1;
+            }
+        }
+        assert_close(&policy.probabilities(), &[0.5, 0.5], 0.06);
+        assert_eq!(policy.tallies().iter().map(|tally| tally.count()).sum::<u64>(), told);
+    }
+}
+
+#[test]
+fn an_arm_that_is_always_abandoned_does_not_attract_the_draws() {
+    let (mut policy, mut rng) = (Exp3Ix::new(3).unwrap(), rng(0));
+    for _ in 0..5000 {
+        let draw = policy.ask_one(&mut rng);
+        match draw.arm() {
+            0 => policy.abandon(draw).unwrap(),
+            arm => policy.tell_one(draw, 0.3 * arm as f64).unwrap(),
+        }
+    }
+    assert_eq!(policy.leader(), 2);
+}
+
+#[test]
 fn an_untried_arm_is_never_recommended() {
     for mut policy in policies(5) {
         policy.tell(&[1, 3, 3].map(|arm| (Draw::new(arm, 0.2), 0.0))).unwrap();
@@ -140,6 +180,8 @@ fn a_bad_batch_changes_nothing() {
             error
         };
         assert_eq!(refusal(Draw::new(4, 0.5), 1.0), Error::UnknownArm { arm: 4, arms: 4 });
+        let abandoned = used.clone().abandon(Draw::new(4, 0.5));
+        assert_eq!(abandoned, Err(Error::UnknownArm { arm: 4, arms: 4 }));
         for bad in [f64::NAN, f64::INFINITY, -0.1, 1.1] {
             assert!(matches!(refusal(good, bad), Error::InvalidReward { arm: 1, .. }));
         }
