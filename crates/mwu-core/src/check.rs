@@ -69,6 +69,10 @@ pub(crate) fn reward(arm: usize, reward: f64) -> Result<(), Error> {
     if (UNIT.contains)(reward) { Ok(()) } else { Err(Error::InvalidReward { arm, reward }) }
 }
 
+pub(crate) fn length(name: &'static str, expected: usize, found: usize) -> Result<(), Error> {
+    if found == expected { Ok(()) } else { Err(Error::WrongLength { name, expected, found }) }
+}
+
 pub(crate) fn draw(arms: usize, draw: Draw) -> Result<(), Error> {
     check_batch(arms, &[(draw, 0.0)])
 }

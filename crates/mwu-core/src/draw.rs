@@ -38,7 +38,8 @@ impl Draw {
         self.probability
     }
 
-    /// The member of a population that made the draw; 0 for a policy with a single learner.
+    /// The member of a population that made the draw. [`Adaptive`](crate::Adaptive) keeps here
+    /// which arm of that number it drew, since numbers are reused. Other policies leave it at 0.
     pub fn agent(self) -> usize {
         self.agent
     }

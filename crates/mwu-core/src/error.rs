@@ -92,4 +92,29 @@ pub enum Error {
         /// The probability that the draw carries.
         probability: f64,
     },
+    /// An arm has been removed already.
+    #[error("arm {arm} has been removed")]
+    RemovedArm {
+        /// The arm named.
+        arm: usize,
+    },
+    /// A mask leaves nothing to choose from.
+    #[error("the mask allows no arm")]
+    NoArmAllowed,
+    /// A list does not have one entry for each arm, or for each expert.
+    #[error("there must be {expected} {name}, but there are {found}")]
+    WrongLength {
+        /// What it is a list of.
+        name: &'static str,
+        /// The length that it must have.
+        expected: usize,
+        /// The length given.
+        found: usize,
+    },
+    /// An expert's advice is no distribution over the arms.
+    #[error("the chances from expert {expert} must each be in [0, 1], and sum to 1")]
+    InvalidAdvice {
+        /// The first such expert.
+        expert: usize,
+    },
 }

@@ -16,7 +16,8 @@ use crate::tally::record_all;
 use crate::weights::Weights;
 use crate::{Draw, Error, Policy, Tally, check_batch};
 
-/// Exp3-IX, the policy to start with: it needs no tuning, and does not lock in on a lucky arm.
+/// Exp3-IX, for finding the best arm: it needs no tuning, and does not lock in on a lucky one.
+/// [`Adaptive`](crate::Adaptive) earns more on the way.
 ///
 /// An arm drawn with probability p has its weight multiplied by exp(−η (1 − reward) / (p + η/2)),
 /// as in Neu, "Explore no more" (2015). Only a loss changes a weight, so arms that have been left

@@ -48,11 +48,7 @@ impl Tally {
     /// It is the lower end of Wilson's score interval, at three standard errors. That interval is
     /// made for rewards of 0 and 1, and is cautious for those in between.
     pub fn lower_bound(self) -> f64 {
-        let Some(mean) = self.mean() else { return 0.0 };
-        let slack = STANDARD_ERRORS * STANDARD_ERRORS / (2.0 * self.count as f64);
-        let radius = (slack * (2.0 * mean * (1.0 - mean) + slack)).sqrt();
-        // The usual formula subtracts the radius, which cancels badly for small means.
-        mean * mean / (mean + slack + radius)
+        self.mean().map_or(0.0, |mean| lower_bound(mean, self.count as f64))
     }
 
     /// The rewards of all arms together.
@@ -72,6 +68,14 @@ impl Tally {
         let divergence = surprise(mean, level) + surprise(1.0 - mean, 1.0 - level);
         mean > level && count * divergence >= (count * (count + 1.0) / risk).ln()
     }
+}
+
+/// [`Tally::lower_bound`], for a positive `count` that need not be whole.
+pub(crate) fn lower_bound(mean: f64, count: f64) -> f64 {
+    let slack = STANDARD_ERRORS * STANDARD_ERRORS / (2.0 * count);
+    let radius = (slack * (2.0 * mean * (1.0 - mean) + slack)).sqrt();
+    // The usual formula subtracts the radius, which cancels badly for small means.
+    mean * mean / (mean + slack + radius)
 }
 
 /// Tallies a checked batch, and passes on the entries whose reward is not the `neutral` one, which

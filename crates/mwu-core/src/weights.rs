@@ -2,7 +2,6 @@
 
 #[cfg(feature = "serde")]
 mod saved;
-mod tree;
 mod weight;
 
 use alloc::{vec, vec::Vec};
@@ -12,7 +11,7 @@ use rand::Rng;
 
 use crate::Draw;
 use crate::tally::first_greatest;
-use tree::Tree;
+use crate::tree::{Tree, random_target};
 use weight::Weight;
 
 /// Where the total number of units is kept: high enough for rounding not to matter, and low enough
@@ -85,7 +84,7 @@ impl Weights {
 
     #[inline]
     fn target(&self, rng: &mut dyn Rng) -> i64 {
-        ((u128::from(rng.next_u64()) * u128::from(self.tree.total() as u64)) >> 64) as i64
+        random_target(self.tree.total(), rng)
     }
 
     #[inline]

@@ -7,7 +7,7 @@ mod support;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use mwu_core::{Runner, Stop};
+use mwu_core::{Policy, Runner, Stop};
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
@@ -35,14 +35,15 @@ fn more_rounds_make_no_more_allocations() {
     // A thread allocates the first time that it waits, which may be in any round.
     for (threads, leeway) in [(1, 0), (2, 8)] {
         let allocations = |rounds| {
-            support::policies(100).map(|mut policy| {
+            let count = |mut policy: Box<dyn Policy>| {
                 let runner = Runner::new(Stop::Rounds(rounds)).threads(threads);
                 let before = ALLOCATIONS.load(Relaxed);
                 runner.run(&mut *policy, &mut support::rng(0), |arm, _| arm as f64 / 99.0).unwrap();
                 ALLOCATIONS.load(Relaxed) - before
-            })
+            };
+            support::policies_and_adaptive(100).map(count).collect::<Vec<_>>()
         };
         let (short, long) = (allocations(1), allocations(1000));
-        assert!(short.iter().zip(long).all(|(short, long)| long <= short + leeway), "{long:?}");
+        assert!(short.iter().zip(&long).all(|(short, &long)| long <= short + leeway), "{long:?}");
     }
 }

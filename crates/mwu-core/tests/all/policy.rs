@@ -1,7 +1,8 @@
 //! What every policy promises, and what the constructors refuse.
 
 use mwu_core::{
-    Density, Distributed, Draw, Error, Exp3Ix, Habits, MAX_ARMS, Policy, Slate, Standard, Tally,
+    Adaptive, Density, Distributed, Draw, Error, Exp3Ix, Habits, MAX_ARMS, Policy, Slate, Standard,
+    Tally,
 };
 use proptest::{collection::vec, prelude::*};
 use rand::RngExt;
@@ -22,7 +23,7 @@ proptest! {
         history in vec((0..20usize, any_probability(), any_reward(), 0..600usize), 0..30),
     ) {
         let mut rng = rng(0);
-        for mut policy in policies(arms) {
+        for mut policy in policies_and_adaptive(arms) {
             for &(arm, probability, reward, repeats) in &history {
                 let draw = Draw::new(arm % arms, probability).with_agent(arm % 3);
                 policy.tell(&vec![(draw, reward); repeats]).unwrap();
@@ -84,7 +85,7 @@ fn draws_follow_the_probabilities_and_say_so() {
 
 #[test]
 fn batches_give_the_draws_that_single_asks_give() {
-    for (mut singly, mut batched) in policies(70).into_iter().zip(policies(70)) {
+    for (mut singly, mut batched) in policies_and_adaptive(70).zip(policies_and_adaptive(70)) {
         let (mut one_rng, mut batch_rng) = (rng(0), rng(0));
         let mut batch = Vec::new();
         for count in [0, 1, 9, 14, 48, 185] {
@@ -97,7 +98,8 @@ fn batches_give_the_draws_that_single_asks_give() {
 #[test]
 fn late_shuffled_and_lost_rewards_still_find_the_best_arm() {
     let mut rng = rng(0);
-    let policies: [Box<dyn Policy>; 4] = [
+    let policies: [Box<dyn Policy>; 5] = [
+        Box::new(Adaptive::new(12).unwrap()),
         Box::new(Standard::new(12, 0.02).unwrap()),
         Box::new(Exp3Ix::new(12).unwrap()),
         Box::new(Slate::new(12, 3, 3000).unwrap()),
@@ -162,7 +164,7 @@ fn an_arm_that_is_always_abandoned_does_not_attract_the_draws() {
 
 #[test]
 fn an_untried_arm_is_never_recommended() {
-    for mut policy in policies(5) {
+    for mut policy in policies_and_adaptive(5) {
         policy.tell(&[1, 3, 3].map(|arm| (Draw::new(arm, 0.2), 0.0))).unwrap();
         assert_eq!(policy.recommended(), Some(3));
     }
@@ -198,6 +200,7 @@ fn a_bad_number_of_arms_is_refused() {
     for (arms, error) in [(0, Error::NoArms), too_many(MAX_ARMS + 1), too_many(usize::MAX)] {
         assert_eq!(Standard::new(arms, 0.1), Err(error));
         assert_eq!(Exp3Ix::new(arms), Err(error));
+        assert_eq!(Adaptive::new(arms), Err(error));
         assert_eq!(Slate::new(arms, 1, 100), Err(error));
         assert_eq!(Distributed::new(arms, 5, Habits::default(), &mut rng(0)), Err(error));
     }

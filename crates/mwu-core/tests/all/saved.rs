@@ -2,7 +2,9 @@
 
 use std::fmt::Debug;
 
-use mwu_core::{Agent, Distributed, Draw, Exp3Ix, Habits, Policy};
+use mwu_core::{
+    Adaptive, AdvisedDraw, Agent, Distributed, Draw, Exp3Ix, Exp4, Habits, Hedge, Policy, Prior,
+};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -53,6 +55,78 @@ fn format_1_still_loads() {
         replayed.tell(&history.map(|(arm, reward)| (Draw::new(arm, 0.25), reward))).unwrap();
         assert_close(&loaded.probabilities(), &replayed.probabilities(), 1e-12);
         assert_eq!(loaded.tallies(), replayed.tallies());
+    }
+}
+
+/// The arms of the next 2,000 draws, folded into one number.
+fn digest(policy: &mut dyn Policy) -> u64 {
+    let draws = play(policy, &mut rng(0), 2000);
+    draws.iter().fold(0, |digest, draw| digest.wrapping_mul(31).wrapping_add(draw.arm() as u64))
+}
+
+#[test]
+fn format_1_goes_on_as_the_version_that_saved_it_did() {
+    let stored: Everything = serde_json::from_str(include_str!("saved-format-1.json")).unwrap();
+    let (mut a, mut b, mut c, mut d, mut e, mut f) = stored;
+    let loaded: [&mut dyn Policy; 6] = [&mut a, &mut b, &mut c, &mut d, &mut e, &mut f];
+    // What version 0.1.0 draws from the same file.
+    let released = [
+        15708734780015889333,
+        4431190868972359373,
+        841500938033355230,
+        17243322184891585928,
+        15674188092183258858,
+        5029377766226531808,
+    ];
+    assert_eq!(loaded.map(digest), released);
+}
+
+const ADVICE: [[f64; 2]; 3] = [[1.0, 0.0], [0.0, 1.0], [0.5, 0.5]];
+
+type Others = (Adaptive, Hedge, Hedge, Exp4, AdvisedDraw);
+
+/// States that a plain run does not reach, and the types that are no `Policy`.
+fn others() -> Others {
+    let mut adaptive = Adaptive::new(3).unwrap();
+    play(&mut adaptive, &mut rng(0), 50);
+    adaptive.add_arm(Prior::new(0.25, 4.0).unwrap()).unwrap();
+    adaptive.remove_arm(1).unwrap();
+    adaptive.ask(&mut rng(1), 50, &mut Vec::new());
+
+    let mut hedges = [Hedge::new(2), Hedge::with_rate(2, 0.5).and_then(|it| it.fixed_share(0.1))];
+    hedges.iter_mut().for_each(|hedge| hedge.as_mut().unwrap().tell(&[0.25, 1.0]).unwrap());
+    let [falling, fixed] = hedges.map(Result::unwrap);
+
+    let mut exp4 = Exp4::new(3, 2).unwrap();
+    let draw = exp4.ask(&mut rng(0), &ADVICE).unwrap();
+    exp4.tell(&draw, 0.25).unwrap();
+    (adaptive, falling, fixed, exp4, draw)
+}
+
+#[test]
+fn the_other_types_are_saved_exactly_and_their_format_1_loads() {
+    assert_eq!((through_text(&others()), through_bytes(&others())), (others(), others()));
+    let stored: Others = serde_json::from_str(include_str!("saved-others-format-1.json")).unwrap();
+    let shares = |(adaptive, falling, fixed, exp4, _): Others| {
+        [adaptive.probabilities(), falling.probabilities(), fixed.probabilities(), exp4.trust()]
+    };
+    assert_close(&shares(stored).concat(), &shares(others()).concat(), 1e-9);
+}
+
+#[test]
+fn a_damaged_state_of_another_type_is_refused_or_else_sound() {
+    for copy in damaged(&serde_json::to_value(others()).unwrap()) {
+        let Ok(loaded) = serde_json::from_value::<Others>(copy.clone()) else { continue };
+        let (mut adaptive, mut falling, mut fixed, mut exp4, draw) = loaded;
+        play(&mut adaptive, &mut rng(0), 20);
+        adaptive.add_arm(Prior::default()).unwrap();
+        // A damaged draw, or a policy of another size, is refused here.
+        let _ = (falling.tell(&[1.0, 0.0]), fixed.tell(&[1.0, 0.0]), exp4.tell(&draw, 0.0));
+        for shares in
+            [adaptive.probabilities(), falling.probabilities(), fixed.probabilities(), exp4.trust()]
+        {
+            assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-6, "{copy}");
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the tests share.
 
-use mwu_core::{Density, Distributed, Draw, Exp3Ix, Habits, Policy, Slate, Standard};
+use mwu_core::{Adaptive, Density, Distributed, Draw, Exp3Ix, Habits, Policy, Slate, Standard};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -19,7 +19,7 @@ pub fn any_reward() -> impl Strategy<Value = f64> {
 
 pub type Everything = (Standard, Exp3Ix, Exp3Ix, Slate, Distributed, Density);
 
-/// One of each policy, with rates that move the weights quickly.
+/// One of each policy whose draws depend only on its rewards, with rates that move the weights quickly.
 pub fn everything(arms: usize) -> Everything {
     let habits = Habits { exploration: 0.1, adopt_failure: 0.1, adopt_success: 0.9 };
     (
@@ -32,7 +32,7 @@ pub fn everything(arms: usize) -> Everything {
     )
 }
 
-/// Calls a generic function with each of [`everything`].
+/// Calls a generic function with each of [`everything`], and with `Adaptive`.
 macro_rules! for_each_policy {
     ($arms:expr, $check:ident) => {{
         let all = crate::support::everything($arms);
@@ -42,6 +42,7 @@ macro_rules! for_each_policy {
         $check(all.3);
         $check(all.4);
         $check(all.5);
+        $check(mwu_core::Adaptive::new($arms).unwrap());
     }};
 }
 pub(crate) use for_each_policy;
@@ -56,6 +57,10 @@ pub fn policies(arms: usize) -> [Box<dyn Policy>; 6] {
         Box::new(all.4),
         Box::new(all.5),
     ]
+}
+
+pub fn policies_and_adaptive(arms: usize) -> impl Iterator<Item = Box<dyn Policy>> {
+    policies(arms).into_iter().chain([Box::new(Adaptive::new(arms).unwrap()) as _])
 }
 
 /// Asks and tells `count` times, with fractional rewards that rise with the arm.

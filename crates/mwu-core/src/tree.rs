@@ -3,6 +3,8 @@
 use alloc::{vec, vec::Vec};
 use core::hint::select_unpredictable;
 
+use rand::Rng;
+
 /// As many sums as fill a cache line.
 const WAYS: usize = 8;
 
@@ -40,15 +42,21 @@ impl Node {
     }
 }
 
+/// A whole number from 0 to just below `total`.
+#[inline]
+pub(crate) fn random_target(total: i64, rng: &mut dyn Rng) -> i64 {
+    ((u128::from(rng.next_u64()) * u128::from(total as u64)) >> 64) as i64
+}
+
 /// A place in the tree, and how far into that place's weight the target lies.
-pub(super) type Walk = (usize, i64);
+pub(crate) type Walk = (usize, i64);
 
 /// A tree of prefix sums. The children of place `i` are places `8i + 1` to `8i + 8`, and the places
 /// from `first_arm` on are the arms.
 ///
 /// The sums are integers, so they are exact after any number of changes.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Tree {
+pub(crate) struct Tree {
     nodes: Vec<Node>,
     first_arm: usize,
     total: i64,
@@ -56,7 +64,7 @@ pub(super) struct Tree {
 
 impl Tree {
     /// A tree in which every arm weighs nothing.
-    pub(super) fn new(arms: usize) -> Self {
+    pub(crate) fn new(arms: usize) -> Self {
         let (mut first_leaf_node, mut width) = (0, 1);
         while width * WAYS < arms {
             first_leaf_node += width;
@@ -67,13 +75,13 @@ impl Tree {
     }
 
     #[inline]
-    pub(super) fn total(&self) -> i64 {
+    pub(crate) fn total(&self) -> i64 {
         self.total
     }
 
     /// Adds to an arm's weight.
     #[inline(always)]
-    pub(super) fn add(&mut self, arm: usize, difference: i64) {
+    pub(crate) fn add(&mut self, arm: usize, difference: i64) {
         self.total += difference;
         let mut place = self.first_arm + arm;
         while place > 0 {
@@ -86,7 +94,7 @@ impl Tree {
 
     /// The arm that lies `target` into the total weight.
     #[inline]
-    pub(super) fn find(&self, target: i64) -> usize {
+    pub(crate) fn find(&self, target: i64) -> usize {
         let mut walk = (0, target);
         while walk.0 < self.first_arm {
             walk = self.descend(walk, Node::count_to);
@@ -97,7 +105,7 @@ impl Tree {
     /// Finds the arms of walks that start at place 0. They go down a level together, so that their
     /// waits for memory overlap.
     #[inline]
-    pub(super) fn find_all(&self, walks: &mut [Walk]) -> impl Iterator<Item = usize> {
+    pub(crate) fn find_all(&self, walks: &mut [Walk]) -> impl Iterator<Item = usize> {
         while walks.first().is_some_and(|walk| walk.0 < self.first_arm) {
             walks.iter_mut().for_each(|walk| *walk = self.descend(*walk, Node::bisect_to));
         }
@@ -114,7 +122,7 @@ impl Tree {
     /// Sets each arm's weight to `weight(arm)`, which must be 0 past the last arm.
     ///
     /// If no weight `grows`, the parts that weigh nothing are passed over.
-    pub(super) fn refill(&mut self, grows: bool, mut weight: impl FnMut(usize) -> i64) {
+    pub(crate) fn refill(&mut self, grows: bool, mut weight: impl FnMut(usize) -> i64) {
         self.total = self.refill_from(0, self.total, grows, &mut weight);
     }
 
