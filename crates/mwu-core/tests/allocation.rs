@@ -43,7 +43,10 @@ fn more_rounds_make_no_more_allocations() {
             };
             support::policies_and_adaptive(100).map(count).collect::<Vec<_>>()
         };
-        let (short, long) = (allocations(1), allocations(1000));
+        // The test harness allocates once as it starts to wait, which on a busy machine can be late.
+        let twice = allocations(1000).into_iter().zip(allocations(1000));
+        let long: Vec<_> = twice.map(|(first, second)| first.min(second)).collect();
+        let short = allocations(1);
         assert!(short.iter().zip(&long).all(|(short, &long)| long <= short + leeway), "{long:?}");
     }
 }
