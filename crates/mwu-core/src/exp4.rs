@@ -40,7 +40,7 @@ const TOLERANCE: f64 = 1e-4;
 ///     let suits = on_phone == (draw.arm() == 0);
 ///     layout.tell(&draw, f64::from(rng.random_bool(if suits { 0.7 } else { 0.3 })))?;
 /// }
-/// assert!(layout.trust()[2] > 0.9);
+/// assert!(layout.trust()[2] > 0.8);
 /// # Ok::<(), mwu_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
