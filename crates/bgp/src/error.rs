@@ -41,6 +41,11 @@ pub enum Error {
     /// A [`Checkpoint`](crate::symbolic::Checkpoint) is damaged, or was made on other data.
     #[error("cannot resume from this checkpoint: {0}")]
     Checkpoint(&'static str),
+    /// A [`Template`](crate::symbolic::Template) could not be fitted.
+    #[error(
+        "no values of the parameters were found with which the formula is finite all over the inputs' ranges"
+    )]
+    Undefined,
     /// A setting or an argument is outside its range.
     #[error("{name} must be {expected}, but is {value}")]
     OutOfRange {

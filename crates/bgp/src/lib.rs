@@ -8,7 +8,7 @@
 //! |---|---|
 //! | Adapt a program type | [`Program`] |
 //! | Record behaviour | [`Column`], [`Trace`], [`Target`] |
-//! | Model it | [`Model`]: [`RepTree`], [`Cart`], [`Lasso`], [`CorrelationFilter`] |
+//! | Model it | [`Model`]: [`RepTree`], [`Cart`], [`Lasso`], [`Pursuit`], [`CorrelationFilter`] |
 //! | … for one program, or for many | [`Trace::assess`]; [`Pool::full`], [`Pool::draw`] |
 //! | Keep what was useful | [`Archive`] |
 //! | Breed | [`Variation`] |
@@ -40,6 +40,7 @@
 #![deny(unsafe_code)]
 
 mod archive;
+mod block;
 mod column;
 mod error;
 mod merge;
@@ -61,7 +62,7 @@ pub use archive::{Archive, Entry};
 pub use column::{Column, Kind};
 pub use error::Error;
 pub use model::{
-    Cart, CorrelationFilter, DecisionTree, Fit, Lasso, Model, RepTree, Test, TreeNode,
+    Cart, CorrelationFilter, DecisionTree, Fit, Lasso, Model, Pursuit, RepTree, Test, TreeNode,
 };
 pub use pool::{Findings, Pool};
 pub use population::Population;

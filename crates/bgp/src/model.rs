@@ -1,12 +1,15 @@
 //! Models that predict the target from a trace's columns.
 
+pub(crate) mod basis;
 mod correlation;
 mod lasso;
 mod linear;
+mod pursuit;
 mod tree;
 
 pub use correlation::CorrelationFilter;
 pub use lasso::Lasso;
+pub use pursuit::Pursuit;
 pub use tree::{Cart, DecisionTree, RepTree, Test, TreeNode};
 
 use crate::{Column, Error, Target};

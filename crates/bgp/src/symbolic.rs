@@ -1,11 +1,15 @@
 //! Turns data into a formula: the default preset, which fits constants.
 //!
-//! A formula is a sum of terms. A sparse linear model over the trace of its subprograms screens many
-//! variations for the price of one fit, and the terms that it uses go to an [`Archive`](crate::Archive).
+//! One search grows short forms around products of powers, and another breeds sums of terms. The
+//! formula and the kind of noise are chosen by the length of their description. With an
+//! [`Archive`](crate::Archive), a [`Pursuit`](crate::Pursuit) over the children's
+//! [`Trace`](crate::Trace) picks the subprograms to breed from.
 //!
 //! | To | Use |
 //! |---|---|
 //! | Fit | [`Search`], with [`Settings`]; it gives an [`Outcome`] |
+//! | Fit a given form | [`Template`] |
+//! | Judge the answer | [`Diagnosis`] |
 //! | Predict | [`Expression::predict`], or an [`Evaluator`] for many expressions on the same rows |
 //! | Print and parse | [`Names`] |
 //! | Export | [`Equation`] |
@@ -38,14 +42,14 @@ mod simplify;
 mod text;
 
 pub use crate::regression::StopReason;
-pub use equation::Equation;
+pub use equation::{Equation, Input, Reading};
 #[cfg(feature = "serde")]
 pub use equation::{LoadError, ModelFile};
 pub use evaluate::Evaluator;
 pub use expression::Expression;
 pub use node::{Binary, Node, Unary};
 pub use search::{
-    Checkpoint, DEFAULT_GENERATIONS, Generation, Outcome, Record, SCORED_ROWS, Scored, Search,
-    Settings,
+    Answer, Checkpoint, DEFAULT_GENERATIONS, Diagnosis, Estimate, Generation, Noise, Outcome,
+    Record, SCORED_ROWS, Scored, Search, Settings, Template,
 };
 pub use text::{Language, Names, ParseError, ParseErrorKind};

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "serde")]
 mod file;
+mod input;
 
 use std::fmt;
 
@@ -11,6 +12,7 @@ use super::{Expression, Language, Names, Scored, text};
 use crate::Error;
 #[cfg(feature = "serde")]
 pub use file::{LoadError, ModelFile};
+pub use input::{Input, Reading};
 
 /// An expression, with the names of its variables and of what it predicts. It displays as its
 /// [line of Python](Names::print).
@@ -29,7 +31,9 @@ pub use file::{LoadError, ModelFile};
 pub struct Equation {
     expression: Expression,
     names: Names,
+    inputs: Vec<Input>,
     target: String,
+    unit: Option<String>,
 }
 
 impl Equation {
@@ -40,7 +44,29 @@ impl Equation {
         target: impl Into<String>,
     ) -> Result<Self, Error> {
         expression.check_columns(names.columns().len())?;
-        Ok(Self { expression, names, target: target.into() })
+        let inputs = vec![Input::default(); names.columns().len()];
+        Ok(Self { expression, names, inputs, target: target.into(), unit: None })
+    }
+
+    /// Says where each variable comes from. There must be one for each name.
+    pub fn with_inputs(self, inputs: Vec<Input>) -> Result<Self, Error> {
+        Error::check_length("inputs, one for each name", self.inputs.len(), inputs.len())?;
+        Ok(Self { inputs, ..self })
+    }
+
+    /// Gives the unit of what it predicts.
+    pub fn with_unit(self, unit: Option<String>) -> Self {
+        Self { unit, ..self }
+    }
+
+    /// Where each variable comes from. By default it is the number in the column of its name.
+    pub fn inputs(&self) -> &[Input] {
+        &self.inputs
+    }
+
+    /// The unit of what it predicts, if that is known.
+    pub fn unit(&self) -> Option<&str> {
+        self.unit.as_deref()
     }
 
     /// The right-hand side. It predicts from rows that have the columns of [`names`](Self::names).

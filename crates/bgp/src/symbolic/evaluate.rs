@@ -1,6 +1,5 @@
 //! Evaluating expressions on many rows.
 
-mod block;
 mod kernels;
 mod machine;
 mod vector;
@@ -9,11 +8,10 @@ use ndarray::ArrayView2;
 
 use super::Expression;
 use crate::Error;
+use crate::block::{Block, LANES, Table};
 use crate::workers::Workers;
-pub(super) use block::{Block, LANES, Table, values};
 use machine::BATCH;
 pub(super) use machine::Machine;
-pub(super) use vector::{dots, subtract};
 
 /// Handing a thread fewer rows than this takes longer than evaluating them.
 const ROWS_PER_TASK: usize = 16 * BATCH * LANES;

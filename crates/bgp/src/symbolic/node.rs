@@ -45,6 +45,14 @@ pub enum Unary {
     Tanh,
     /// The paper's `plog`: ln |a|, and 0 when |a| < 10⁻⁶.
     ProtectedLog,
+    /// The tangent, in radians.
+    Tan,
+    /// The inverse of the sine.
+    Arcsin,
+    /// The inverse of the cosine.
+    Arccos,
+    /// The inverse of the tangent.
+    Arctan,
 }
 
 /// A function of two arguments.
@@ -65,6 +73,10 @@ pub enum Binary {
     Pow,
     /// The paper's `pdiv`: a / b, and 1 when |b| < 10⁻⁶.
     ProtectedDiv,
+    /// The lesser of a and b, and NaN if either is.
+    Minimum,
+    /// The greater of a and b, and NaN if either is.
+    Maximum,
 }
 
 pub(super) const ADD: Node = Node::Binary(Binary::Add);
@@ -117,6 +129,10 @@ impl Unary {
             Self::Tanh => a.tanh(),
             Self::ProtectedLog if a.abs() < PROTECTION => 0.0,
             Self::ProtectedLog => a.abs().ln(),
+            Self::Tan => a.tan(),
+            Self::Arcsin => a.asin(),
+            Self::Arccos => a.acos(),
+            Self::Arctan => a.atan(),
         }
     }
 }
@@ -133,6 +149,9 @@ impl Binary {
             Self::Pow => a.powf(b),
             Self::ProtectedDiv if b.abs() < PROTECTION => 1.0,
             Self::ProtectedDiv => a / b,
+            Self::Minimum if a < b || a.is_nan() => a,
+            Self::Maximum if a > b || a.is_nan() => a,
+            Self::Minimum | Self::Maximum => b,
         }
     }
 }

@@ -1,26 +1,35 @@
 //! Running a search.
 
-mod basis;
+mod adopt;
+mod behaviour;
 mod breed;
 mod checkpoint;
 mod choose;
+mod diagnosis;
 mod fit;
+mod form;
 mod length;
 mod member;
+mod noise;
+mod pattern;
+mod probes;
 mod propose;
 mod report;
 mod rows;
 mod settings;
+mod short;
+mod simple;
 mod snap;
 mod state;
+mod tape;
+mod template;
 #[cfg(test)]
 mod tests;
-mod trace;
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{Array1, ArrayView1, ArrayView2};
 use rand::Rng;
 
 use super::Expression;
@@ -28,11 +37,13 @@ use crate::Error;
 use crate::regression::StopReason;
 use crate::workers::Workers;
 pub use checkpoint::Checkpoint;
+pub use diagnosis::{Answer, Diagnosis, Estimate, Noise};
 pub use report::{Generation, Outcome, Record, Scored};
 pub use rows::SCORED_ROWS;
 use rows::Source;
 pub use settings::Settings;
 use state::Evolution;
+pub use template::Template;
 
 /// The generations that a search runs for if it is given no limit.
 pub const DEFAULT_GENERATIONS: usize = 500;
@@ -42,6 +53,9 @@ const PATIENCE_WHEN_EXACT: usize = 200;
 
 /// The share of a time limit that is left for finishing the chosen formula.
 const FINISHING: f64 = 0.04;
+
+/// On large data it takes longer: about this many seconds for each row that is scored.
+const FINISHING_PER_ROW: f64 = 3e-6;
 
 type Hook<'a> = Box<dyn FnMut(&Generation<'_>) -> ControlFlow<String> + 'a>;
 
@@ -65,6 +79,7 @@ type Hook<'a> = Box<dyn FnMut(&Generation<'_>) -> ControlFlow<String> + 'a>;
 pub struct Search<'a> {
     settings: Settings,
     known: Vec<Expression>,
+    weights: Option<Array1<f64>>,
     threads: usize,
     generations: Option<usize>,
     time_limit: Option<Duration>,
@@ -80,6 +95,7 @@ impl<'a> Search<'a> {
         Self {
             settings,
             known: Vec::new(),
+            weights: None,
             threads: 1,
             generations: None,
             time_limit: None,
@@ -90,10 +106,17 @@ impl<'a> Search<'a> {
     }
 
     /// Starts from a formula that is known or suspected, besides starting from nothing. Its
-    /// constants are fitted, and its terms go to the archive. It must keep to the size limit.
+    /// constants and exponents are fitted, and it is chosen over a slightly shorter formula that fits
+    /// no better. It must keep to the size limit. To keep a form whatever the fit, use a [`Template`].
     pub fn with_known(mut self, expression: Expression) -> Self {
         self.known.push(expression);
         self
+    }
+
+    /// Gives each row a weight: 1/σ² for an uncertainty σ. Only their ratios matter to the fit, and
+    /// a row of weight 0 is left out. The noise is then not taken as proportional.
+    pub fn with_weights(self, weights: Array1<f64>) -> Self {
+        Self { weights: Some(weights), ..self }
     }
 
     /// Breeds on this many threads, from 1 to 1024. The result is the same for any number.
@@ -148,7 +171,9 @@ impl<'a> Search<'a> {
                 return Err(Error::OutOfRange { name, expected: "at most max_size", value });
             }
         }
-        let source = Source::new(inputs.view(), target.view(), settings.validation, seed)?;
+        let weights = self.weights.clone();
+        let weights = weights.as_ref().map(|weights| weights.view());
+        let source = Source::new(inputs.view(), target.view(), weights, settings.validation, seed)?;
         self.run(Evolution::start(&self.known, &source, &settings, seed)?, started)
     }
 
@@ -162,9 +187,11 @@ impl<'a> Search<'a> {
     ) -> Result<Outcome, Error> {
         let started = Instant::now();
         checkpoint.settings.check()?;
+        let weights = self.weights.clone();
         let source = Source::new(
             inputs.view(),
             target.view(),
+            weights.as_ref().map(|weights| weights.view()),
             checkpoint.settings.validation,
             checkpoint.seed,
         )?;
@@ -188,7 +215,9 @@ impl<'a> Search<'a> {
                 })
             }
         };
-        let has_time = within(1.0 - FINISHING);
+        let finishing = FINISHING_PER_ROW * evolution.source.training.len() as f64;
+        let share = limit.map_or(0.0, |limit| finishing / limit.as_secs_f64());
+        let has_time = within(1.0 - share.clamp(FINISHING, 0.5));
         let last = self
             .generations
             .or(limit.is_none().then(|| evolution.state.generation + DEFAULT_GENERATIONS));
@@ -235,12 +264,8 @@ impl<'a> Search<'a> {
             entries.filter_map(|entry| Some((entry.handle.clone().try_into().ok()?, entry.weight)));
         let mut archive: Vec<(Expression, f64)> = weighted.collect();
         archive.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let (best, front) = choose::choose(
-            &evolution.state.elite,
-            evolution.source,
-            evolution.settings.max_size,
-            within(1.0),
-        );
-        Ok(Outcome { best, front, archive, records, stop_reason, checkpoint })
+        let (best, diagnosis, front) =
+            choose::choose(&evolution, within(1.0 - share.min(0.5) / 2.0));
+        Ok(Outcome { best, diagnosis, front, archive, records, stop_reason, checkpoint })
     }
 }

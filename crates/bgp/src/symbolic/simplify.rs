@@ -3,11 +3,16 @@
 //! Constants are folded and like parts are gathered. The result has the same value up to rounding,
 //! wherever the original had one; it may have more, as `x / x` becomes 1.
 
+mod factor;
+mod plain;
+
 use std::cmp::Ordering;
 
 use super::expression::fold;
 use super::node::{ADD, DIV, MAX_POWER, MUL, NEG, POW, SUB};
-use super::{Binary, Node, Unary};
+use super::{Node, Unary};
+pub(super) use factor::rearrangements;
+pub(super) use plain::plain;
 
 /// A coefficient, and what it multiplies. The constant term has the nodes [`ONE`].
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +20,13 @@ use super::{Binary, Node, Unary};
 pub(super) struct Term {
     pub coefficient: f64,
     pub nodes: Vec<Node>,
+}
+
+impl Term {
+    pub fn is_finite(&self) -> bool {
+        let is_finite = |node: &Node| !matches!(node, Node::Constant(value) if !value.is_finite());
+        self.coefficient.is_finite() && self.nodes.iter().all(is_finite)
+    }
 }
 
 pub(super) const ONE: [Node; 1] = [Node::Constant(1.0)];
@@ -266,7 +278,7 @@ impl Sum {
                 Some(power) => Self::apply(power, [a, Self::default()]),
                 None => opaque(a, Some(b)),
             },
-            (Node::Binary(Binary::Pow | Binary::ProtectedDiv), ..) => opaque(a, Some(b)),
+            (Node::Binary(_), ..) => opaque(a, Some(b)),
         }
     }
 

@@ -15,7 +15,7 @@ pub use parse::{ParseError, ParseErrorKind};
 use super::{Binary, Node, Unary};
 
 /// What the line calls each function.
-const FUNCTIONS: [(&str, Node); 9] = [
+const FUNCTIONS: [(&str, Node); 15] = [
     ("sin", Node::Unary(Unary::Sin)),
     ("cos", Node::Unary(Unary::Cos)),
     ("exp", Node::Unary(Unary::Exp)),
@@ -23,6 +23,12 @@ const FUNCTIONS: [(&str, Node); 9] = [
     ("sqrt", Node::Unary(Unary::Sqrt)),
     ("abs", Node::Unary(Unary::Abs)),
     ("tanh", Node::Unary(Unary::Tanh)),
+    ("tan", Node::Unary(Unary::Tan)),
+    ("arcsin", Node::Unary(Unary::Arcsin)),
+    ("arccos", Node::Unary(Unary::Arccos)),
+    ("arctan", Node::Unary(Unary::Arctan)),
+    ("minimum", Node::Binary(Binary::Minimum)),
+    ("maximum", Node::Binary(Binary::Maximum)),
     ("plog", Node::Unary(Unary::ProtectedLog)),
     ("pdiv", Node::Binary(Binary::ProtectedDiv)),
 ];
@@ -40,6 +46,16 @@ impl Unary {
     pub fn named(name: &str) -> Option<Self> {
         match function_named(name)? {
             Node::Unary(function) => Some(function),
+            _ => None,
+        }
+    }
+}
+
+impl Binary {
+    /// The function that formulas call by this name, such as `maximum`.
+    pub fn named(name: &str) -> Option<Self> {
+        match function_named(name)? {
+            Node::Binary(function) => Some(function),
             _ => None,
         }
     }

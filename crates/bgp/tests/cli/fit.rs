@@ -83,7 +83,7 @@ fn bad_flags_are_refused_with_their_cause() {
         ("--threads 0", "--threads"),
         ("--max-size 0", "from 1 to 400"),
         ("--validation 1", "validation"),
-        ("--functions sin,tan", r#"not "tan""#),
+        ("--functions sin,erf", r#"not "erf""#),
         ("--known a*c", r#"at character 3: there is no variable named "c""#),
         ("--preset best", "BP2A-REPT"),
         ("--preset GP --known a", "--known works only"),
@@ -173,7 +173,7 @@ fn the_report_stands_alone_and_keeps_names_as_text() {
     let folder = Folder::new();
     folder.write("odd.csv", table("<b>,sin,</title><script>&"));
     let fitted = folder.run("fit odd.csv --generations 5 --report r.html");
-    fitted.assert_mentions(r#"formulas call the column "sin" sin_"#);
+    fitted.assert_mentions(r#"in formulas, sin_ is the column "sin""#);
     let page = folder.read("r.html");
     assert!(page.contains(fitted.out.trim()) && page.contains("&lt;/title&gt;&lt;script&gt;&amp;"));
     assert_eq!(page.matches("<svg").count(), 4);

@@ -1,5 +1,6 @@
 //! The `bgp` program, end to end.
 
+mod columns;
 mod fit;
 mod saved;
 mod tables;

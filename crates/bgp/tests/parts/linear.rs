@@ -1,4 +1,4 @@
-use bgp::{Cart, Column, CorrelationFilter, Lasso, Model, RepTree, Target};
+use bgp::{Cart, Column, CorrelationFilter, Lasso, Model, Pursuit, RepTree, Target};
 use rand::RngExt;
 
 use crate::{assert_near, rng};
@@ -11,6 +11,17 @@ fn noise(columns: usize) -> Vec<Column> {
 fn mix(columns: &[Column], terms: &[(usize, f64)]) -> Vec<f64> {
     let value = |row| terms.iter().map(|&(at, weight)| weight * columns[at].values()[row]).sum();
     (0..columns[0].rows()).map(value).collect()
+}
+
+#[test]
+fn pursuit_finds_a_sparse_sum_exactly_and_keeps_to_its_limit() {
+    let mut columns = noise(30);
+    let target = Target::numeric(mix(&columns, &[(4, 3.0), (11, -2.0), (20, 1e-3)])).unwrap();
+    columns[11] = Column::numeric(mix(&columns, &[(11, 1e200)]));
+    let fit = |terms| Pursuit::new(terms).unwrap().fit(&columns, &target).unwrap();
+    assert_eq!((fit(9).used, fit(9).complexity, fit(2).used), (vec![4, 11, 20], 4, vec![4, 11]));
+    assert!(fit(9).error < 1e-10 && fit(2).error > 0.01);
+    assert!(Pursuit::new(0).is_err());
 }
 
 #[test]
@@ -49,9 +60,15 @@ fn the_filter_keeps_the_strongest_distinct_columns() {
     assert_eq!([used(1), used(2), used(3)], [vec![2], vec![2, 7], vec![2, 5, 7]]);
 }
 
-fn every_model() -> [Box<dyn Model>; 4] {
+fn every_model() -> [Box<dyn Model>; 5] {
     let filter = CorrelationFilter::new(1).unwrap();
-    [Box::new(RepTree::new()), Box::new(Cart::new()), Box::new(Lasso::default()), Box::new(filter)]
+    [
+        Box::new(RepTree::new()),
+        Box::new(Cart::new()),
+        Box::new(Lasso::default()),
+        Box::new(filter),
+        Box::new(Pursuit::new(5).unwrap()),
+    ]
 }
 
 #[test]

@@ -149,7 +149,7 @@ fn a_seed_gives_the_same_result_at_any_thread_count() {
 fn a_resumed_search_equals_an_unbroken_one_as_the_rows_grow() {
     let data = Data::new(1000, HARD, 0.01, 0);
     let search = |generations| {
-        Search::new(settings(|it| (it.population, it.max_size) = (2, 20)))
+        Search::new(settings(|it| (it.population, it.max_size, it.archive) = (2, 20, Some(50))))
             .with_generations(generations)
     };
     let unbroken = data.fit(search(150));
@@ -171,7 +171,7 @@ fn a_resumed_search_equals_an_unbroken_one_as_the_rows_grow() {
 fn a_damaged_checkpoint_is_refused_or_else_sound() {
     let data = Data::new(20, HARD, 0.01, 0);
     let search = |generations| {
-        Search::new(settings(|it| (it.population, it.max_size) = (2, 12)))
+        Search::new(settings(|it| (it.population, it.max_size, it.archive) = (2, 12, Some(50))))
             .with_generations(generations)
     };
     let saved = serde_json::to_string(&data.fit(search(6)).checkpoint).unwrap();
@@ -215,7 +215,17 @@ fn a_known_formula_has_its_constants_fitted_at_once() {
     let outcome =
         Data::new(50, law, 0.0, 0).fit(brief(0).with_known(Expression::new(guess).unwrap()));
     assert_eq!(constants(&outcome.best.expression), [0.4, 1.3, 3.0]);
-    assert!(!outcome.archive.is_empty());
+}
+
+#[test]
+fn the_archive_holds_what_the_best_formula_lacks() {
+    let names = bgp::symbolic::Names::new(["a", "b", "c"]);
+    let [most, rest, idle] = ["9*a*b", "sin(3*c)", "exp(a)"].map(|it| names.parse(it).unwrap());
+    let search = Search::new(settings(|it| it.archive = Some(50))).with_generations(0);
+    let data = Data::new(200, |x| 9.0 * x[0] * x[1] + (3.0 * x[2]).sin(), 0.0, 0);
+    let archive = data.fit(search.with_known(most).with_known(rest).with_known(idle)).archive;
+    let is_wave = |(it, _): &(Expression, f64)| it.nodes().last() == Some(&Node::Unary(Unary::Sin));
+    assert!(archive.iter().any(is_wave), "{archive:?}");
 }
 
 #[test]

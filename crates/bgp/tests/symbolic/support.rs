@@ -4,13 +4,13 @@ use bgp::symbolic::{Binary, Expression, Node, Unary};
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
-pub const UNARY: [Unary; 9] = {
+pub const UNARY: [Unary; 13] = {
     use Unary::*;
-    [Neg, Sin, Cos, Exp, Log, Sqrt, Abs, Tanh, ProtectedLog]
+    [Neg, Sin, Cos, Exp, Log, Sqrt, Abs, Tanh, ProtectedLog, Tan, Arcsin, Arccos, Arctan]
 };
-pub const BINARY: [Binary; 6] = {
+pub const BINARY: [Binary; 8] = {
     use Binary::*;
-    [Add, Sub, Mul, Div, Pow, ProtectedDiv]
+    [Add, Sub, Mul, Div, Pow, ProtectedDiv, Minimum, Maximum]
 };
 
 pub fn rng(seed: u64) -> Xoshiro256PlusPlus {

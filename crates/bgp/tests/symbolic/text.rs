@@ -55,9 +55,9 @@ fn expressions(
         (0..AWKWARD.len()).prop_map(Node::Variable)
     ];
     let nodes = leaf.prop_map(|leaf| vec![leaf]).prop_recursive(6, 40, 2, |inner| {
-        let unary = prop::sample::select(vec![Neg, Neg, Neg, Sin, Cos, Exp, Log, Sqrt, Abs, Tanh, ProtectedLog]);
+        let unary = prop::sample::select(vec![Neg, Neg, Neg, Sin, Cos, Exp, Log, Sqrt, Abs, Tanh, ProtectedLog, Tan, Arcsin, Arccos, Arctan]);
         let unary = prop_oneof![3 => unary.prop_map(Node::Unary), 1 => (-4..5i8).prop_map(Node::Power)];
-        let binary = prop::sample::select(vec![Add, Sub, Mul, Div, Pow, ProtectedDiv]).prop_map(Node::Binary);
+        let binary = prop::sample::select(vec![Add, Sub, Mul, Div, Pow, ProtectedDiv, Minimum, Maximum]).prop_map(Node::Binary);
         prop_oneof![
             2 => (inner.clone(), unary).prop_map(|(a, node)| [a, vec![node]].concat()),
             3 => (inner.clone(), inner, binary).prop_map(|(a, b, node)| [a, b, vec![node]].concat()),
@@ -145,7 +145,7 @@ fn faults_are_named_and_placed() {
     for (text, position, kind) in [
         ("", 0, Expected("a number, a name or an opening bracket")),
         ("é + z", 4, UnknownVariable("z".into())),
-        ("tan(é)", 0, UnknownFunction("tan".into())),
+        ("erf(é)", 0, UnknownFunction("erf".into())),
         ("é^2", 1, Expected("** for a power, not ^")),
         ("2 é", 2, Expected("an operator")),
         ("sin(é", 5, Expected("a closing bracket")),
@@ -228,8 +228,8 @@ mod model_file {
             ModelFile::from_json(FIRST_FORMAT.replace(old, new).as_bytes()).unwrap_err()
         };
         assert_eq!(
-            refusal("\"version\": 1, \"target\"", "\"version\": 2, \"aim\""),
-            LoadError::Newer(2)
+            refusal("\"version\": 1, \"target\"", "\"version\": 3, \"aim\""),
+            LoadError::Newer(3)
         );
         assert_eq!(refusal("bgp-model", "other"), LoadError::NotAModel);
         assert!(matches!(

@@ -1,15 +1,18 @@
 //! The `fit` command.
 
 mod checkpoint;
+mod columns;
 mod data;
 mod options;
 mod paper;
 mod practical;
+mod template;
+pub mod verdict;
 
 use std::time::{Duration, Instant};
 
 use bgp::regression::StopReason;
-use bgp::symbolic::{Equation, Expression, ModelFile, Scored};
+use bgp::symbolic::{Answer, Binary, Diagnosis, Expression, ModelFile, Scored};
 
 use crate::files::Outputs;
 use crate::terminal::{self, Progress, counted, r_squared, say};
@@ -25,26 +28,43 @@ const MAX_SHOWN: usize = 100;
 /// What a search of any preset found.
 pub struct Findings {
     pub best: Scored,
+    /// The paper's presets give none.
+    pub diagnosis: Option<Diagnosis>,
+    /// The names of a template's constants.
+    pub parameters: Vec<String>,
     pub front: Vec<Scored>,
     /// Subprograms with their weights, heaviest first.
     pub archive: Vec<(Expression, f64)>,
-    /// Generations, each with the best error by then. It is never empty.
+    /// Generations, each with the best error by then.
     pub history: Vec<(usize, f64)>,
     /// What `history` measures.
     pub error_name: &'static str,
     /// The rows that `best` and `front` were scored on.
     pub scored_on: &'static str,
-    pub stop_reason: StopReason,
+    /// A template needs no search, and so has none.
+    pub stop_reason: Option<StopReason>,
 }
 
 impl Findings {
     pub fn ending(&self, elapsed: Duration) -> String {
         let generation = self.history.last().map_or(0, |&(generation, _)| generation);
-        format!(
-            "Stopped at generation {generation}, after {:.2} s: {}.",
-            elapsed.as_secs_f64(),
-            self.stop_reason
-        )
+        let seconds = elapsed.as_secs_f64();
+        match &self.stop_reason {
+            Some(reason) => {
+                format!("Stopped at generation {generation}, after {seconds:.2} s: {reason}.")
+            }
+            None => format!("Fitted the template in {seconds:.2} s."),
+        }
+    }
+
+    /// Writes the formulas over the epoch times as the table has them.
+    fn restore_origins(&mut self, data: &mut Data) -> Result<()> {
+        let scored = self.front.iter_mut().chain([&mut self.best]).map(|it| &mut it.expression);
+        for expression in scored.chain(self.archive.iter_mut().map(|(it, _)| it)) {
+            *expression = data.shifted(expression, Binary::Sub)?;
+        }
+        data.restore_origins();
+        Ok(())
     }
 }
 
@@ -54,29 +74,41 @@ pub fn run(options: &Options, started: Instant) -> Result<()> {
     let model_file = outputs.claim(options.model.as_deref(), "the model")?;
     let report_file = outputs.claim(options.report.as_deref(), "the report")?;
     let checkpoint_file =
-        outputs.claim(options.checkpoint.as_deref(), "the checkpoint")?.map(CheckpointFile::new);
+        match (outputs.claim(options.checkpoint.as_deref(), "the checkpoint")?, &preset) {
+            (Some(output), Preset::Practical(settings)) => {
+                Some(CheckpointFile::open(output, settings)?)
+            }
+            _ => None,
+        };
 
-    let data = Data::read(options)?;
+    let mut data =
+        Data::read(options, checkpoint_file.as_ref().is_some_and(|it| it.has_only_numbers))?;
     say(format!(
         "Fitting {:?} to {}, from {}",
         data.target_name,
         counted(data.target().len(), "row"),
         terminal::listed(data.names.columns())
     ));
-    for (column, symbol) in data.names.stand_ins() {
-        say(format!("note: formulas call the column {column:?} {symbol}"));
+    for (symbol, meaning) in data.legend() {
+        say(format!("note: in formulas, {symbol} is {meaning}"));
+    }
+    if let Some(unit) = &data.target_unit {
+        say(format!("note: {:?} is in {unit:?}", data.target_name));
     }
 
     let progress = Progress::start(started, options.time_limit);
-    let (findings, checkpoint_saved) = match preset {
+    let (mut findings, checkpoint_saved) = match preset {
+        _ if let Some(formula) = &options.template => {
+            (template::fit(formula, &data, options, &progress)?, Ok(()))
+        }
         Preset::Practical(settings) => {
             practical::search(settings, &data, options, &progress, checkpoint_file)?
         }
         Preset::Paper(settings) => (paper::search(*settings, &data, options, &progress)?, Ok(())),
     };
     drop(progress);
-    let equation =
-        Equation::new(findings.best.expression.clone(), data.names.clone(), &data.target_name)?;
+    findings.restore_origins(&mut data)?;
+    let equation = data.equation(findings.best.expression.clone())?;
     say(summary(&findings, &data, started.elapsed())?);
 
     // Each is tried whatever became of the others, so that a full disk does not lose the formula.
@@ -111,5 +143,20 @@ fn summary(findings: &Findings, data: &Data, elapsed: Duration) -> Result<String
         best.expression.size(),
         r_squared(best.error)
     ));
+    if let Some(diagnosis) = &findings.diagnosis {
+        lines.push(format!("Answer:    {}", verdict::answer(diagnosis)));
+        lines.push(format!("Noise:     {}", verdict::noise(diagnosis, data)));
+        if !diagnosis.outliers.is_empty() {
+            lines.push(format!("Outliers:  {}", verdict::outliers(diagnosis, data)));
+        }
+        // The standard errors of an exact formula are only rounding.
+        if diagnosis.answer != Answer::Exact || !findings.parameters.is_empty() {
+            let labels = ["Constants:"].into_iter().chain(std::iter::repeat(""));
+            let constants = labels.zip(verdict::constants(diagnosis, findings));
+            lines.extend(
+                constants.map(|(label, (value, error))| format!("{label:10} {value} {error}")),
+            );
+        }
+    }
     Ok(lines.join("\n"))
 }

@@ -1,5 +1,8 @@
 //! Reading a table of numbers, as people and spreadsheets save them.
 
+mod cell;
+mod date;
+mod kind;
 mod layout;
 mod number;
 mod records;
@@ -15,6 +18,10 @@ use ndarray::Array2;
 
 use crate::Result;
 use crate::terminal::{counted, listed, say};
+pub use cell::{Decoder, days_since};
+use date::Order;
+pub use date::day_of;
+pub use kind::{Kind, MAX_CATEGORIES, words};
 pub use layout::Column;
 use layout::Layout;
 use number::{Fault, Mark};
@@ -41,6 +48,9 @@ pub struct Format {
     /// The decimal mark, which settles what 1,234 and 1.234 mean [default: detected]
     #[arg(long, value_name = "MARK")]
     decimal: Option<Mark>,
+    /// What comes first in a date such as 01/02/2024 [default: detected]
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<Order>,
     /// Such as shift_jis or windows-1251 [default: detected]
     #[arg(long, value_parser = encoding)]
     encoding: Option<&'static Encoding>,
@@ -67,12 +77,24 @@ pub enum Purpose {
     Predict,
 }
 
+/// A column to read, and how.
+pub type Source = Option<(usize, Decoder)>;
+
+/// The rows that were read.
+pub struct Cells {
+    pub values: Array2<f64>,
+    /// The line on which each starts.
+    pub lines: Vec<usize>,
+}
+
 /// A file whose header has been read.
 pub struct Table {
     name: String,
     records: Records<Box<dyn BufRead>>,
     layout: Layout,
     skips_bad_rows: bool,
+    has_only_numbers: bool,
+    dates: Option<Order>,
 }
 
 impl Table {
@@ -86,11 +108,39 @@ impl Table {
             Layout::of(&sample, format, expected).map_err(|cause| format!("{name}: {cause}"))?;
         let records =
             Records::new(Box::new(Cursor::new(sample).chain(rest)) as _, layout.delimiter);
-        Ok(Self { name, records, layout, skips_bad_rows: format.skip_bad_rows })
+        Ok(Self {
+            name,
+            records,
+            layout,
+            skips_bad_rows: format.skip_bad_rows,
+            has_only_numbers: false,
+            dates: format.dates,
+        })
     }
 
     pub fn columns(&self) -> &[Column] {
         &self.layout.columns
+    }
+
+    /// Takes each column as plain numbers or else as text, as checkpoints of format 1 did.
+    pub fn keep_to_numbers(&mut self) {
+        self.has_only_numbers = true;
+        for column in &mut self.layout.columns {
+            column.kind = if column.has_numbers { Kind::Number } else { Kind::Text };
+        }
+    }
+
+    pub fn has_only_numbers(&self) -> bool {
+        self.has_only_numbers
+    }
+
+    /// Reads a column as dates, whatever it looks like.
+    pub fn date_decoder(&self, column: usize) -> Decoder {
+        Decoder::Date(if let Kind::Date(order) = self.columns()[column].kind {
+            order
+        } else {
+            self.dates
+        })
     }
 
     /// The column called `name`. Failing that, the only one that differs from it just in case and
@@ -117,9 +167,11 @@ impl Table {
     }
 
     /// All the rows, with a column for each of `sources`. One that is `None` holds zeros.
-    pub fn read(mut self, sources: &[Option<usize>], purpose: Purpose) -> Result<Array2<f64>> {
-        let (mut values, mut record) = (Vec::new(), Record::default());
-        let (mut bad_rows, mut first_fault, mut comments, mut total_line) = (0, None, 0, None);
+    pub fn read(mut self, sources: &mut [Source], purpose: Purpose) -> Result<Cells> {
+        let (mut values, mut lines, mut record) = (Vec::new(), Vec::new(), Record::default());
+        let (mut bad_rows, mut first_fault, mut comments) = (0, None, 0);
+        // A row that may hold totals is kept back until another shows that it is not the last.
+        let mut kept_back: Option<Record> = None;
         while self
             .records
             .read(&mut record)
@@ -132,22 +184,29 @@ impl Table {
                 comments += 1;
                 continue;
             }
-            let start = values.len();
-            total_line = record.is_total().then_some(record.line);
-            match self.read_row(&record, sources, purpose, &mut values) {
-                Ok(()) => continue,
-                Err(fault) if self.skips_bad_rows => first_fault.get_or_insert(fault),
-                Err(fault) => return Err(self.refusal(&fault, purpose).into()),
-            };
-            (bad_rows, total_line) = (bad_rows + 1, None);
-            values.truncate(start);
-            if purpose == Purpose::Predict {
-                values.resize(start + sources.len(), f64::NAN);
+            let earlier = kept_back.take();
+            if record.is_total() {
+                kept_back = Some(std::mem::take(&mut record));
+            }
+            for record in earlier.iter().chain(kept_back.is_none().then_some(&record)) {
+                let start = values.len();
+                if let Err(fault) = self.read_row(record, sources, purpose, &mut values) {
+                    if !self.skips_bad_rows {
+                        return Err(self.refusal(&fault, purpose).into());
+                    }
+                    first_fault.get_or_insert(fault);
+                    bad_rows += 1;
+                    values.truncate(start);
+                    if purpose == Purpose::Fit {
+                        continue;
+                    }
+                    values.resize(start + sources.len(), f64::NAN);
+                }
+                lines.push(record.line);
             }
         }
-        if let Some(line) = total_line.filter(|_| purpose == Purpose::Fit) {
-            values.truncate(values.len() - sources.len());
-            say(format!("note: skipped the totals on line {line}"));
+        if let Some(totals) = kept_back {
+            say(format!("note: skipped the totals on line {}", totals.line));
         }
         if comments > 0 {
             say(format!("note: skipped {} among the rows", counted(comments, "comment line")));
@@ -158,13 +217,13 @@ impl Table {
         if values.is_empty() {
             return Err(format!("{} has no rows of numbers", self.name).into());
         }
-        Ok(Array2::from_shape_vec((values.len() / sources.len(), sources.len()), values)?)
+        Ok(Cells { values: Array2::from_shape_vec((lines.len(), sources.len()), values)?, lines })
     }
 
     fn read_row(
         &self,
         record: &Record,
-        sources: &[Option<usize>],
+        sources: &mut [Source],
         purpose: Purpose,
         values: &mut Vec<f64>,
     ) -> std::result::Result<(), String> {
@@ -179,14 +238,15 @@ impl Table {
                 columns.len()
             ));
         }
-        for (place, source) in sources.iter().enumerate() {
-            let Some(column) = *source else {
+        let last = sources.len() - 1;
+        for (place, source) in sources.iter_mut().enumerate() {
+            let Some((column, ref mut decoder)) = *source else {
                 values.push(0.0);
                 continue;
             };
-            values.push(match notation.read(record.cell(column)) {
+            values.push(match decoder.read(record.cell(column), *notation) {
                 Ok(value) => value,
-                Err(_) if purpose == Purpose::Predict && place + 1 == sources.len() => f64::NAN,
+                Err(_) if purpose == Purpose::Predict && place == last => f64::NAN,
                 Err(fault) => {
                     let cause = Fault::describe(fault, &record.text(column));
                     return Err(format!(

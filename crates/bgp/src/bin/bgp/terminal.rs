@@ -51,6 +51,17 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `value` to so many significant digits.
+pub fn significant(value: f64, digits: usize) -> String {
+    let text = format!("{value:.0$e}", digits - 1);
+    match text.parse::<f64>() {
+        Ok(rounded) if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) => {
+            rounded.to_string()
+        }
+        _ => text,
+    }
+}
+
 /// R², from the share of the variance that is unexplained.
 pub fn r_squared(error: f64) -> String {
     match 1.0 - error {

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Equation;
+use super::{Equation, Input};
 use crate::Error;
 use crate::symbolic::{Names, ParseError, Scored};
 
 const FORMAT: &str = "bgp-model";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// An equation and the front that it was chosen from, to save as JSON.
 ///
@@ -38,7 +38,7 @@ pub enum LoadError {
     NotAModel,
     /// It has this format version, which came after this crate's.
     #[error(
-        "it is in format {0}, and this version of bgp reads only format {VERSION}; use a newer bgp"
+        "it is in format {0}, and this version of bgp reads only up to format {VERSION}; use a newer bgp"
     )]
     Newer(u64),
     /// It is cut short or malformed, in the way given.
@@ -61,6 +61,8 @@ struct Stored {
     format: String,
     version: u64,
     target: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    unit: Option<String>,
     formula: String,
     variables: Vec<Variable>,
     front: Vec<Alternative>,
@@ -71,6 +73,9 @@ struct Stored {
 struct Variable {
     column: String,
     symbol: String,
+    /// Format 1 has none of this.
+    #[serde(flatten)]
+    input: Input,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,10 +114,11 @@ impl ModelFile {
 
     /// The text of the file.
     pub fn to_json(&self) -> String {
-        let Equation { names, target, .. } = &self.equation;
-        let variable = |(column, symbol): (&String, &String)| Variable {
+        let Equation { names, inputs, target, unit, .. } = &self.equation;
+        let variable = |((column, symbol), input): ((&String, &String), &Input)| Variable {
             column: column.clone(),
             symbol: symbol.clone(),
+            input: input.clone(),
         };
         let alternative = |scored: &Scored| Alternative {
             formula: names.print(&scored.expression).expect("every variable has a name"),
@@ -122,8 +128,15 @@ impl ModelFile {
             format: FORMAT.to_owned(),
             version: VERSION,
             target: target.clone(),
+            unit: unit.clone(),
             formula: self.equation.to_string(),
-            variables: names.columns().iter().zip(names.symbols()).map(variable).collect(),
+            variables: names
+                .columns()
+                .iter()
+                .zip(names.symbols())
+                .zip(inputs)
+                .map(variable)
+                .collect(),
             front: self.front.iter().map(alternative).collect(),
         };
         serde_json::to_string_pretty(&stored).expect("JSON holds any strings and numbers") + "\n"
@@ -136,15 +149,19 @@ impl ModelFile {
         let Header { format, version } = serde_json::from_slice(json).map_err(damaged)?;
         match version {
             _ if format.as_deref() != Some(FORMAT) => return Err(LoadError::NotAModel),
-            Some(VERSION) => {}
+            Some(1..=VERSION) => {}
             Some(version) if version > VERSION => return Err(LoadError::Newer(version)),
             _ => return Err(LoadError::Damaged("it has no valid version".to_owned())),
         }
         let stored: Stored = serde_json::from_slice(json).map_err(damaged)?;
-        let (columns, symbols): (Vec<_>, Vec<_>) =
-            stored.variables.into_iter().map(|it| (it.column, it.symbol)).unzip();
+        let (columns, symbols, inputs): (Vec<_>, Vec<_>, Vec<_>) =
+            stored.variables.into_iter().map(|it| (it.column, it.symbol, it.input)).collect();
         let names = Names::new(symbols);
-        if let Some((symbol, _)) = names.stand_ins().next() {
+        // A symbol may since have become the name of a function, as `maximum` has. It still parses.
+        let is_lost = |&(at, symbol): &(usize, &String)| {
+            *symbol != names.symbols()[at] && names.variable(symbol) != Some(at)
+        };
+        if let Some((_, symbol)) = names.columns().iter().enumerate().find(is_lost) {
             return Err(LoadError::Damaged(format!(
                 "the symbol {symbol:?} is repeated, or is no name"
             )));
@@ -157,8 +174,13 @@ impl ModelFile {
         };
         let front = stored.front.iter().map(scored).collect::<Result<_, ParseError>>()?;
         let expression = names.parse(&stored.formula)?;
-        let equation =
-            Equation { expression, names: names.with_columns(columns), target: stored.target };
+        let equation = Equation {
+            expression,
+            names: names.with_columns(columns),
+            inputs,
+            target: stored.target,
+            unit: stored.unit,
+        };
         Ok(Self { equation, front })
     }
 }

@@ -1,7 +1,7 @@
 //! Running postfix nodes over columns.
 
-use super::block::Block;
 use super::vector::{self, Operand};
+use crate::block::Block;
 use crate::symbolic::Node;
 
 /// Rows are run through a whole expression this many blocks at a time, so that the values in

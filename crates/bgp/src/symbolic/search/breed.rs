@@ -13,10 +13,10 @@ use super::propose::Proposer;
 use super::rows::Rows;
 use super::snap;
 use crate::Archive;
-use crate::symbolic::interval::Interval;
+use crate::symbolic::Node;
+use crate::symbolic::interval::Ranges;
 use crate::symbolic::node::MUL;
 use crate::symbolic::simplify::{self, ONE, Term};
-use crate::symbolic::{Node, Unary};
 
 /// The steps of fitting that a child gets.
 const FITTING_STEPS: usize = 3;
@@ -25,8 +25,8 @@ const FITTING_STEPS: usize = 3;
 #[derive(Clone, Copy)]
 pub(super) struct Habitat<'a> {
     pub rows: &'a Rows,
-    pub ranges: &'a [Interval],
-    pub functions: &'a [Unary],
+    pub ranges: &'a Ranges,
+    pub functions: &'a [Node],
     pub archive: Option<&'a Archive<Vec<Node>>>,
 }
 
@@ -128,14 +128,14 @@ impl Breeder<'_> {
     fn vary_blindly(&mut self, terms: &mut Vec<Term>) {
         let Habitat { rows, functions, .. } = self.habitat;
         let term = terms.remove(self.rng.random_range(0..terms.len()));
-        let trace = &mut self.fitter.trace;
-        trace.clear();
-        let root = trace.push(&term.nodes, rows);
+        let tape = &mut self.fitter.tape;
+        tape.clear();
+        let root = tape.push(&term.nodes, rows);
         let (mut nodes, rng) = (Vec::new(), &mut self.rng);
-        let mut proposer = Proposer { trace, rows, functions, donors: &[], nodes: &mut nodes, rng };
+        let mut proposer = Proposer { tape, rows, functions, donors: &[], nodes: &mut nodes, rng };
         let site = proposer.site_in(root);
         proposer.vary(root, site);
-        terms.extend(as_terms(trace.expand(&nodes)));
+        terms.extend(as_terms(tape.expand(&nodes)));
     }
 }
 

@@ -3,13 +3,14 @@
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
+use super::behaviour::Recorder;
 use super::rows::Source;
 use super::settings::Settings;
 use super::state::{Evolution, State};
 use crate::Error;
 use crate::symbolic::{Expression, Node, node};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 /// All that a search needs to go on, apart from the data. With the `serde` feature it can be saved;
 /// choose a format that reads floats back exactly.
@@ -55,21 +56,28 @@ impl Checkpoint {
         let require =
             |holds: bool, cause| if holds { Ok(()) } else { Err(Error::Checkpoint(cause)) };
         require(
-            self.format_version == FORMAT_VERSION,
+            (1..=FORMAT_VERSION).contains(&self.format_version),
             "it is of a format that this version does not read",
         )?;
         require(self.data == source.fingerprint, "it was made from other data")?;
-        require(self.is_sound(source.ranges.len()), "it is damaged")?;
+        require(self.is_sound(source.inputs.ncols()), "it is damaged")?;
         let mut evolution = Evolution::at(self.state.clone(), source, &self.settings, self.seed)?;
-        let weighted = self.archive.iter().map(|(nodes, weight)| (&nodes[..], *weight));
-        // They all fit, so no random number is drawn.
-        evolution.archive_all(weighted, &mut Xoshiro256PlusPlus::seed_from_u64(0))?;
+        if self.format_version == 1 {
+            // It priced risk otherwise, and its elite may have poles.
+            evolution.judge_again();
+        }
+        if let Some(archive) = &mut evolution.archive {
+            let mut recorder = Recorder::new(&evolution.rows);
+            let entries = self.archive.iter().map(|(nodes, weight)| recorder.entry(nodes, *weight));
+            // They all fit, so no random number is drawn.
+            archive.update(entries, |nodes| nodes, &mut Xoshiro256PlusPlus::seed_from_u64(0))?;
+        }
         Ok(evolution)
     }
 
     /// Checks all that the search relies on.
     fn is_sound(&self, variables: usize) -> bool {
-        let State { generation, improved, lines, elite } = &self.state;
+        let State { generation, improved, lines, elite, known, weighting } = &self.state;
         let limit = self.settings.max_size;
         let is_expression = |nodes: &[Node]| {
             let expression = Expression::new(nodes.iter().copied());
@@ -78,9 +86,12 @@ impl Checkpoint {
                     it.nodes().len() <= nodes.len() && it.check_columns(variables).is_ok()
                 })
         };
-        let mut members = elite.iter().chain(lines.iter().map(|line| &line.member));
+        let mut members = elite.iter().chain(known).chain(lines.iter().map(|line| &line.member));
         improved <= generation
             && *generation < usize::MAX / 2
+            && (weighting.is_plain()
+                || Expression::new(weighting.reference.clone())
+                    .is_ok_and(|it| it.check_columns(variables).is_ok()))
             && lines.len() == self.settings.population
             && lines.iter().all(|line| line.max_size <= limit && line.stalled <= *generation)
             && elite.first().is_some_and(|constant| constant.size == 1)

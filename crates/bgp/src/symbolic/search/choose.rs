@@ -1,73 +1,119 @@
 //! Choosing one formula from the elite, and finishing it.
 
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+
+use super::breed::{Breeder, Habitat};
+use super::diagnosis::Diagnosis;
 use super::fit::Fitter;
-use super::length::Shape;
+use super::form::Form;
+use super::length::{Shape, choice_nats_per_node};
 use super::member::{Member, shape};
 use super::report::Scored;
-use super::rows::Source;
+use super::rows::Rows;
 use super::snap;
+use super::state::Evolution;
 use crate::symbolic::simplify::assemble;
 
-/// The chosen formula, and the front that holds it.
+/// A formula of the caller's is likelier than one that the search made up, by this much.
+const KNOWN_NATS: f64 = 20.0;
+
+/// On more rows than this, the noise is learnt from the best formula alone, as it stands.
+const THOROUGH_ROWS: usize = 2048;
+
+/// The chosen formula, what can be said of it, and the front that holds it.
 pub(super) fn choose(
-    elite: &[Member],
-    source: &Source,
-    max_size: usize,
+    evolution: &Evolution,
     has_time: impl Fn() -> bool,
-) -> (Scored, Vec<Scored>) {
-    let (training, ranges) = (source.rows(&source.training), &source.ranges);
-    let validation = (!source.validation.is_empty()).then(|| source.rows(&source.validation));
+) -> (Scored, Diagnosis, Vec<Scored>) {
+    let Evolution { state, source, settings, .. } = evolution;
+    let (plain, ranges) = (source.rows(&source.training), &source.ranges);
+    let weighting = evolution.learn_noise(&plain, plain.count() <= THOROUGH_ROWS && has_time());
+    let training = weighting.apply(&plain);
+    let held_out = (!source.validation.is_empty()).then(|| source.rows(&source.validation));
+    let validation = held_out.as_ref().map(|rows| weighting.apply(rows));
     let judging = validation.as_ref().unwrap_or(&training);
-    let judge = |member: &Member| {
+    let scoring = for_scoring(held_out.as_ref().unwrap_or(&plain), judging);
+    let judge = |member: &Member, advantage: f64| {
         let mut judged = Member::judged(member.terms.clone(), judging, ranges)?;
         if validation.is_some() {
             // These rows fitted no constant.
             let shape = Shape { fitted: 0, digits: 0, ..shape(&judged.terms, ranges) };
             judged.length = shape.length(judged.error * judging.spread, judging);
         }
-        Some(judged)
+        judged.length += choice_nats_per_node(judging) * judged.size as f64 - advantage;
+        judged.length += source.probes.cost(&judged, judging.count(), ranges);
+        judged.is_safe(ranges).then_some(judged)
     };
-    // The search may not have seen every row, and a risky formula may fail on one of the others.
-    let holds_on_all_rows = |member: &Member| {
-        let is_finite = |scored: Scored| {
-            scored
-                .expression
-                .predict(source.inputs)
-                .is_ok_and(|outputs| outputs.iter().all(|output| output.is_finite()))
-        };
-        !shape(&member.terms, ranges).is_risky || scored(member).is_some_and(is_finite)
+    let score = |member: &Member| {
+        let error = scoring.error(&assemble(&member.terms)) / scoring.spread;
+        Some(Scored { error, ..scored(member)? }).filter(|_| error.is_finite())
     };
 
-    let mut members: Vec<Member> = elite.iter().filter_map(judge).collect();
+    let found = contenders(&state.elite).filter_map(|member| judge(member, 0.0));
+    let known = state.known.iter().filter_map(|member| judge(member, KNOWN_NATS));
+    let mut members: Vec<Member> = found.chain(known).collect();
     members.sort_by(|a, b| a.length.total_cmp(&b.length));
-    let chosen = members.iter().find(|member| holds_on_all_rows(member)).unwrap_or(&elite[0]);
+    let chosen = members.first().unwrap_or(&state.elite[0]);
 
     let mut fitter = Fitter::new(&training);
     let steps = if has_time() { 10 } else { 1 };
-    let fitted = chosen.clone().refitted(steps, &mut fitter, &training, ranges);
-    let finished = fitted.and_then(|fitted| {
-        judge(&snap::thoroughly(fitted, &mut fitter, &training, ranges, &has_time))
-    });
-    let finished = finished.filter(|member| member.size <= max_size && holds_on_all_rows(member));
-    let best = finished
-        .as_ref()
-        .and_then(scored)
-        .or_else(|| scored(chosen))
-        .expect("members are valid expressions");
+    let is_known = state.known.iter().any(|known| known.terms == chosen.terms);
+    let mut breeder = Breeder {
+        habitat: Habitat { rows: &training, ..evolution.habitat(None) },
+        max_size: settings.max_size,
+        fitter: &mut fitter,
+        rng: Xoshiro256PlusPlus::seed_from_u64(0),
+    };
+    let finished =
+        chosen.clone().refitted(steps, breeder.fitter, &training, ranges).map(|fitted| {
+            // A plainer form may open the way to simpler constants, and they to a plainer form.
+            let mut member = fitted;
+            for round in 0..2 {
+                let tidied = if is_known || !has_time() {
+                    member.clone()
+                } else {
+                    breeder.tidied(member.clone())
+                };
+                if round == 0 || tidied.terms != member.terms {
+                    member = snap::thoroughly(tidied, breeder.fitter, &training, ranges, &has_time);
+                }
+            }
+            member
+        });
+    let finished =
+        finished.filter(|member| member.size <= settings.max_size && member.is_safe(ranges));
+    let best = finished.iter().chain([chosen]).find_map(score).or_else(|| scored(chosen));
+    let best = best.expect("members are valid expressions");
 
-    let tidied = |member: &Member| {
+    let shortened = |member: &Member| {
         let trained = has_time().then(|| Member::judged(member.terms.clone(), &training, ranges));
         let shorter =
             trained.flatten().map(|it| snap::shortened(it, &mut fitter, &training, ranges));
-        scored(shorter.as_ref().and_then(judge).as_ref().unwrap_or(member))
+        score(shorter.as_ref().unwrap_or(member))
     };
-    let others = members.iter().filter_map(tidied).filter(|other| {
+    let others = members.iter().filter_map(shortened).filter(|other| {
         let (size, best_size) = (other.expression.size(), best.expression.size());
         size < best_size && other.error > best.error
             || size > best_size && other.error < best.error - snap::EXACT
     });
     let front = front(others.chain([best.clone()]).collect());
-    (best, front)
+    let form = Form::of_constants(best.expression.nodes(), source.inputs.ncols());
+    (best, Diagnosis::of(&form, training, &weighting, source), front)
+}
+
+/// The members that may be on the front: no smaller one is both shorter and more accurate.
+fn contenders(elite: &[Member]) -> impl Iterator<Item = &Member> {
+    let beats =
+        |a: &Member, b: &Member| a.size < b.size && a.length < b.length && a.error < b.error;
+    elite.iter().filter(move |member| !elite.iter().any(|other| beats(other, member)))
+}
+
+/// The rows that R² is given on: those of `plain` that are no outliers in `weighted`.
+pub(super) fn for_scoring(plain: &Rows, weighted: &Rows) -> Rows {
+    let pairs = plain.factors.iter().zip(&weighted.factors);
+    let factors = pairs.map(|(&given, &learnt)| if learnt > 0.0 { given } else { 0.0 }).collect();
+    Rows::new(plain.inputs.clone(), plain.observed.clone(), factors)
 }
 
 /// Those that are more accurate than every smaller one, by rising size.

@@ -3,11 +3,11 @@
 //! The coefficients are solved for exactly. The constants inside the terms are moved by
 //! Levenberg–Marquardt, with the coefficients solved for again at each step (variable projection).
 
-use super::basis::{Basis, Offer, solve_damped};
 use super::rows::Rows;
-use super::trace::Trace;
+use super::tape::Tape;
+use crate::block::subtract;
+use crate::model::basis::{Basis, Offer, solve_damped};
 use crate::symbolic::Node;
-use crate::symbolic::evaluate::subtract;
 use crate::symbolic::simplify::{ONE, Term};
 
 /// Steps go on past the number asked for while each halves the error, up to this many.
@@ -18,9 +18,9 @@ const NEGLIGIBLE_NATS: f64 = 0.1;
 
 /// The working space for fitting on one set of rows.
 pub(super) struct Fitter {
-    pub trace: Trace,
+    pub tape: Tape,
     pub basis: Basis,
-    /// The root of each term in the trace.
+    /// The root of each term in the tape.
     pub roots: Vec<usize>,
     /// Which constants keep their values.
     pub is_held: fn(f64) -> bool,
@@ -29,7 +29,7 @@ pub(super) struct Fitter {
 impl Fitter {
     pub fn new(rows: &Rows) -> Self {
         Self {
-            trace: Trace::new(rows),
+            tape: Tape::new(rows),
             basis: Basis::default(),
             roots: Vec::new(),
             is_held: |_| false,
@@ -39,16 +39,16 @@ impl Fitter {
     /// Sets the coefficients, and gives the sum of squared errors, which is infinite if a term is
     /// not finite. A term that adds nothing to those before it gets 0.
     pub fn solve(&mut self, terms: &mut [Term], rows: &Rows) -> f64 {
-        let Self { trace, basis, roots, is_held } = self;
-        trace.clear();
+        let Self { tape, basis, roots, is_held } = self;
+        tape.clear();
         roots.clear();
-        roots.extend(terms.iter().map(|term| trace.push(&term.nodes, rows)));
+        roots.extend(terms.iter().map(|term| tape.push(&term.nodes, rows)));
 
         let mut held = Vec::new();
         for (term, &root) in terms.iter().zip(&*roots).filter(|(term, _)| is_held(term.coefficient))
         {
             basis.reset(rows.count());
-            trace.evaluate(&[trace.reference(root)], rows, basis.on_offer());
+            tape.weighted(&[tape.reference(root)], rows, basis.on_offer());
             held.resize(rows.target().len(), Default::default());
             subtract(basis.on_offer(), &[-term.coefficient], &mut held);
         }
@@ -63,7 +63,7 @@ impl Fitter {
         for (term, &root) in
             terms.iter_mut().zip(&*roots).filter(|(term, _)| !is_held(term.coefficient))
         {
-            trace.evaluate(&[trace.reference(root)], rows, basis.on_offer());
+            tape.weighted(&[tape.reference(root)], rows, basis.on_offer());
             match basis.take() {
                 Offer::Taken => taken.push(term),
                 Offer::Dependent => term.coefficient = 0.0,
@@ -83,15 +83,15 @@ impl Fitter {
     pub fn linearise(&mut self, terms: &[Term], rows: &Rows) -> Vec<(usize, usize)> {
         let mut taken = Vec::new();
         for (index, (term, &root)) in terms.iter().zip(&self.roots).enumerate() {
-            let part = self.trace.parts[root];
+            let part = self.tape.parts[root];
             if part.constants == 0 || term.nodes == ONE {
                 continue;
             }
-            self.trace.differentiate(root, term.coefficient, false, rows);
+            self.tape.differentiate(root, term.coefficient, false, rows);
             for (at, &node) in term.nodes.iter().enumerate() {
                 if matches!(node, Node::Constant(value) if !(self.is_held)(value)) {
-                    let slope = self.trace.slope_reference(part.start + at);
-                    self.trace.evaluate(&[slope], rows, self.basis.on_offer());
+                    let slope = self.tape.slope_reference(part.start + at);
+                    self.tape.weighted(&[slope], rows, self.basis.on_offer());
                     taken.extend((self.basis.take() == Offer::Taken).then_some((index, at)));
                 }
             }
@@ -99,9 +99,9 @@ impl Fitter {
         taken
     }
 
-    /// How much the column of `nodes`, which are over the trace, would lower the error.
+    /// How much the column of `nodes`, which are over the tape, would lower the error.
     pub fn gain(&mut self, nodes: &[Node], rows: &Rows) -> f64 {
-        self.trace.evaluate(nodes, rows, self.basis.on_offer());
+        self.tape.weighted(nodes, rows, self.basis.on_offer());
         self.basis.gain()
     }
 

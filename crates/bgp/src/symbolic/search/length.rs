@@ -1,34 +1,27 @@
 //! Description length: what it takes to write down a formula, and then its errors.
 
 use super::rows::Rows;
-
-/// The most significant digits that a *simple* constant has.
-pub(super) const SIMPLE_DIGITS: i32 = 3;
+use crate::symbolic::interval::Risk;
 
 /// Less than a node takes to write, since the aim is to predict, and not to find the true form.
 const NATS_PER_NODE: f64 = 0.7;
+const NATS_PER_FUNCTION: f64 = 1.0;
 const NATS_PER_DIGIT: f64 = 0.7;
 
 /// A fitted constant costs this many nats, times the logarithm of the number of rows.
 const PRECISION: f64 = 0.3;
 
-/// A formula that is not [tame](crate::symbolic::interval::is_tame) counts as having this many times its error.
+/// A formula that may be undefined, or has a quick wave, counts as having this many times its error.
 const RISK: f64 = 4.0;
 
-/// `value` to so many significant digits.
-pub(super) fn round(value: f64, digits: i32) -> f64 {
-    format!("{value:.0$e}", digits as usize - 1).parse().unwrap_or(value)
-}
+/// A pole just outside the ranges is likelier to be an accident the more constants could have put it
+/// there. It costs this many nats, times the square of their number.
+pub(super) const NEARBY: f64 = 0.4;
 
-/// The digits of a simple constant.
-pub(super) fn simple_digits(value: f64) -> Option<i32> {
-    if value == 0.0 {
-        return Some(0);
-    }
-    // Most constants fail this test, which is quicker than the exact one.
-    let scaled = value.abs() * 10_f64.powi(SIMPLE_DIGITS - 1 - value.abs().log10().floor() as i32);
-    let is_near = (scaled - scaled.round()).abs() < 1e-9;
-    (1..=SIMPLE_DIGITS).take_while(|_| is_near).find(|&digits| round(value, digits) == value)
+/// What a node costs on top when one formula is chosen. The search tries so many that, at its own
+/// price, some would always pay for a few nodes by chance. On few rows, even a good one cannot pay more.
+pub(super) fn choice_nats_per_node(rows: &Rows) -> f64 {
+    (rows.count() as f64 / 40.0 - 0.5).clamp(0.0, 1.0)
 }
 
 /// What a formula's description length depends on, apart from its error.
@@ -39,7 +32,9 @@ pub(super) struct Shape {
     pub fitted: usize,
     /// The digits in the other constants.
     pub digits: i32,
-    pub is_risky: bool,
+    /// Functions and real powers, of which there are more to choose from than of operators.
+    pub functions: usize,
+    pub risk: Risk,
 }
 
 impl Shape {
@@ -49,10 +44,18 @@ impl Shape {
         let noise = 0.5 * (error.max(rows.floor) / rows.spread).ln();
         // Each constant can absorb one row. A formula with one for each row has explained nothing.
         let explained = (count - self.fitted as f64).max(0.0) * noise;
-        let risk = if self.is_risky { 0.5 * count * RISK.ln() } else { 0.0 };
-        explained
-            + risk
-            + NATS_PER_NODE * self.size as f64
+        explained + self.cost(count)
+    }
+
+    /// The part of the length that writes down the formula, for so many rows.
+    pub fn cost(self, count: f64) -> f64 {
+        let risk = match self.risk {
+            Risk::None => 0.0,
+            Risk::Nearby => NEARBY * (self.fitted as f64).powi(2),
+            Risk::Quick | Risk::Undefined => 0.5 * count * RISK.ln(),
+        };
+        risk + NATS_PER_NODE * self.size as f64
+            + NATS_PER_FUNCTION * self.functions as f64
             + PRECISION * count.ln() * self.fitted as f64
             + NATS_PER_DIGIT * f64::from(self.digits)
     }

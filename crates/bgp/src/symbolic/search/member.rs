@@ -1,10 +1,10 @@
 //! A fitted formula, with its merit.
 
 use super::fit::Fitter;
-use super::length::{Shape, simple_digits};
+use super::length::Shape;
 use super::rows::Rows;
-use crate::symbolic::evaluate::{Machine, values};
-use crate::symbolic::interval::{Interval, is_tame};
+use super::simple::simple_digits;
+use crate::symbolic::interval::{Ranges, Risk};
 use crate::symbolic::simplify::{ONE, Term, assemble};
 use crate::symbolic::{Expression, Node, node};
 
@@ -21,7 +21,7 @@ pub(super) struct Member {
 
 impl Member {
     /// `error` is the sum of squared errors of `terms` on `rows`.
-    pub fn new(terms: Vec<Term>, error: f64, rows: &Rows, ranges: &[Interval]) -> Self {
+    pub fn new(terms: Vec<Term>, error: f64, rows: &Rows, ranges: &Ranges) -> Self {
         let shape = shape(&terms, ranges);
         Self {
             terms,
@@ -32,11 +32,8 @@ impl Member {
     }
 
     /// `terms` as they are, unless they are not finite on `rows`.
-    pub fn judged(terms: Vec<Term>, rows: &Rows, ranges: &[Interval]) -> Option<Self> {
-        let mut outputs = rows.target().to_vec();
-        Machine::default().run(&assemble(&terms), |index| rows.inputs.column(index), &mut outputs);
-        let misses = values(&outputs).zip(values(rows.target())).take(rows.count());
-        let error = misses.map(|(output, wanted)| (output - wanted).powi(2)).sum();
+    pub fn judged(terms: Vec<Term>, rows: &Rows, ranges: &Ranges) -> Option<Self> {
+        let error = rows.error(&assemble(&terms));
         Some(Self::new(terms, error, rows, ranges)).filter(Self::is_valid)
     }
 
@@ -46,7 +43,7 @@ impl Member {
         steps: usize,
         fitter: &mut Fitter,
         rows: &Rows,
-        ranges: &[Interval],
+        ranges: &Ranges,
     ) -> Option<Self> {
         let mut terms = self.terms.clone();
         let unchanged = Self::judged(self.terms, rows, ranges)?;
@@ -58,6 +55,17 @@ impl Member {
         Some(if is_better { fitted } else { unchanged })
     }
 
+    /// Whether it is shown to be finite all over the inputs' ranges. No other may be chosen.
+    pub fn is_safe(&self, ranges: &Ranges) -> bool {
+        ranges.risk(&assemble(&self.terms)) != Risk::Undefined
+    }
+
+    /// Whether it calls no function of one argument but these.
+    pub fn keeps_to(&self, functions: &[Node]) -> bool {
+        let mut nodes = self.terms.iter().flat_map(|term| &term.nodes);
+        nodes.all(|it| !matches!(it, Node::Unary(_)) || *it == node::NEG || functions.contains(it))
+    }
+
     /// Whether its figures are finite, and it makes an [`Expression`] of its size.
     pub fn is_valid(&self) -> bool {
         let expression = Expression::new(assemble(&self.terms));
@@ -67,11 +75,12 @@ impl Member {
     }
 }
 
-pub(super) fn shape(terms: &[Term], ranges: &[Interval]) -> Shape {
+pub(super) fn shape(terms: &[Term], ranges: &Ranges) -> Shape {
     let nodes = assemble(terms);
     let mut shape =
-        Shape { size: node::size(&nodes), is_risky: !is_tame(&nodes, ranges), ..Shape::default() };
+        Shape { size: node::size(&nodes), risk: ranges.risk(&nodes), ..Shape::default() };
     for node in nodes {
+        shape.functions += usize::from(node == node::POW || matches!(node, Node::Unary(_)));
         if let Node::Constant(value) = node {
             match simple_digits(value) {
                 Some(digits) => shape.digits += digits,

@@ -1,20 +1,20 @@
-//! Random subprograms and variations, written over a trace's columns.
+//! Random subprograms and variations, written over a tape's columns.
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
 use super::rows::Rows;
-use super::trace::Trace;
-use crate::symbolic::evaluate::LANES;
+use super::tape::Tape;
+use crate::block::LANES;
 use crate::symbolic::node::{ADD, DIV, MUL, POW, SUB};
 use crate::symbolic::{Node, Unary};
 
 /// Appends proposals to `nodes`.
 pub(super) struct Proposer<'a> {
-    pub trace: &'a Trace,
+    pub tape: &'a Tape,
     pub rows: &'a Rows,
-    pub functions: &'a [Unary],
+    pub functions: &'a [Node],
     /// The roots of the subprograms drawn from the archive.
     pub donors: &'a [usize],
     pub nodes: &'a mut Vec<Node>,
@@ -37,18 +37,18 @@ impl Proposer<'_> {
 
     pub fn site_in(&mut self, root: usize) -> usize {
         // A change at the root makes a new term from an old one, which is the likeliest to help.
-        let start = self.trace.parts[root].start;
+        let start = self.tape.parts[root].start;
         if self.below(4) == 0 { root } else { start + self.below(root - start + 1) }
     }
 
     /// A variable, a subprogram of the parent, or one from the archive.
     fn ingredient(&mut self) -> Node {
         let part = match self.below(8) {
-            0..3 if !self.trace.parts.is_empty() => Some(self.below(self.trace.parts.len())),
+            0..3 if !self.tape.parts.is_empty() => Some(self.below(self.tape.parts.len())),
             3 => self.donors.choose(self.rng).copied(),
             _ => None,
         };
-        match part.map(|part| self.trace.reference(part)) {
+        match part.map(|part| self.tape.reference(part)) {
             Some(column @ Node::Variable(_)) => column,
             _ => Node::Variable(self.below(self.rows.inputs.columns())),
         }
@@ -57,7 +57,7 @@ impl Proposer<'_> {
     /// A value that `leaf` takes, and the least and greatest in a few rows.
     fn glimpse(&mut self, leaf: Node) -> (f64, [f64; 2]) {
         let Node::Variable(index) = leaf else { return (1.0, [0.0, 1.0]) };
-        let column = self.trace.column(index, self.rows);
+        let column = self.tape.column(index, self.rows);
         let row = self.below(self.rows.count());
         let seen = column.iter().take(3).flat_map(|block| block.0);
         let range = seen.fold([f64::MAX, f64::MIN], |[low, high], value| {
@@ -69,9 +69,17 @@ impl Proposer<'_> {
     /// A function of `leaf`. Its constants start at the scale of the leaf's values.
     fn wrap(&mut self, leaf: Node) {
         use Node::Constant;
-        let function = self.functions.choose(self.rng).copied();
-        let choice = self.below(12);
         self.nodes.push(leaf);
+        let function = match self.functions.choose(self.rng) {
+            Some(&Node::Unary(function)) => Some(function),
+            Some(&extremum) => {
+                let (value, _) = self.glimpse(leaf);
+                let other = if self.below(3) == 0 { self.ingredient() } else { Constant(value) };
+                return self.nodes.extend([other, extremum]);
+            }
+            None => None,
+        };
+        let choice = self.below(12);
         if choice < 3 {
             let exponent = [2, 2, 2, 3, 3, 4, -1, -1, -2][self.below(9)];
             return self.nodes.push(Node::Power(exponent));
@@ -85,9 +93,14 @@ impl Proposer<'_> {
         let lifted = if low > 0.0 && self.below(2) == 0 { 0.0 } else { -low };
         let (scale, shift) = match function.filter(|_| choice < 10) {
             Some(Unary::Sin | Unary::Cos) => {
-                (self.magnitude(1.0, 24.0) / width, self.signed(value))
+                // A wave needs a few rows for each turn.
+                let most = if self.below(3) == 0 { self.rows.count().clamp(24, 200) } else { 24 };
+                (self.magnitude(most as f64 / 24.0, most as f64) / width, self.signed(value))
             }
-            Some(Unary::Tanh) => (self.magnitude(1.0, 16.0) / width, -value),
+            Some(Unary::Tan | Unary::Arcsin | Unary::Arccos) => {
+                (self.magnitude(0.3, 1.0) / low.abs().max(high.abs()).max(1e-300), 0.0)
+            }
+            Some(Unary::Tanh | Unary::Arctan) => (self.magnitude(1.0, 16.0) / width, -value),
             Some(Unary::Exp) => {
                 let scale = self.magnitude(0.5, 12.0) / width;
                 (self.signed(scale), 0.0)
@@ -119,7 +132,8 @@ impl Proposer<'_> {
     /// A new subprogram.
     pub fn fresh(&mut self) {
         let leaf = self.ingredient();
-        match self.below(16) {
+        match self.below(19) {
+            16.. => self.small(),
             0..6 => self.nodes.push(leaf),
             6..13 => self.wrap(leaf),
             13 => {
@@ -134,9 +148,31 @@ impl Proposer<'_> {
         }
     }
 
+    /// A function of a small form that has no constant to fit, such as `cos(a - b)`.
+    fn small(&mut self) {
+        self.pair();
+        if self.below(3) == 0 {
+            self.combine(Self::pair);
+        }
+        if self.below(4) == 0 { self.nodes.push(Node::Power(2)) } else { self.function() }
+    }
+
+    /// A variable, joined to another one or to 1.
+    fn pair(&mut self) {
+        let [a, b] = [(); 2].map(|()| Node::Variable(self.below(self.rows.inputs.columns())));
+        match self.below(8) {
+            choice @ 0..5 if a != b => self.nodes.extend([a, b, [SUB, SUB, MUL, DIV, ADD][choice]]),
+            choice => self.nodes.extend([a, Node::Constant(1.0), [SUB, ADD][choice % 2]]),
+        }
+    }
+
+    fn function(&mut self) {
+        self.nodes.extend(self.functions.choose(self.rng).filter(|node| node.arity() == 1));
+    }
+
     fn maybe_function(&mut self) {
         if self.below(2) == 0 {
-            self.nodes.extend(self.functions.choose(self.rng).copied().map(Node::Unary));
+            self.function();
         }
     }
 
@@ -149,12 +185,12 @@ impl Proposer<'_> {
 
     /// The subprogram at `root`, changed at `site`.
     pub fn vary(&mut self, root: usize, site: usize) {
-        write_around(self.trace, root, site, self, |proposer| proposer.nodes, &mut Self::change);
+        write_around(self.tape, root, site, self, |proposer| proposer.nodes, &mut Self::change);
     }
 
     fn change(&mut self, site: usize) {
-        let (own, part) = (self.trace.reference(site), self.trace.parts[site]);
-        let mut children = self.trace.children(site).map(|child| self.trace.reference(child));
+        let (own, part) = (self.tape.reference(site), self.tape.parts[site]);
+        let mut children = self.tape.children(site).map(|child| self.tape.reference(child));
         let children = [children.next(), children.next()];
         match (self.below(16), children) {
             (0..3, _) => self.fresh(),
@@ -192,22 +228,22 @@ impl Proposer<'_> {
 /// Writes the subprogram at `root` as references to what does not hold `site`, and leaves the site
 /// itself to `change`.
 pub(super) fn write_around<T>(
-    trace: &Trace,
+    tape: &Tape,
     root: usize,
     site: usize,
     writer: &mut T,
     nodes: fn(&mut T) -> &mut Vec<Node>,
     change: &mut impl FnMut(&mut T, usize),
 ) {
-    let part = trace.parts[root];
+    let part = tape.parts[root];
     if root == site {
         change(writer, site);
     } else if (part.start..root).contains(&site) {
-        for child in trace.children(root) {
-            write_around(trace, child, site, writer, nodes, change);
+        for child in tape.children(root) {
+            write_around(tape, child, site, writer, nodes, change);
         }
         nodes(writer).push(part.node);
     } else {
-        nodes(writer).push(trace.reference(root));
+        nodes(writer).push(tape.reference(root));
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::checkpoint::Checkpoint;
 use super::choose::{front, scored};
+use super::diagnosis::Diagnosis;
 use super::state::State;
 use crate::regression::StopReason;
 use crate::symbolic::Expression;
@@ -24,7 +25,7 @@ pub struct Scored {
 pub struct Record {
     /// The generation's number. Generation 0 has only a constant and the known formulas.
     pub generation: usize,
-    /// The best formula's 1 − R², on this generation's rows.
+    /// The best formula's 1 − R², on this generation's rows, weighted for the noise learnt so far.
     pub error: f64,
     /// The best formula's size.
     pub size: usize,
@@ -39,9 +40,11 @@ pub struct Record {
 #[non_exhaustive]
 pub struct Outcome {
     /// The formula chosen from the front, fitted again and with its constants snapped. It is finite
-    /// on every row. Errors here are on the validation rows if there are any, and else on up to
-    /// 32,768 of the rows.
+    /// all over the inputs' ranges. Errors here are on the validation rows if there are any, and else
+    /// on up to 32,768 of the rows. They have the caller's weights, and leave out the outliers.
     pub best: Scored,
+    /// What kind of answer `best` is, the noise, the outliers, and its constants' standard errors.
+    pub diagnosis: Diagnosis,
     /// The formulas that are more accurate than every smaller one, by rising size. One is `best`.
     pub front: Vec<Scored>,
     /// The archive's subprograms, with their weights, heaviest first.

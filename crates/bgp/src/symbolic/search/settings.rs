@@ -1,7 +1,7 @@
 //! What defines a search.
 
 use crate::Error;
-use crate::symbolic::Unary;
+use crate::symbolic::{Binary, Node, Unary};
 
 /// Everything that shapes a [`Search`](super::Search), apart from the data and the seed. Start from
 /// the default, and change its fields. They are checked when a run starts.
@@ -13,12 +13,17 @@ pub struct Settings {
     /// Default: 50.
     pub max_size: usize,
     /// The functions that formulas may use, beside `+ - * / **`. Default: `sin`, `cos`, `exp`,
-    /// `log`, `sqrt`, `abs` and `tanh`.
+    /// `log`, `sqrt`, `abs` and `tanh`. With that list, a formula that is exact may also use `tan`,
+    /// `arcsin`, `arccos` and `arctan`.
     pub functions: Vec<Unary>,
+    /// Which of [`Binary::Minimum`] and [`Binary::Maximum`] formulas may use. Default: neither.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub extrema: Vec<Binary>,
     /// The lines of descent, each of which breeds one child a generation, from 1 to 10,000. More
     /// threads than this stay idle. Default: 8.
     pub population: usize,
-    /// The archive's capacity. With `None` there is no archive. Default: 50.
+    /// The archive's capacity. It holds the subprograms that explain what the best formula leaves
+    /// of the target. Default: `None`, for no archive, which has measured as good.
     pub archive: Option<usize>,
     /// The share of the rows, in [0, 0.9], that is kept from the search, and then chooses from the
     /// front. With the default, 0, the choice is by description length.
@@ -29,11 +34,36 @@ impl Default for Settings {
     fn default() -> Self {
         use Unary::{Abs, Cos, Exp, Log, Sin, Sqrt, Tanh};
         let functions = vec![Sin, Cos, Exp, Log, Sqrt, Abs, Tanh];
-        Self { max_size: 50, functions, population: 8, archive: Some(50), validation: 0.0 }
+        Self {
+            max_size: 50,
+            functions,
+            extrema: Vec::new(),
+            population: 8,
+            archive: None,
+            validation: 0.0,
+        }
     }
 }
 
 impl Settings {
+    /// The functions that any formula may use.
+    pub(super) fn allowed(&self) -> Vec<Node> {
+        let extrema =
+            self.extrema.iter().filter(|it| matches!(it, Binary::Minimum | Binary::Maximum));
+        let functions = self.functions.iter().copied().map(Node::Unary);
+        functions.chain(extrema.copied().map(Node::Binary)).collect()
+    }
+
+    /// The functions that a formula may use if it is exact.
+    pub(super) fn allowed_if_exact(&self) -> Vec<Node> {
+        let mut allowed = self.allowed();
+        if self.functions == Self::default().functions {
+            allowed
+                .extend([Unary::Tan, Unary::Arcsin, Unary::Arccos, Unary::Arctan].map(Node::Unary));
+        }
+        allowed
+    }
+
     pub(super) fn check(&self) -> Result<(), Error> {
         let ranges = [
             ("max_size", "from 1 to 400", self.max_size as f64, 1.0..=400.0),

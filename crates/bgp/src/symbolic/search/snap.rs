@@ -1,10 +1,10 @@
 //! Giving constants simple values where that costs nothing.
 
 use super::fit::Fitter;
-use super::length::{SIMPLE_DIGITS, round, simple_digits};
 use super::member::{Member, constants};
 use super::rows::Rows;
-use crate::symbolic::interval::Interval;
+use super::simple::{SIMPLE_DIGITS, fraction_near, named_near, round, simple_digits};
+use crate::symbolic::interval::Ranges;
 use crate::symbolic::simplify::{self, Term};
 
 /// A formula that leaves less than this share of the variance unexplained is taken to be exact.
@@ -13,6 +13,13 @@ pub(super) const EXACT: f64 = 1e-18;
 /// All of a formula's simple constants together may lengthen the description of its errors by this
 /// much, which is less than chance explains.
 const ALLOWANCE_NATS: f64 = 1.0;
+
+/// A constant of one digit is likely enough beforehand to be allowed this much, which is two standard
+/// errors. All such constants together are allowed twice that.
+const WHOLE_NATS: f64 = 2.0;
+
+/// Below this share of the variance, the errors are small enough to show a multiple of π.
+const PRECISE: f64 = 1e-5;
 
 /// Fits the constants that are not simple, and gives the result if its error is at most `limit`.
 fn refit(
@@ -36,49 +43,80 @@ pub(super) fn if_exact(
     member: Member,
     fitter: &mut Fitter,
     rows: &Rows,
-    ranges: &[Interval],
+    ranges: &Ranges,
 ) -> Member {
     if member.error > EXACT {
         return member;
     }
     let mut terms = member.terms.clone();
     for value in terms.iter_mut().flat_map(constants) {
-        let simple = round(*value, SIMPLE_DIGITS);
-        *value = if (simple - *value).abs() < 1e-7 * value.abs() { simple } else { *value };
+        let mut simple = [round(*value, SIMPLE_DIGITS)].into_iter().chain(named_near(*value));
+        *value = simple.find(|it| (it - *value).abs() < 1e-7 * value.abs()).unwrap_or(*value);
     }
-    match refit(terms, limit(&member, ALLOWANCE_NATS, rows), fitter, rows) {
+    // What is left of a constant that should be 0 is near no simple one.
+    let mut cleared = terms.clone();
+    cleared.iter_mut().flat_map(constants).filter(|it| it.abs() < 1e-9).for_each(|it| *it = 0.0);
+    let allowed = limit(&member, ALLOWANCE_NATS, rows);
+    let mut versions = (cleared != terms).then_some(cleared).into_iter().chain([terms]);
+    match versions.find_map(|terms| refit(terms, allowed, fitter, rows)) {
         Some((terms, error)) => Member::new(terms, error, rows, ranges),
         None => member,
     }
 }
 
-/// Tries each constant at one digit, then two, then three, with the others fitted again, for as long
+/// Tries each constant at one digit, then two, as a fraction or a multiple of π, and at three, with the others fitted again, for as long
 /// as there is time. The rest then lose the digits that make no difference.
 pub(super) fn thoroughly(
     mut member: Member,
     fitter: &mut Fitter,
     rows: &Rows,
-    ranges: &[Interval],
+    ranges: &Ranges,
     has_time: impl Fn() -> bool,
 ) -> Member {
-    let allowed = limit(&member, ALLOWANCE_NATS, rows);
-    let mut adopt = |member: &mut Member, terms, limit| {
-        let snapped = refit(terms, limit, fitter, rows)
-            .map(|(terms, error)| Member::new(terms, error, rows, ranges));
-        if let Some(snapped) = snapped
-            .filter(|new| new.size <= member.size && new.length < member.length + ALLOWANCE_NATS)
-        {
-            *member = snapped;
-        }
+    let mut attempt = |member: Member, terms, nats: f64, allowed: f64| {
+        let snapped = refit(terms, allowed.min(limit(&member, nats, rows)), fitter, rows)
+            .map(|(terms, error)| Member::new(terms, error, rows, ranges))
+            .filter(|new| new.size <= member.size && new.length < member.length + nats);
+        snapped.filter(|new| new.is_valid() && new.is_safe(ranges)).unwrap_or(member)
     };
-    for digits in 1..=SIMPLE_DIGITS {
+    // Constants that pull against each other can become whole only together.
+    let (mut terms, mut count) = (member.terms.clone(), 0.0);
+    for value in terms.iter_mut().flat_map(constants) {
+        if value.round() != *value
+            && (1.0..10.0).contains(&value.round().abs())
+            && (value.round() - *value).abs() < 0.15
+        {
+            (*value, count) = (value.round(), count + 1.0);
+        }
+    }
+    if count > 1.0 {
+        member = attempt(member.clone(), terms, WHOLE_NATS * f64::min(count, 3.0), f64::INFINITY);
+    }
+    // Noise leaves room for some multiple of π by chance.
+    let named = if member.error < PRECISE { named_near } else { fraction_near };
+    let guesses: [fn(f64) -> Option<f64>; 4] =
+        [|it| Some(round(it, 1)), |it| Some(round(it, 2)), named, |it| Some(round(it, 3))];
+    for (turn, guess) in guesses.into_iter().enumerate() {
+        let (each, all) = if turn == 0 {
+            (WHOLE_NATS, 2.0 * WHOLE_NATS)
+        } else {
+            (ALLOWANCE_NATS, ALLOWANCE_NATS / 2.0)
+        };
+        let allowed = limit(&member, all, rows);
         for index in (0..).take_while(|_| has_time()) {
             let mut terms = member.terms.clone();
             let Some(value) = terms.iter_mut().flat_map(constants).nth(index) else { break };
-            if simple_digits(*value).is_none() {
-                *value = round(*value, digits);
-                adopt(&mut member, terms, allowed);
-            }
+            let Some(simple) = guess(*value).filter(|_| simple_digits(*value).is_none()) else {
+                continue;
+            };
+            // The less likely it is to be so near to a short number by chance, the more that may cost.
+            let digits = simple_digits(simple).unwrap_or(SIMPLE_DIGITS);
+            let surprise = -(2.0 * (simple / *value - 1.0).abs() * 10_f64.powi(digits)).ln();
+            *value = simple;
+            member = match surprise > each {
+                true => attempt(member, terms, surprise.min(2.0 * WHOLE_NATS), f64::INFINITY),
+                false => attempt(member, terms, each, allowed),
+            };
         }
     }
     shortened(member, fitter, rows, ranges)
@@ -89,16 +127,20 @@ pub(super) fn shortened(
     member: Member,
     fitter: &mut Fitter,
     rows: &Rows,
-    ranges: &[Interval],
+    ranges: &Ranges,
 ) -> Member {
     let allowed = limit(&member, 0.01 * ALLOWANCE_NATS, rows);
     fitter.is_held = |_| true;
     let shortened = (SIMPLE_DIGITS + 1..f64::DIGITS as i32).find_map(|digits| {
         let mut terms = member.terms.clone();
-        terms.iter_mut().flat_map(constants).for_each(|value| *value = round(*value, digits));
+        let fitted =
+            terms.iter_mut().flat_map(constants).filter(|it| simple_digits(**it).is_none());
+        fitted.for_each(|value| *value = round(*value, digits));
         let error = fitter.solve(&mut terms, rows);
         (error <= allowed).then(|| Member::new(terms, error, rows, ranges))
     });
     fitter.is_held = |_| false;
-    shortened.filter(|new| new.length < member.length + ALLOWANCE_NATS).unwrap_or(member)
+    shortened
+        .filter(|new| new.length < member.length + ALLOWANCE_NATS && new.is_safe(ranges))
+        .unwrap_or(member)
 }

@@ -1,25 +1,25 @@
 //! What one generation hands to the next.
 
+mod review;
+mod sorties;
+
 use std::sync::{Mutex, PoisonError};
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+use super::behaviour::Recorder;
 use super::breed::{Breeder, Habitat};
 use super::fit::Fitter;
 use super::member::Member;
+use super::noise::Weighting;
 use super::rows::{Rows, Source};
 use super::settings::Settings;
-use crate::symbolic::evaluate::{Block, Machine, values};
-use crate::symbolic::simplify::{self, ONE, Term};
-use crate::symbolic::{Expression, Node, node};
+use crate::symbolic::simplify::{ONE, Term};
+use crate::symbolic::{Expression, Node};
 use crate::workers::Workers;
-use crate::{Archive, Column, Entry, Error};
-
-/// The search starts on few rows, and doubles them each time that it has run as long again.
-const FIRST_ROWS: usize = 512;
-const FIRST_GENERATIONS: usize = 100;
-const MOST_ROWS: usize = 8192;
+use crate::{Archive, Error};
+use review::rows_at;
 
 /// A description counts as shorter if it is so by this many nats.
 const IMPROVEMENT: f64 = 0.5;
@@ -39,8 +39,8 @@ const LEAST_SIZE_LIMIT: usize = 12;
 /// A refiner starts from the best of this many of the elite.
 const TOURNAMENT: usize = 8;
 
-/// Two subprograms behave alike if they agree on this many blocks of rows.
-const BEHAVIOUR_BLOCKS: usize = 4;
+/// The archive is renewed once in so many generations.
+const ARCHIVE_PERIOD: usize = 3;
 
 /// A line of descent. It breeds one child a generation.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,7 +53,7 @@ pub(super) struct Line {
     pub stalled: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct State {
     pub generation: usize,
@@ -62,6 +62,11 @@ pub(super) struct State {
     pub lines: Vec<Line>,
     /// The best member of each size so far, by rising size.
     pub elite: Vec<Member>,
+    /// The caller's formulas, fitted.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub known: Vec<Member>,
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub weighting: Weighting,
 }
 
 /// A run in progress.
@@ -72,6 +77,7 @@ pub(super) struct Evolution<'a> {
     pub source: &'a Source<'a>,
     pub settings: &'a Settings,
     pub seed: u64,
+    functions: Vec<Node>,
     /// Spare working space, as much as threads have needed.
     fitters: Mutex<Vec<Fitter>>,
 }
@@ -84,11 +90,19 @@ impl State {
             .expect("there is always the constant")
     }
 
-    fn admit(&mut self, member: &Member) {
-        match self.elite.binary_search_by_key(&member.size, |elite| elite.size) {
-            Ok(at) if member.length < self.elite[at].length => self.elite[at] = member.clone(),
+    /// Keeps `member` if it is safe, and is the best of its size once it has paid for any straying on
+    /// so many `rows`.
+    fn admit(&mut self, member: &Member, rows: usize, source: &Source) {
+        let place = self.elite.binary_search_by_key(&member.size, |elite| elite.size);
+        let to_beat = place.map_or(f64::INFINITY, |at| self.elite[at].length);
+        if member.length >= to_beat || !member.is_safe(&source.ranges) {
+            return;
+        }
+        let length = member.length + source.probes.cost(member, rows, &source.ranges);
+        match place {
+            Ok(at) if length < to_beat => self.elite[at] = Member { length, ..member.clone() },
             Ok(_) => {}
-            Err(at) => self.elite.insert(at, member.clone()),
+            Err(at) => self.elite.insert(at, Member { length, ..member.clone() }),
         }
     }
 }
@@ -102,8 +116,20 @@ impl<'a> Evolution<'a> {
         seed: u64,
     ) -> Result<Self, Error> {
         let archive = settings.archive.map(Archive::new).transpose()?;
-        let rows = source.rows(&source.training[..rows_at(state.generation, source)]);
-        Ok(Self { state, archive, rows, source, settings, seed, fitters: Mutex::default() })
+        let rows = state
+            .weighting
+            .apply(&source.rows(&source.training[..rows_at(state.generation, source)]));
+        let functions = settings.allowed();
+        Ok(Self {
+            state,
+            archive,
+            rows,
+            source,
+            settings,
+            seed,
+            functions,
+            fitters: Mutex::default(),
+        })
     }
 
     /// Generation 0: the best constant, and the `known` formulas with their constants fitted.
@@ -113,25 +139,22 @@ impl<'a> Evolution<'a> {
         settings: &'a Settings,
         seed: u64,
     ) -> Result<Self, Error> {
-        let state = State { generation: 0, improved: 0, lines: Vec::new(), elite: Vec::new() };
-        let mut evolution = Self::at(state, source, settings, seed)?;
+        let mut evolution = Self::at(State::default(), source, settings, seed)?;
         let constant = evolution.constant();
-        evolution.state.admit(&constant);
-        let mut seeds = Vec::new();
-        for expression in known {
-            let terms = simplify::terms(expression.nodes());
-            // As it is too, since fitting gives every term a coefficient, and so may not fit the limit.
-            let as_given = Member::judged(terms.clone(), &evolution.rows, &source.ranges);
-            seeds.extend(as_given.filter(|member| member.size <= settings.max_size));
-            seeds.extend(
-                evolution.with_breeder(0, settings.max_size, |breeder| breeder.raise(terms)),
-            );
-        }
-        seeds.iter().for_each(|member| evolution.state.admit(member));
+        evolution.state.admit(&constant, evolution.rows.count(), source);
+        let versions = |known: &Expression| {
+            evolution
+                .with_breeder(0, settings.max_size, |breeder| breeder.versions_of(known.nodes()))
+        };
+        let seeds: Vec<Member> = known.iter().flat_map(versions).collect();
+        seeds
+            .iter()
+            .for_each(|member| evolution.state.admit(member, evolution.rows.count(), source));
         let mut rng = evolution.rng(usize::MAX);
         evolution.state.lines =
             (0..settings.population).map(|index| evolution.new_line(index, &mut rng)).collect();
-        evolution.offer(seeds.iter(), &mut rng)?;
+        evolution.renew_archive(seeds.iter(), &mut rng)?;
+        evolution.state.known = seeds;
         Ok(evolution)
     }
 
@@ -142,7 +165,7 @@ impl<'a> Evolution<'a> {
         has_time: impl Fn() -> bool + Sync,
     ) -> Result<(), Error> {
         self.state.generation += 1;
-        self.grow_rows();
+        self.review_rows();
         let breed = |(index, line): (usize, &Line)| {
             has_time().then(|| {
                 self.with_breeder(index, line.max_size, |breeder| breeder.breed(&line.member))
@@ -151,17 +174,19 @@ impl<'a> Evolution<'a> {
         let children = workers.map(self.state.lines.iter().enumerate().collect(), breed);
 
         let shortest = self.state.best().length;
-        children.iter().flatten().for_each(|child| self.state.admit(child));
+        let found = self.send_sorties(workers, &has_time);
+        for member in children.iter().flatten().chain(&found) {
+            self.state.admit(member, self.rows.count(), self.source);
+        }
         if self.state.best().length < shortest - IMPROVEMENT {
             self.state.improved = self.state.generation;
         }
         let mut rng = self.rng(usize::MAX);
-        let lines = std::mem::take(&mut self.state.lines);
-        let improved = children.iter().zip(&lines).filter_map(|(child, line)| {
-            child.as_ref().filter(|child| child.length < line.member.length - IMPROVEMENT)
-        });
-        self.offer(improved, &mut rng)?;
+        if self.state.generation.is_multiple_of(ARCHIVE_PERIOD) {
+            self.renew_archive(children.iter().flatten().chain(&found), &mut rng)?;
+        }
 
+        let lines = std::mem::take(&mut self.state.lines);
         let next = lines.into_iter().zip(children).enumerate();
         self.state.lines =
             next.map(|(index, (line, child))| self.select(index, line, child, &mut rng)).collect();
@@ -204,62 +229,18 @@ impl<'a> Evolution<'a> {
         Line { record: member.length, member, max_size, stalled: 0 }
     }
 
-    /// Offers the archive the terms that the members' linear models use.
-    fn offer<'m>(
+    /// Lets the subprograms of `members` compete with those that the archive holds.
+    fn renew_archive<'m>(
         &mut self,
         members: impl Iterator<Item = &'m Member>,
         rng: &mut Xoshiro256PlusPlus,
     ) -> Result<(), Error> {
-        let weighted = members.flat_map(|member| {
-            let weight = crate::objective::weight(member.error, member.terms.len());
-            let compound = member.terms.iter().filter(|term| term.nodes.len() > 1);
-            compound.map(move |term| (&term.nodes[..], weight))
-        });
-        self.archive_all(weighted, rng)
-    }
-
-    pub fn archive_all<'n>(
-        &mut self,
-        weighted: impl Iterator<Item = (&'n [Node], f64)>,
-        rng: &mut Xoshiro256PlusPlus,
-    ) -> Result<(), Error> {
-        let Some(archive) = &mut self.archive else { return Ok(()) };
-        let (inputs, mut machine) = (&self.rows.inputs, Machine::loose());
-        let entry = |(nodes, weight): (&'n [Node], f64)| {
-            let outputs =
-                &mut [Block::default(); BEHAVIOUR_BLOCKS][..inputs.stride().min(BEHAVIOUR_BLOCKS)];
-            machine.run(nodes, |index| inputs.column(index), outputs);
-            // Rounded, so that fitting the same constant twice does not make two behaviours.
-            let column = Column::numeric(
-                values(outputs).map(|value| f64::from_bits(value.to_bits() >> 42 << 42)),
-            );
-            Entry { handle: nodes, size: node::size(nodes), column, weight }
-        };
-        archive.update(weighted.map(entry), <[Node]>::to_vec, rng)
-    }
-
-    /// When the rows double, every member is judged again.
-    fn grow_rows(&mut self) {
-        let count = rows_at(self.state.generation, self.source);
-        if count == self.rows.count() {
-            return;
+        if let (Some(old), Some(capacity)) = (&self.archive, self.settings.archive) {
+            let renewed =
+                Recorder::new(&self.rows).renew(old, members, self.state.best(), capacity, rng)?;
+            self.archive = Some(renewed);
         }
-        self.rows = self.source.rows(&self.source.training[..count]);
-        self.fitters = Mutex::default();
-        let (mut fitter, constant) = (Fitter::new(&self.rows), self.constant());
-        let (rows, ranges) = (&self.rows, &self.source.ranges);
-        let mut judge = |member: Member| {
-            let judged = member.refitted(0, &mut fitter, rows, ranges);
-            judged
-                .filter(|judged| judged.size <= self.settings.max_size)
-                .unwrap_or_else(|| constant.clone())
-        };
-        for line in &mut self.state.lines {
-            line.member = judge(line.member.clone());
-            line.record = line.member.length;
-        }
-        let elite = std::mem::replace(&mut self.state.elite, vec![constant.clone()]);
-        elite.into_iter().for_each(|member| self.state.admit(&judge(member)));
+        Ok(())
     }
 
     fn constant(&self) -> Member {
@@ -274,7 +255,16 @@ impl<'a> Evolution<'a> {
         Xoshiro256PlusPlus::seed_from_u64(self.seed ^ place.wrapping_mul(0xd1b5_4a32_d192_ed03))
     }
 
-    fn with_breeder<T>(
+    pub fn habitat<'h>(&'h self, archive: Option<&'h Archive<Vec<Node>>>) -> Habitat<'h> {
+        Habitat {
+            rows: &self.rows,
+            ranges: &self.source.ranges,
+            functions: &self.functions,
+            archive,
+        }
+    }
+
+    pub fn with_breeder<T>(
         &self,
         line: usize,
         max_size: usize,
@@ -282,13 +272,8 @@ impl<'a> Evolution<'a> {
     ) -> T {
         let spare = || self.fitters.lock().unwrap_or_else(PoisonError::into_inner);
         let mut fitter = spare().pop().unwrap_or_else(|| Fitter::new(&self.rows));
-        let habitat = Habitat {
-            rows: &self.rows,
-            ranges: &self.source.ranges,
-            functions: &self.settings.functions,
-            // Explorers keep apart, or they would only find again what the others have.
-            archive: self.archive.as_ref().filter(|_| !is_explorer(line)),
-        };
+        // Explorers keep apart, or they would only find again what the others have.
+        let habitat = self.habitat(self.archive.as_ref().filter(|_| !is_explorer(line)));
         let result =
             work(&mut Breeder { habitat, max_size, fitter: &mut fitter, rng: self.rng(line) });
         spare().push(fitter);
@@ -298,12 +283,4 @@ impl<'a> Evolution<'a> {
 
 fn is_explorer(line: usize) -> bool {
     line % 2 == 1
-}
-
-/// The rows that a generation works on.
-fn rows_at(generation: usize, source: &Source) -> usize {
-    let doublings = (generation / FIRST_GENERATIONS + 1).ilog2().min(16);
-    let wanted = (FIRST_ROWS << doublings).min(MOST_ROWS);
-    // A few more rows now are cheaper than judging everything again later.
-    if source.training.len() <= wanted + wanted / 2 { source.training.len() } else { wanted }
 }

@@ -5,26 +5,36 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::basis::{Basis, Offer};
+use super::form::{Blank, Form, Solver};
 use super::rows::{Rows, Source};
-use super::trace::Trace;
-use crate::symbolic::evaluate::{Block, values};
-use crate::symbolic::interval::is_tame;
+use super::tape::Tape;
+use crate::block::{Block, values};
+use crate::model::basis::{Basis, Offer};
+use crate::symbolic::interval::{Ranges, Risk};
 use crate::symbolic::node::{ADD, DIV, MUL, POW, SUB};
-use crate::symbolic::{Expression, Node, Unary, node, simplify};
+use crate::symbolic::{Binary, Expression, Node, Unary, node, simplify};
 
 const ROWS: usize = 21;
 const RANGES: [[f64; 2]; 3] = [[0.5, 2.0], [-1.0, 1.5], [-3.0, -1.0]];
 
+fn is_tame(nodes: &[Node], ranges: &[[f64; 2]]) -> bool {
+    Ranges::new(ranges.to_vec()).risk(nodes) <= Risk::Nearby
+}
+
 fn grow(depth: usize, rng: &mut Xoshiro256PlusPlus) -> Vec<Node> {
-    use Unary::{Abs, Cos, Exp, Log, Neg, Sin, Sqrt, Tanh};
+    use Unary::{Abs, Arccos, Arcsin, Arctan, Cos, Exp, Log, Neg, Sin, Sqrt, Tan, Tanh};
     let node = match rng.random_range(if depth == 0 { 0..3 } else { 1..12 }) {
         0 | 1 => Node::Variable(rng.random_range(0..3)),
         2 => {
             Node::Constant(*[1.0, -1.0, 2.0, 0.5, rng.random_range(-2.0..2.0)].choose(rng).unwrap())
         }
         3 => Node::Power(rng.random_range(-2..4)),
-        4 | 5 => Node::Unary(*[Neg, Sin, Cos, Exp, Log, Sqrt, Abs, Tanh].choose(rng).unwrap()),
+        4 | 5 => Node::Unary(
+            *[Neg, Sin, Cos, Exp, Log, Sqrt, Abs, Tanh, Tan, Arcsin, Arccos, Arctan]
+                .choose(rng)
+                .unwrap(),
+        ),
+        6 if rng.random() => Node::Binary(*[Binary::Minimum, Binary::Maximum].choose(rng).unwrap()),
         _ => *[ADD, ADD, SUB, MUL, MUL, MUL, DIV, POW].choose(rng).unwrap(),
     };
     let mut nodes: Vec<Node> = (0..node.arity()).flat_map(|_| grow(depth - 1, rng)).collect();
@@ -38,8 +48,9 @@ fn samples() -> (Array2<f64>, Rows, Vec<Vec<Node>>) {
     let inputs =
         Array2::from_shape_fn((ROWS, 3), |(_, at)| rng.random_range(RANGES[at][0]..RANGES[at][1]));
     let target = Array1::from_shape_simple_fn(ROWS, || rng.random());
-    let rows =
-        Source::new(inputs.view(), target.view(), 0.0, 0).unwrap().rows(&Vec::from_iter(0..ROWS));
+    let rows = Source::new(inputs.view(), target.view(), None, 0.0, 0)
+        .unwrap()
+        .rows(&Vec::from_iter(0..ROWS));
     (inputs, rows, (0..5000).map(|index| grow(1 + index % 4, &mut rng)).collect())
 }
 
@@ -52,9 +63,9 @@ fn is_close(a: f64, b: f64, tolerance: f64) -> bool {
     (a - b).abs() <= tolerance * (1.0 + a.abs())
 }
 
-fn traced(trace: &mut Trace, leaf: Node, rows: &Rows) -> Vec<f64> {
+fn traced(tape: &mut Tape, leaf: Node, rows: &Rows) -> Vec<f64> {
     let mut out = rows.target().to_vec();
-    trace.evaluate(&[leaf], rows, &mut out);
+    tape.evaluate(&[leaf], rows, &mut out);
     values(&out).take(ROWS).collect()
 }
 
@@ -71,6 +82,91 @@ fn simplifying_keeps_the_values_and_saves_nodes() {
         (before, after) = (before + node::size(nodes), after + node::size(&simple));
     }
     assert!(after < before * 9 / 10, "{before} became {after}");
+}
+
+#[test]
+fn writing_plainly_and_drawing_out_factors_keep_the_values() {
+    let ((inputs, _, expressions), ranges) = (samples(), Ranges::new(RANGES.to_vec()));
+    let mut changed = 0;
+    for nodes in expressions.iter().filter(|nodes| is_tame(nodes, &RANGES)) {
+        let plain = simplify::plain(nodes, &ranges);
+        let others =
+            simplify::rearrangements(&plain, &ranges).into_iter().map(|it| simplify::assemble(&it));
+        for other in others.chain([plain.clone()]) {
+            changed += usize::from(other != plain);
+            for (expected, found) in
+                plainly(nodes, &inputs).into_iter().zip(plainly(&other, &inputs))
+            {
+                assert!(is_close(expected, found, 1e-6), "{nodes:?} became {other:?}");
+            }
+        }
+    }
+    assert!(changed > 100, "{changed}");
+}
+
+#[test]
+fn halving_the_ranges_clears_a_sound_formula_but_not_a_pole() {
+    let risk = |formula| {
+        let expression = crate::symbolic::Names::new(["a", "b", "c"]).parse(formula).unwrap();
+        Ranges::new(RANGES.to_vec()).risk(expression.nodes())
+    };
+    assert_eq!(
+        ["1/a", "1/(a*a - a + 0.5)", "1/(a - 2.01)"].map(risk),
+        [Risk::None, Risk::Nearby, Risk::Nearby]
+    );
+    assert_eq!(["1/(a*a - a + 0.2)", "tan(a)", "arcsin(b)"].map(risk), [Risk::Undefined; 3]);
+}
+
+#[test]
+fn a_form_has_the_error_and_the_derivatives_of_the_formula_that_it_stands_for() {
+    let (_, rows, _) = samples();
+    let mut solver = Solver::new(rows.clone(), &[0], 2, Vec::new());
+    let mut form = Form::default();
+    let [product, number] =
+        [Blank::product(0.7, [-1.3]), Blank::number(0.4)].map(|it| form.add(it, 3));
+    form.nodes =
+        vec![product, Node::Unary(Unary::Sin), number, MUL, Node::Variable(1), product, MUL, ADD];
+    let before = rows.outputs(&solver.filled(&form));
+    assert!(is_close(solver.error(&form), rows.error(&solver.filled(&form)), 1e-12));
+    let derivatives = solver.derivatives(&form).to_vec();
+    for ((blank, at), column) in form.free().zip(derivatives.chunks(rows.inputs.stride())) {
+        let mut moved = form.clone();
+        moved.blanks[blank].values[at] += 1e-7 * if (blank, at) == (0, 0) { 0.7 } else { 1.0 };
+        let after = rows.outputs(&solver.filled(&moved));
+        let slopes = after.iter().zip(&before).map(|(after, before)| (after - before) / 1e-7);
+        assert!(
+            slopes.zip(values(column)).all(|(expected, found)| is_close(expected, found, 1e-5))
+        );
+    }
+}
+
+#[test]
+fn variables_that_matter_only_through_their_difference_are_paired() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    let inputs = Array2::from_shape_simple_fn((400, 3), || rng.random_range(1.0..3.0));
+    for (law, expected) in [("b/(2 + (a - c)**2)", Some(vec![2, 0])), ("b*a/c", None)] {
+        let law = crate::symbolic::Names::new(["a", "b", "c"]).parse(law).unwrap();
+        let target = law.predict(inputs.view()).unwrap();
+        let source = Source::new(inputs.view(), target.view(), None, 0.0, 0).unwrap();
+        let symmetry = super::short::Symmetry::of(&source.rows(&source.training), &source.ranges);
+        assert_eq!(symmetry.map(|it| it.paired), expected);
+    }
+}
+
+#[test]
+fn a_formula_that_strays_just_outside_the_rows_pays_for_it() {
+    let inputs = Array2::from_shape_fn((100, 1), |(row, _)| 3.0 + row as f64);
+    let target = inputs.column(0).to_owned();
+    let source = Source::new(inputs.view(), target.view(), None, 0.0, 0).unwrap();
+    let rows = source.rows(&source.training);
+    let cost = |formula| {
+        let terms =
+            simplify::terms(crate::symbolic::Names::new(["a"]).parse(formula).unwrap().nodes());
+        let member = super::member::Member::judged(terms, &rows, &source.ranges).unwrap();
+        source.probes.cost(&member, 100, &source.ranges)
+    };
+    assert_eq!(cost("1.0123*a + 1.2345*exp(-7.1234*a)"), 0.0);
+    assert!(cost("1.0123*a + 1.2345e9*exp(-7.1234*a)") > 5.0);
 }
 
 #[test]
@@ -106,20 +202,19 @@ fn a_tame_expression_is_finite_all_over_its_ranges() {
 }
 
 #[test]
-fn a_trace_that_keeps_columns_equals_a_fresh_one() {
+fn a_tape_that_keeps_columns_equals_a_fresh_one() {
     let (_, rows, expressions) = samples();
-    let mut kept = Trace::new(&rows);
+    let mut kept = Tape::new(&rows);
     for pair in expressions.windows(2) {
-        let mut fresh = Trace::new(&rows);
+        let mut fresh = Tape::new(&rows);
         kept.clear();
         for nodes in [&expressions[7], &pair[0], &pair[1]] {
             let root = kept.push(nodes, &rows);
             assert_eq!(fresh.push(nodes, &rows), root);
             let leaf = kept.reference(root);
             assert_eq!(&kept.expand(&[leaf]), nodes);
-            let bits = |trace| {
-                traced(trace, leaf, &rows).into_iter().map(f64::to_bits).collect::<Vec<_>>()
-            };
+            let bits =
+                |tape| traced(tape, leaf, &rows).into_iter().map(f64::to_bits).collect::<Vec<_>>();
             assert_eq!(bits(&mut kept), bits(&mut fresh));
         }
     }
@@ -131,9 +226,9 @@ fn slopes_match_finite_differences() {
     let (inputs, rows, expressions) = samples();
     let (mut compared, mut agreed) = (0, 0);
     for nodes in expressions.iter().filter(|nodes| is_tame(nodes, &RANGES)) {
-        let mut trace = Trace::new(&rows);
-        let root = trace.push(nodes, &rows);
-        trace.differentiate(root, 3.0, false, &rows);
+        let mut tape = Tape::new(&rows);
+        let root = tape.push(nodes, &rows);
+        tape.differentiate(root, 3.0, false, &rows);
         for (at, &node) in nodes.iter().enumerate() {
             let Node::Constant(value) = node else { continue };
             let [low, high] = [-STEP, STEP].map(|step| {
@@ -142,8 +237,15 @@ fn slopes_match_finite_differences() {
                     &inputs,
                 )
             });
-            let leaf = trace.slope_reference(at);
-            let slopes = traced(&mut trace, leaf, &rows);
+            // A kink or the edge of a domain, as in sqrt(1 − 1), has no slope.
+            let middle = plainly(nodes, &inputs);
+            if !(0..ROWS).all(|row| {
+                is_close((high[row] - middle[row]) / STEP, (middle[row] - low[row]) / STEP, 0.01)
+            }) {
+                continue;
+            }
+            let leaf = tape.slope_reference(at);
+            let slopes = traced(&mut tape, leaf, &rows);
             compared += 1;
             agreed += usize::from(
                 (0..ROWS)
@@ -151,7 +253,7 @@ fn slopes_match_finite_differences() {
             );
         }
     }
-    // The rest sit on a kink or at the edge of a domain, such as sqrt(1 − 1).
+    // In the rest, rounding or a kink further out spoils the difference.
     assert!(compared > 1000 && agreed > compared * 99 / 100, "{agreed} of {compared}");
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::infix::{self, Dialect, is_protected};
 use super::{FUNCTIONS, latex};
 use crate::symbolic::node::PROTECTION;
-use crate::symbolic::{Equation, Node};
+use crate::symbolic::{Equation, Node, Reading};
 
 /// What an [`Equation`] can be [exported](Equation::export) as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,10 +39,24 @@ fn python(equation: &Equation) -> String {
     let list = |name: &dyn Fn(usize) -> String| {
         used.iter().map(|&index| name(index)).collect::<Vec<_>>().join(", ")
     };
-    let columns = list(&|index| python_string(&names.columns()[index]));
+    let reading = |index: usize| &equation.inputs()[index].reading;
+    let column = |index: usize| python_string(reading(index).column(&names.columns()[index]));
+    let columns = list(&column);
+    let arguments = match used.iter().all(|&index| *reading(index) == Reading::Number) {
+        true => "*(numpy.asarray(table[name], dtype=float) for name in COLUMNS)".to_owned(),
+        false => {
+            let line = |&index: &usize| {
+                format!("\n        {},", python_reading(reading(index), &column(index)))
+            };
+            used.iter().map(line).collect::<String>() + "\n    "
+        }
+    };
     let parameters = list(&|index| names.symbols()[index].clone());
     let imports = imports("numpy", equation, Dialect::Python(&[]));
-    let definitions = definitions(equation, Dialect::Python(&[]));
+    let mut definitions = definitions(equation, Dialect::Python(&[]));
+    if used.iter().any(|&index| matches!(reading(index), Reading::Days { .. })) {
+        definitions += PYTHON_SECONDS;
+    }
     let target = python_string(equation.target());
     format!(
         r#""""A formula found by bgp."""
@@ -59,10 +73,35 @@ def formula({parameters}):
 
 def predict(table):
     """`table` gives each of COLUMNS by its name: a DataFrame, or a dict."""
-    return formula(*(numpy.asarray(table[name], dtype=float) for name in COLUMNS))
+    return formula({arguments})
 "#
     )
 }
+
+/// The values of a variable, from the column whose quoted name is given.
+fn python_reading(reading: &Reading, column: &str) -> String {
+    let text = format!("numpy.asarray(table[{column}], dtype=str)");
+    match reading {
+        Reading::Number => format!("numpy.asarray(table[{column}], dtype=float)"),
+        Reading::Boolean => {
+            format!(r#"1.0 * numpy.isin(numpy.char.lower({text}), ["true", "yes", "1", "1.0"])"#)
+        }
+        Reading::Category { label, .. } => format!("1.0 * ({text} == {})", python_string(label)),
+        Reading::Days { origin, .. } => {
+            format!("(seconds(table[{column}]) - seconds([{}])) / 86400", python_string(origin))
+        }
+    }
+}
+
+const PYTHON_SECONDS: &str = r#"
+
+def seconds(dates):
+    """Since 1970, of dates or of text in ISO 8601."""
+    from datetime import datetime, timezone
+
+    moments = (datetime.fromisoformat(str(date)) for date in dates)
+    return numpy.array([it.replace(tzinfo=it.tzinfo or timezone.utc).timestamp() for it in moments])
+"#;
 
 fn sympy(equation: &Equation) -> String {
     let names = equation.names();
@@ -133,8 +172,11 @@ fn c(equation: &Equation) -> String {
 /// Comments for Rust or C. In quotes and escaped, a name can neither end its line nor continue it.
 fn legend(equation: &Equation) -> String {
     let columns = equation.names().columns().iter().enumerate();
-    let rows: String =
-        columns.map(|(index, column)| format!("//   x[{index}]: {column:?}\n")).collect();
+    let row = |(index, column): (usize, &String)| match equation.inputs()[index].reading.meaning() {
+        Some(meaning) => format!("//   x[{index}]: {column:?}, which is {meaning}.\n"),
+        None => format!("//   x[{index}]: {column:?}\n"),
+    };
+    let rows: String = columns.map(row).collect();
     format!("// A formula found by bgp. It predicts {:?} from:\n{rows}", equation.target())
 }
 

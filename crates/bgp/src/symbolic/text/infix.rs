@@ -32,6 +32,16 @@ impl Dialect<'_> {
             (Self::Rust, Node::Unary(Unary::Log)) => "ln",
             (Self::Rust, Node::Power(_)) => "powi",
             (Self::Rust, Node::Binary(Binary::Pow)) => "powf",
+            (Self::Python(_), _) => function_name(node)?,
+            (_, Node::Unary(Unary::Arcsin)) => "asin",
+            (_, Node::Unary(Unary::Arccos)) => "acos",
+            (_, Node::Unary(Unary::Arctan)) => "atan",
+            (Self::SymPy, Node::Binary(Binary::Minimum)) => "Min",
+            (Self::SymPy, Node::Binary(Binary::Maximum)) => "Max",
+            (Self::C, Node::Binary(Binary::Minimum)) => "fmin",
+            (Self::C, Node::Binary(Binary::Maximum)) => "fmax",
+            (Self::Rust, Node::Binary(Binary::Minimum)) => "min",
+            (Self::Rust, Node::Binary(Binary::Maximum)) => "max",
             _ => function_name(node)?,
         };
         let is_method = self == Self::Rust && !is_protected(node);
@@ -70,6 +80,7 @@ impl Dialect<'_> {
             Binary::Div | Binary::ProtectedDiv if is_spaced => " / ",
             Binary::Div | Binary::ProtectedDiv => "/",
             Binary::Pow => "**",
+            Binary::Minimum | Binary::Maximum => unreachable!("they are written as calls"),
         }
     }
 }

@@ -65,6 +65,9 @@ fn operation(node: Node, [a, b]: [Piece; 2], names: &[String]) -> String {
             )
         }
         Node::Binary(Binary::Div) => format!(r"\frac{{{}}}{{{}}}", a.text, b.text),
+        Node::Binary(Binary::Minimum | Binary::Maximum) => {
+            format!(r"\{}\left({}, {}\right)", &name[..3], a.text, b.text)
+        }
         Node::Binary(Binary::ProtectedDiv) => {
             format!(r"\mathrm{{{name}}}\left({}, {}\right)", a.text, b.text)
         }

@@ -6,9 +6,9 @@ use unicode_ident::{is_xid_continue, is_xid_start};
 use unicode_normalization::UnicodeNormalization;
 
 use super::infix::{self, Dialect};
-use super::{ParseError, function_named, parse};
+use super::{ParseError, ParseErrorKind, function_named, parse};
 use crate::Error;
-use crate::symbolic::Expression;
+use crate::symbolic::{Expression, Template};
 
 const KEYWORDS: &str = "False None True and as assert async await break class continue def del \
     elif else except finally for from global if import in is lambda nonlocal not or pass raise \
@@ -61,7 +61,17 @@ impl Names {
             }
             variables.insert(symbols[index].clone(), index);
         }
-        Self { columns, symbols, variables }
+        Self { columns, symbols, variables }.with_aliases()
+    }
+
+    /// A call has brackets, so a formula that is read may use a function's name for its column.
+    fn with_aliases(mut self) -> Self {
+        for (index, column) in self.columns.iter().enumerate() {
+            if function_named(column).is_some() {
+                self.variables.entry(column.clone()).or_insert(index);
+            }
+        }
+        self
     }
 
     /// The names as they were given.
@@ -90,15 +100,38 @@ impl Names {
     /// Reads a formula in Python's syntax. A printed expression reads back as the same nodes.
     ///
     /// It may hold the symbols, numbers, `pi`, `+ - * / **`, brackets, and the functions `sin`,
-    /// `cos`, `exp`, `log`, `sqrt`, `abs`, `tanh`, `plog` and `pdiv`.
+    /// `cos`, `exp`, `log`, `sqrt`, `abs`, `tanh`, `tan`, `arcsin`, `arccos`, `arctan`, `minimum`,
+    /// `maximum`, `plog` and `pdiv`.
     pub fn parse(&self, formula: &str) -> Result<Expression, ParseError> {
         parse::parse(formula, &self.variables)
+    }
+
+    /// Reads a formula in which every name that is no symbol is a parameter to be fitted.
+    pub fn parse_template(&self, formula: &str) -> Result<Template, ParseError> {
+        let (mut variables, mut parameters) = (self.variables.clone(), Vec::new());
+        loop {
+            match parse::parse(formula, &variables) {
+                Err(ParseError { kind: ParseErrorKind::UnknownVariable(name), .. })
+                    if parameters.len() < Template::MAX_PARAMETERS =>
+                {
+                    variables.insert(normal_form(&name), self.columns.len() + parameters.len());
+                    parameters.push(name);
+                }
+                parsed => return Ok(Template::new(parsed?, self.columns.len(), parameters)),
+            }
+        }
+    }
+
+    /// The variable that `name` stands for in a formula.
+    #[cfg(feature = "serde")]
+    pub(in crate::symbolic) fn variable(&self, name: &str) -> Option<usize> {
+        self.variables.get(name).copied()
     }
 
     /// The same symbols, for columns with other names.
     #[cfg(feature = "serde")]
     pub(in crate::symbolic) fn with_columns(self, columns: Vec<String>) -> Self {
-        Self { columns, ..self }
+        Self { columns, ..self }.with_aliases()
     }
 }
 

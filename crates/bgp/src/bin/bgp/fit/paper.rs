@@ -61,8 +61,10 @@ pub fn search(
             .collect::<Result<_>>()?,
         archive: archive.iter().map(weighted).collect::<Result<_>>()?,
         history,
+        diagnosis: None,
+        parameters: Vec::new(),
         error_name: "the paper's error f",
         scored_on: "the rows that were fitted",
-        stop_reason: outcome.stop_reason,
+        stop_reason: Some(outcome.stop_reason),
     })
 }

@@ -54,6 +54,14 @@ impl<'a> Chart<'a> {
         self.svg += "</g>";
     }
 
+    /// Points that were left out of the fit.
+    pub fn outliers(&mut self, points: &[[f64; 2]]) {
+        for &point in points {
+            let [x, y] = self.place(point);
+            self.svg += &format!(r#"<circle class="outlier" cx="{x:.1}" cy="{y:.1}" r="4"/>"#);
+        }
+    }
+
     /// A line that keeps each point's height until the next.
     pub fn steps(&mut self, points: &[[f64; 2]]) {
         let step = |(index, &point): (usize, &[f64; 2])| match (index, self.place(point)) {

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::kind::{Kind, is_missing};
 use super::number::{Notation, is_number, is_quantity};
 use super::records::{Record, Records};
 use super::{Format, SAMPLE_LINES};
@@ -14,6 +15,7 @@ use crate::terminal::{counted, say};
 /// Of two that find as many numbers, the earlier is taken.
 const DELIMITERS: [u8; 5] = [b'\t', b';', b'|', b',', b' '];
 
+#[derive(Clone)]
 pub struct Column {
     /// No two are the same.
     pub name: String,
@@ -21,11 +23,13 @@ pub struct Column {
     pub is_named: bool,
     /// Whether any of its first cells is meant as a number.
     pub has_numbers: bool,
+    pub kind: Kind,
+    pub unit: Option<String>,
 }
 
 pub struct Layout {
     pub delimiter: u8,
-    /// It is 0 if there is no header.
+    /// The header's last line, which may give units. It is 0 if there is no header.
     pub header_line: usize,
     pub columns: Vec<Column>,
     /// A row may leave out only the cells after the last column of numbers.
@@ -47,7 +51,7 @@ impl Layout {
                 "no line above the numbers names the columns. Add one, or pass --header LINE, or --header 0 for none",
             )?),
         };
-        let (header_line, names) = match header {
+        let (mut header_line, names) = match header {
             Some(index) => (rows[index].line, reading.names(&rows[index])),
             None => (0, (1..=*width).map(|number| format!("x{number}")).collect()),
         };
@@ -58,15 +62,26 @@ impl Layout {
             ));
         }
 
-        let data: Vec<&Record> =
+        let mut data: Vec<&Record> =
             rows.iter().filter(|row| row.line > header_line && !row.is_comment()).collect();
+        let units =
+            data.first().copied().filter(|row| header.is_some() && reading.gives_units(row));
+        if let Some(units) = units {
+            header_line = data.remove(0).line;
+            say(format!("note: line {} gives the units", units.line));
+        }
         if data.is_empty() {
             return Err("it has no rows below its header".to_owned());
         }
+        let without_totals = &data[..data.len() - usize::from(data[data.len() - 1].is_total())];
+        let cells =
+            |index| Vec::from_iter(without_totals.iter().map(|row| row.text(index).into_owned()));
         let mut columns: Vec<Column> = names
             .into_iter()
             .enumerate()
             .map(|(index, name)| Column {
+                kind: Kind::of(&name, &cells(index), format.dates),
+                unit: units.and_then(|row| unit(&row.text(index))),
                 is_named: !name.is_empty(),
                 name: if name.is_empty() { format!("column {}", index + 1) } else { name },
                 has_numbers: data.iter().any(|row| is_quantity(&row.text(index))),
@@ -86,6 +101,13 @@ impl Layout {
             notation,
         })
     }
+}
+
+/// The unit in a cell such as `[m/s]`, unless it says that there is none.
+fn unit(cell: &str) -> Option<String> {
+    let inside = |open, close| cell.strip_prefix(open)?.strip_suffix(close);
+    let unit = inside('[', ']').or(inside('(', ')')).unwrap_or(cell).trim();
+    (!["", "-", "–", "1"].contains(&unit)).then(|| unit.to_owned())
 }
 
 /// Calls a second `x` by the name `x (2)`.
@@ -209,6 +231,27 @@ impl Reading {
             false => above.max_by_key(merit),
         }
         .map(|(index, _)| index)
+    }
+
+    /// Whether `row` has a unit, a dash or a blank over each column of numbers, and no value in any
+    /// column. A first row of data with a fault in it must not pass.
+    fn gives_units(&self, row: &Record) -> bool {
+        let is_unit = |unit: &str| {
+            let is_scale = ["1/", "10^", "10**"].iter().any(|start| unit.starts_with(start));
+            let has_value = unit.starts_with(|it: char| it.is_numeric() || it == '#')
+                || is_quantity(unit)
+                || unit.rsplit(' ').next().is_some_and(|last| is_number(last.as_bytes()));
+            !is_missing(unit) && unit.parse::<f64>().is_err() && (is_scale || !has_value)
+        };
+        let below = self.rows.iter().filter(|other| other.line > row.line);
+        let is_value = |at: usize| match unit(&row.text(at)) {
+            Some(unit) => {
+                !is_unit(&unit) || below.clone().any(|other| other.cell(at) == row.cell(at))
+            }
+            None => false,
+        };
+        self.numeric.iter().any(|&at| ![&b""[..], b"1"].contains(&row.cell(at)))
+            && !(0..row.len()).any(is_value)
     }
 
     fn header_fits(&self) -> bool {

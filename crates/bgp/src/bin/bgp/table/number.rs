@@ -28,6 +28,11 @@ pub enum Fault {
     Text,
     NotFinite,
     Ambiguous,
+    Missing,
+    NoTruth,
+    NoDate,
+    AmbiguousDate,
+    NewCategory,
 }
 
 impl Fault {
@@ -37,6 +42,15 @@ impl Fault {
             Self::Gap => "the cell is empty".to_owned(),
             Self::Text => format!("{cell:?} is not a number"),
             Self::NotFinite => format!("{cell:?} is not a finite number"),
+            Self::Missing => format!("{cell:?} stands for a missing value"),
+            Self::NoTruth => format!("{cell:?} is neither true nor false"),
+            Self::NoDate => format!("{cell:?} is not a date"),
+            Self::AmbiguousDate => {
+                format!(
+                    "{cell:?} can be read in two ways; pass --dates day-first or --dates month-first"
+                )
+            }
+            Self::NewCategory => format!("{cell:?} is none of the categories that were fitted"),
             Self::Ambiguous => {
                 format!("{cell:?} can be read in two ways; pass --decimal point or --decimal comma")
             }

@@ -58,6 +58,7 @@ pub struct Records<R> {
     /// With a last line end added, a row that meets the end of the text is inside a quote.
     source: Chain<R, &'static [u8]>,
     parser: Reader,
+    delimiter: u8,
     /// Spaces line columns up, so a run of them is one delimiter.
     merges_delimiters: bool,
     line: usize,
@@ -69,6 +70,7 @@ impl<R: BufRead> Records<R> {
         Self {
             source: source.chain(&b"\n"[..]),
             parser,
+            delimiter,
             merges_delimiters: delimiter == b' ',
             line: 0,
         }
@@ -83,9 +85,40 @@ impl<R: BufRead> Records<R> {
         }
         // Lines that end in a lone carriage return are counted by their rows.
         self.line = (self.parser.line() as usize).max(self.line + 1);
+        record.line = self.line;
+        if !self.read_plain(record)? && !self.read_any(record)? {
+            return Ok(false);
+        }
+        if self.merges_delimiters {
+            record.ends.dedup();
+            record.ends.retain(|&end| end > 0);
+        }
+        Ok(true)
+    }
+
+    /// Reads a row that has no quote and lies whole in the buffer, as nearly all do. That is several
+    /// times as fast as the parser. The line's end is left for the next call.
+    fn read_plain(&mut self, Record { bytes, ends, .. }: &mut Record) -> io::Result<bool> {
+        let input = self.source.fill_buf()?;
+        let Some(end) = memchr::memchr3(b'\n', b'\r', b'"', input).filter(|&at| input[at] != b'"')
+        else {
+            return Ok(false);
+        };
+        bytes.clear();
+        ends.clear();
+        let mut start = 0;
+        for stop in memchr::memchr_iter(self.delimiter, &input[..end]).chain([end]) {
+            bytes.extend_from_slice(&input[start..stop]);
+            ends.push(bytes.len());
+            start = stop + 1;
+        }
+        self.source.consume(end);
+        Ok(true)
+    }
+
+    fn read_any(&mut self, Record { bytes, ends, .. }: &mut Record) -> io::Result<bool> {
         let fault = |cause| Err(io::Error::other(format!("the row on line {} {cause}", self.line)));
 
-        let Record { line, bytes, ends } = record;
         let (mut length, mut cells) = (0, 0);
         loop {
             let input = self.source.fill_buf()?;
@@ -108,12 +141,37 @@ impl<R: BufRead> Records<R> {
                 ReadRecordResult::End => return Ok(false),
             }
         }
-        *line = self.line;
         ends.truncate(cells);
-        if self.merges_delimiters {
-            ends.dedup();
-            ends.retain(|&end| end > 0);
-        }
         Ok(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
+
+    use super::*;
+
+    #[test]
+    fn plain_rows_are_read_as_the_parser_reads_them() {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        for _ in 0..2000 {
+            let pieces = ["1", "ab", ",", ",", " ", "\n", "\n", "\r\n", "\"x,\n\""];
+            let text: String = (0..20).map(|_| *pieces.choose(&mut rng).unwrap()).collect();
+            // A buffer of one byte never holds a whole row.
+            let [whole, by_bytes] = [4096, 1].map(|capacity| {
+                let mut records =
+                    Records::new(io::BufReader::with_capacity(capacity, text.as_bytes()), b',');
+                let (mut record, mut rows) = (Record::default(), Vec::new());
+                while records.read(&mut record).unwrap_or(false) {
+                    rows.push((
+                        record.line,
+                        Vec::from_iter((0..record.len()).map(|at| record.raw_cell(at).to_vec())),
+                    ));
+                }
+                rows
+            });
+            assert_eq!(whole, by_bytes, "{text:?}");
+        }
     }
 }

@@ -7,7 +7,6 @@ use rand::seq::IndexedRandom;
 
 use super::{Breeder, Habitat, add_intercept, as_terms, rough_shape};
 use crate::symbolic::Node;
-use crate::symbolic::interval::is_tame;
 use crate::symbolic::node::{ADD, MUL, SUB};
 use crate::symbolic::search::fit::Fitter;
 use crate::symbolic::search::length::Shape;
@@ -31,14 +30,14 @@ const JOINT: usize = 3;
 struct Baseline {
     shape: Shape,
     error: f64,
-    /// The roots of the archive's subprograms in the trace.
+    /// The roots of the archive's subprograms in the tape.
     donors: Vec<usize>,
 }
 
 /// A change on trial.
 #[derive(Clone, Default)]
 struct Proposal {
-    /// Its column, over the trace.
+    /// Its column, over the tape.
     nodes: Vec<Node>,
     /// How many of the nodes, from the first, would be added to the sum.
     added: usize,
@@ -56,7 +55,7 @@ impl Breeder<'_> {
         }
         self.fitter.linearise(terms, rows);
         let donors = (0..DONORS).filter_map(|_| archive?.sample(&mut self.rng));
-        let donors = donors.map(|donor| self.fitter.trace.push(donor, rows)).collect();
+        let donors = donors.map(|donor| self.fitter.tape.push(donor, rows)).collect();
         Some(Baseline { shape: rough_shape(terms), error: self.fitter.basis.error(), donors })
     }
 
@@ -74,10 +73,10 @@ impl Breeder<'_> {
         let (mut nodes, mut best) = (Vec::new(), (f64::INFINITY, None));
         for _ in 0..PROPOSALS {
             nodes.clear();
-            let (trace, donors, rng) = (&self.fitter.trace, &baseline.donors[..], &mut self.rng);
+            let (tape, donors, rng) = (&self.fitter.tape, &baseline.donors[..], &mut self.rng);
             let proposal =
-                propose(&mut Proposer { trace, rows, functions, donors, nodes: &mut nodes, rng });
-            let (size, constants) = trace.measure(&nodes[..proposal.added]);
+                propose(&mut Proposer { tape, rows, functions, donors, nodes: &mut nodes, rng });
+            let (size, constants) = tape.measure(&nodes[..proposal.added]);
             let (size, base) = (size + JOINT, baseline.shape);
             let mut shape =
                 Shape { size: base.size + size, fitted: base.fitted + constants + 1, ..base };
@@ -88,8 +87,7 @@ impl Breeder<'_> {
             // The gain is too inexact to tell errors below this share apart.
             let error = (baseline.error - gain).max(1e-8 * baseline.error);
             if gain > 0.0 && shape.length(error, rows) < best.0 && is_new(gain, size) {
-                shape.is_risky =
-                    !is_tame(&self.fitter.trace.expand(&nodes[..proposal.added]), ranges);
+                shape.risk = ranges.risk(&self.fitter.tape.expand(&nodes[..proposal.added]));
                 let length = shape.length(error, rows);
                 if length < best.0 {
                     best = (length, Some(Proposal { nodes: nodes.clone(), ..proposal }));
@@ -103,7 +101,7 @@ impl Breeder<'_> {
     pub(super) fn add_best(&mut self, terms: &mut Vec<Term>, removed: &[Term]) -> Option<()> {
         let (baseline, rows) = (self.baseline(terms)?, self.habitat.rows);
         let roots: Vec<usize> =
-            removed.iter().map(|term| self.fitter.trace.push(&term.nodes, rows)).collect();
+            removed.iter().map(|term| self.fitter.tape.push(&term.nodes, rows)).collect();
         let others = [&self.fitter.roots[1..], &baseline.donors].concat();
         let propose = |proposer: &mut Proposer| {
             let root = match proposer.rng.random::<f64>() {
@@ -113,7 +111,7 @@ impl Breeder<'_> {
             };
             match root {
                 Some(&root) => {
-                    let is_sum = matches!(proposer.trace.parts[root].node, ADD | SUB);
+                    let is_sum = matches!(proposer.tape.parts[root].node, ADD | SUB);
                     let site =
                         if is_sum && proposer.rng.random() { root } else { proposer.site_in(root) };
                     proposer.vary(root, site);
@@ -125,14 +123,14 @@ impl Breeder<'_> {
         // To put back the only term that was removed would waste the child.
         let (old_gain, old_size) = match (removed, &roots[..]) {
             ([term], &[root]) => (
-                self.fitter.gain(&[self.fitter.trace.reference(root)], rows),
+                self.fitter.gain(&[self.fitter.tape.reference(root)], rows),
                 size_in_sum(&term.nodes),
             ),
             _ => (0.0, 0),
         };
         let is_new = |gain: f64, size| (gain - old_gain).abs() > 1e-9 * old_gain || size < old_size;
         let best = self.screen(&baseline, propose, is_new)?;
-        terms.extend(as_terms(self.fitter.trace.expand(&best.nodes)));
+        terms.extend(as_terms(self.fitter.tape.expand(&best.nodes)));
         Some(())
     }
 
@@ -142,32 +140,32 @@ impl Breeder<'_> {
         let (baseline, rows) = (self.baseline(terms)?, self.habitat.rows);
         let index = self.rng.random_range(1..terms.len());
         let root = self.fitter.roots[index];
-        self.fitter.trace.differentiate(root, terms[index].coefficient, true, rows);
+        self.fitter.tape.differentiate(root, terms[index].coefficient, true, rows);
         let propose = |proposer: &mut Proposer| {
             let site = proposer.site_in(root);
             proposer.fresh();
             let added = proposer.nodes.len();
-            proposer.nodes.extend([proposer.trace.slope_reference(site), MUL]);
+            proposer.nodes.extend([proposer.tape.slope_reference(site), MUL]);
             if site == root || proposer.rng.random() {
-                proposer.nodes.extend([proposer.trace.reference(site), MUL]);
+                proposer.nodes.extend([proposer.tape.reference(site), MUL]);
             }
             Proposal { added, site, ..Proposal::default() }
         };
         let Proposal { nodes, added, site, .. } = self.screen(&baseline, propose, |_, _| true)?;
 
-        let Fitter { trace, basis, .. } = &mut *self.fitter;
-        trace.evaluate(&nodes, rows, basis.on_offer());
+        let Fitter { tape, basis, .. } = &mut *self.fitter;
+        tape.weighted(&nodes, rows, basis.on_offer());
         basis.take();
         // Only a step of the way, as the change is not linear. Fitting takes it the rest.
         let weight = Node::Constant(0.1 * basis.coefficients().last()?);
         let is_sum = nodes.len() == added + 2;
         let mut change = |out: &mut Vec<Node>, site| {
-            out.extend([trace.reference(site)].iter().chain(&nodes[..added]).chain(&[weight, MUL]));
+            out.extend([tape.reference(site)].iter().chain(&nodes[..added]).chain(&[weight, MUL]));
             out.extend(if is_sum { &[ADD][..] } else { &[Node::Constant(1.0), ADD, MUL] });
         };
         let mut changed = Vec::new();
-        write_around(trace, root, site, &mut changed, |nodes| nodes, &mut change);
-        terms[index].nodes = trace.expand(&changed);
+        write_around(tape, root, site, &mut changed, |nodes| nodes, &mut change);
+        terms[index].nodes = tape.expand(&changed);
         Some(())
     }
 }

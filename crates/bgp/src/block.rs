@@ -1,11 +1,15 @@
 //! Columns of numbers, in blocks that fill a vector register.
 
-pub(in crate::symbolic) const LANES: usize = 8;
+mod algebra;
+
+pub(crate) use algebra::{dots, for_each_processor, multiply, opaque, subtract};
+
+pub(crate) const LANES: usize = 8;
 
 /// The values of eight rows.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(64))]
-pub(in crate::symbolic) struct Block(pub [f64; LANES]);
+pub(crate) struct Block(pub [f64; LANES]);
 
 impl Block {
     #[inline(always)]
@@ -32,7 +36,7 @@ impl Block {
 
 /// Columns of equal length, one after another.
 #[derive(Clone, Debug, Default)]
-pub(in crate::symbolic) struct Table {
+pub(crate) struct Table {
     /// It may be longer than the columns, so that they can be dropped and added for nothing.
     blocks: Vec<Block>,
     rows: usize,
@@ -89,6 +93,18 @@ impl Table {
         &self.blocks[column * self.stride()..][..self.stride()]
     }
 
+    pub fn cell(&self, row: usize, column: usize) -> f64 {
+        self.column(column)[row / LANES].0[row % LANES]
+    }
+
+    /// Zeroes what fills up a column's last block, so that it adds nothing to a dot product.
+    pub fn clear_filling(&mut self, column: usize) {
+        let used = (self.rows - 1) % LANES + 1;
+        if let Some(last) = self.around(column).1.last_mut() {
+            *last = Block(std::array::from_fn(|lane| if lane < used { last.0[lane] } else { 0.0 }));
+        }
+    }
+
     /// Every column, one after another.
     pub fn all(&self) -> &[Block] {
         &self.blocks
@@ -105,6 +121,6 @@ impl Table {
 }
 
 /// A column's values, with the filling of its last block.
-pub(in crate::symbolic) fn values(column: &[Block]) -> impl Iterator<Item = f64> + Clone {
+pub(crate) fn values(column: &[Block]) -> impl Iterator<Item = f64> + Clone {
     column.iter().flat_map(|block| block.0)
 }

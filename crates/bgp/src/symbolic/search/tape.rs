@@ -1,7 +1,8 @@
-//! The output of every subprogram of some expressions, and their derivatives.
+//! Reverse-mode differentiation, on a tape that keeps the output of every subprogram.
 
 use super::rows::Rows;
-use crate::symbolic::evaluate::{Block, Machine, Table};
+use crate::block::{Block, Table};
+use crate::symbolic::evaluate::Machine;
 use crate::symbolic::node::{ADD, DIV, MUL, NEG, POW, SUB};
 use crate::symbolic::{Binary, Node, Unary};
 
@@ -22,7 +23,7 @@ pub(super) struct Part {
 /// In the nodes given to [`evaluate`](Self::evaluate), the variables past the data's stand for
 /// these columns. A variation of an expression thus costs only the path from the change to the root.
 #[derive(Default)]
-pub(super) struct Trace {
+pub(super) struct Tape {
     pub parts: Vec<Part>,
     /// The parts before the last [`clear`](Self::clear), whose columns are still there.
     earlier: Vec<Part>,
@@ -33,18 +34,24 @@ pub(super) struct Trace {
     machine: Machine,
 }
 
-impl Trace {
+impl Tape {
     pub fn new(rows: &Rows) -> Self {
-        let mut trace =
+        let mut tape =
             Self { variables: rows.inputs.columns(), machine: Machine::loose(), ..Self::default() };
-        trace.columns.reset(rows.count(), 0);
-        trace.slopes.reset(rows.count(), 0);
-        trace
+        tape.columns.reset(rows.count(), 0);
+        tape.slopes.reset(rows.count(), 0);
+        tape
     }
 
     pub fn clear(&mut self) {
         std::mem::swap(&mut self.parts, &mut self.earlier);
         self.parts.clear();
+    }
+
+    /// Like [`clear`](Self::clear), for when the inputs have changed.
+    pub fn forget(&mut self) {
+        self.parts.clear();
+        self.earlier.clear();
     }
 
     /// Adds an expression, and gives its root. Subprograms that stand where they stood before the
@@ -141,6 +148,12 @@ impl Trace {
         self.machine.run(nodes, column, out);
     }
 
+    /// Like [`evaluate`](Self::evaluate), with each row weighted as its target is.
+    pub fn weighted(&mut self, nodes: &[Node], rows: &Rows, out: &mut [Block]) {
+        self.evaluate(nodes, rows, out);
+        rows.weigh(out);
+    }
+
     /// Finds the slopes in the expression at `root`, which the sum multiplies by `coefficient`: of
     /// every part if `everywhere`, and else only on the way to the constants.
     pub fn differentiate(&mut self, root: usize, coefficient: f64, everywhere: bool, rows: &Rows) {
@@ -169,6 +182,11 @@ impl Trace {
                     (POW, 0) => &[slope, b, MUL, out, MUL, a, tiny, ADD, DIV],
                     (POW, _) => &[slope, out, MUL, a, tiny, ADD, of(Unary::Log), MUL],
                     (Node::Binary(Binary::Div | Binary::ProtectedDiv), 0) => &[slope, b, DIV],
+                    // The output is this argument where it differs from the other one.
+                    (Node::Binary(Binary::Minimum | Binary::Maximum), _) => {
+                        let [own, other] = if index == 0 { [a, b] } else { [b, a] };
+                        &[out, other, SUB, own, other, SUB, tiny, ADD, DIV, slope, MUL]
+                    }
                     (Node::Binary(_), _) => &[slope, out, MUL, b, DIV, NEG],
                     (Power(k), _) => &[slope, a, Power(k - 1), MUL, Constant(k.into()), MUL],
                     (Node::Unary(Unary::Sin), _) => &[slope, a, of(Unary::Cos), MUL],
@@ -178,6 +196,14 @@ impl Trace {
                     (Node::Unary(Unary::Abs), _) => &[slope, a, MUL, out, tiny, ADD, DIV],
                     (Node::Unary(Unary::Tanh), _) => {
                         &[slope, Constant(1.0), out, out, MUL, SUB, MUL]
+                    }
+                    (Node::Unary(Unary::Tan), _) => {
+                        &[slope, Constant(1.0), out, Power(2), ADD, MUL]
+                    }
+                    (Node::Unary(Unary::Arcsin), _) => &[slope, out, of(Unary::Cos), DIV],
+                    (Node::Unary(Unary::Arccos), _) => &[slope, out, of(Unary::Sin), DIV, NEG],
+                    (Node::Unary(Unary::Arctan), _) => {
+                        &[slope, Constant(1.0), a, Power(2), ADD, DIV]
                     }
                     _ => &[slope, a, DIV],
                 };

@@ -1,13 +1,13 @@
 //! Least squares, one column at a time.
 
-use crate::symbolic::evaluate::{Block, LANES, Table, dots, subtract};
+use crate::block::{Block, Table, dots, subtract};
 
 /// A column of which no more than this share of the squared length is new adds only rounding.
 const DEPENDENT: f64 = 1e-22;
 
 /// Orthogonal columns, made by Gram–Schmidt, and the part of the target that they leave unexplained.
 #[derive(Default)]
-pub(super) struct Basis {
+pub(crate) struct Basis {
     /// The residual, then the orthogonal columns, then the column on offer.
     table: Table,
     /// Each orthogonal column's squared length.
@@ -21,7 +21,7 @@ pub(super) struct Basis {
 
 /// What became of a column on offer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Offer {
+pub(crate) enum Offer {
     Taken,
     Dependent,
     NotFinite,
@@ -48,10 +48,20 @@ impl Basis {
 
     /// The sum of the squares of the residual.
     pub fn error(&mut self) -> f64 {
-        self.clear_filling(0);
+        self.table.clear_filling(0);
         let mut error = [0.0];
         dots(self.table.column(0), self.table.column(0), &mut error);
         error[0]
+    }
+
+    /// What is left of the target, once [`error`](Self::error) has been called.
+    pub fn residual(&self) -> &[Block] {
+        self.table.column(0)
+    }
+
+    /// The last orthogonal column, which must exist, and its squared length.
+    pub fn newest(&self) -> (&[Block], f64) {
+        (self.table.column(self.len()), self.lengths[self.len() - 1])
     }
 
     /// Adds the column on offer, unless it is of no use.
@@ -103,7 +113,7 @@ impl Basis {
     /// Fills `dots` for the column on offer, and gives its squared length.
     fn measure(&mut self) -> f64 {
         let place = self.len() + 1;
-        self.clear_filling(place);
+        self.table.clear_filling(place);
         self.dots.resize(place + 1, 0.0);
         dots(self.table.all(), self.table.column(place), &mut self.dots);
         self.dots[place]
@@ -120,13 +130,6 @@ impl Basis {
         let (before, own, _) = self.table.around(count + 1);
         subtract(&before[own.len()..], weights, own);
         self.measure()
-    }
-
-    fn clear_filling(&mut self, column: usize) {
-        let used = (self.table.rows() - 1) % LANES + 1;
-        if let Some(last) = self.table.around(column).1.last_mut() {
-            *last = Block(std::array::from_fn(|lane| if lane < used { last.0[lane] } else { 0.0 }));
-        }
     }
 
     /// The weight of orthogonal column `row` in the column taken as number `column`.
@@ -147,17 +150,22 @@ impl Basis {
 
     /// How much the error would rise without each column, with the others fitted again.
     pub fn losses(&self) -> Vec<f64> {
+        let pairs = self.coefficients().into_iter().zip(self.variances());
+        pairs.map(|(coefficient, variance)| coefficient * coefficient / variance).collect()
+    }
+
+    /// The variance of each coefficient, if the rows have errors of variance 1.
+    pub fn variances(&self) -> impl Iterator<Item = f64> {
         let mut inverse = vec![0.0; self.len()];
-        let mut loss = |(row, coefficient): (usize, f64)| {
+        (0..self.len()).map(move |row| {
             let mut variance = 0.0;
             for column in row..self.len() {
                 let known: f64 = (row..column).map(|at| inverse[at] * self.at(at, column)).sum();
                 inverse[column] = f64::from(column == row) - known;
                 variance += inverse[column].powi(2) / self.lengths[column];
             }
-            coefficient * coefficient / variance
-        };
-        self.coefficients().into_iter().enumerate().map(&mut loss).collect()
+            variance
+        })
     }
 
     /// The normal equations of the columns from `first` on, with the earlier ones free: the lower
@@ -174,7 +182,7 @@ impl Basis {
 
 /// Solves [normal equations](Basis::normal_equations) whose diagonal is raised by the share
 /// `damping`, by Cholesky's method. The result is NaN if they are singular.
-pub(super) fn solve_damped((matrix, side): &(Vec<f64>, Vec<f64>), damping: f64) -> Vec<f64> {
+pub(crate) fn solve_damped((matrix, side): &(Vec<f64>, Vec<f64>), damping: f64) -> Vec<f64> {
     let (mut lower, mut solution) = (matrix.clone(), side.clone());
     let at = |i: usize, j: usize| i * (i + 1) / 2 + j;
     for i in 0..side.len() {
