@@ -29,6 +29,7 @@
 
 mod apply;
 mod appraisal;
+mod assertions;
 mod clues;
 mod code;
 mod coverage;

@@ -12,7 +12,7 @@ use crate::language::{LANGUAGES, Typing};
 use crate::outline::{BlockForm, Kind, Outline, Statement};
 use crate::scene::Latest;
 use crate::terms::{Catalogue, Reading, Shelf};
-use crate::{Change, Code, Edit, Error, Language, SkipReason, Skipped, language_of};
+use crate::{Change, Code, Edit, Error, Language, SkipReason, Skipped, language_of, text};
 
 /// Larger files are [skipped](Program::skipped).
 pub const MAX_FILE_BYTES: usize = 16 << 20;
@@ -259,6 +259,15 @@ impl Program {
         Some(Function { name: &function.name, lines: function.lines.clone() })
     }
 
+    /// All statements of that function. A statement outside any function stands alone.
+    pub fn function_body(&self, id: StatementId) -> Vec<StatementId> {
+        let unit = self.unit(id);
+        let home = |index: usize| unit.outline.function_of(&unit.outline.statements[index]);
+        let Some(function) = home(unit.index(id)) else { return vec![id] };
+        let all = 0..unit.outline.statements.len();
+        all.filter(|index| home(*index) == Some(function)).map(|index| unit.id(index)).collect()
+    }
+
     /// The language that a statement is written in.
     pub fn language(&self, id: StatementId) -> &'static dyn Language {
         self.unit(id).language
@@ -267,6 +276,12 @@ impl Program {
     /// A statement's text, with any statements inside it.
     pub fn text(&self, id: StatementId) -> &[u8] {
         &self.unit(id).file.bytes[self.span(id)]
+    }
+
+    /// A statement's first line, with `…` for what its strings hold, since that may be a secret.
+    pub fn headline(&self, id: StatementId) -> String {
+        let line = self.text(id).split(|byte| *byte == b'\n').next().unwrap_or_default();
+        text::without_strings(String::from_utf8_lossy(line).trim_end())
     }
 
     /// The bytes that a statement takes up in its file.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::assertions::is_assertion;
 use crate::{Program, StatementId};
 
 /// A program is a test if one statement in this many is a check.
@@ -46,7 +47,7 @@ fn is_test(program: &Program, file: &[StatementId], run_alone: &[&str]) -> bool 
     };
     run_alone.iter().any(|name| Path::new(name).file_name() == stem)
         || prints("\"PASS") && prints("\"FAIL")
-        || prints("not ok")
+        || prints("1..") && (prints("\"not ") || prints("'not "))
         || is_mostly_checks(file)
 }
 
@@ -54,8 +55,11 @@ fn is_check(statement: &[u8]) -> bool {
     let statement = String::from_utf8_lossy(statement).to_lowercase();
     let mut parts = statement.split(|c: char| !c.is_alphanumeric() && c != '_');
     let name = parts.next().unwrap_or_default();
-    let is_call = statement[name.len()..].trim_start().starts_with(['(', '!']);
-    name.contains("assert") || is_call && name.split('_').any(|word| CHECK_WORDS.contains(&word))
+    let arguments = statement[name.len()..].trim_start_matches([' ', '!']).strip_prefix('(');
+    // A test passes in what it has computed or compared. `check_args(argv)` is a program's own affair.
+    let takes_result = arguments.is_some_and(|it| it.contains(['(', ',', '=', '<', '>']));
+    is_assertion(statement.as_bytes())
+        || takes_result && name.split('_').any(|word| CHECK_WORDS.contains(&word))
 }
 
 /// What a command runs with no argument, input or pipe, so that only the program itself can judge.
@@ -89,8 +93,22 @@ mod tests {
             assert_eq!(count(&[LIBRARY, test], "make test", ""), 1, "{test:?}");
             assert_eq!(count(&[test], "make test", ""), 0, "{test:?}");
         }
+        let tap = r#"int main() { puts("1..1"); puts(sum(1, 2) == 3 ? "ok 1" : "not ok 1"); }"#;
+        assert_eq!(count(&[LIBRARY, ("a.c", tap)], "make test", ""), 1);
         let library = ("a.py", "assert N\ndef f():\n    assert g()\n    return 1\n");
         assert_eq!(count(&[LIBRARY, library], "make test", ""), 0);
+    }
+
+    #[test]
+    fn a_program_that_checks_its_own_state_is_no_test() {
+        for product in [
+            ("a.py", "def main():\n    ok = run()\n    if not ok:\n        return 1\n"),
+            ("a.c", r#"int main() { if (run()) puts("not ok"); return 0; }"#),
+            ("a.py", "def main():\n    check_args(argv)\n    a = read()\n    show(a)\n"),
+            ("a.py", "def main():\n    assertions = read()\n    show(assertions)\n"),
+        ] {
+            assert_eq!(count(&[LIBRARY, product], "make test", ""), 0, "{product:?}");
+        }
     }
 
     #[test]

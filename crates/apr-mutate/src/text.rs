@@ -167,3 +167,24 @@ impl<'a> LineCounter<'a> {
         self.line
     }
 }
+
+/// A line with `…` in place of the contents of each string that is longer than a separator.
+pub(crate) fn without_strings(line: &str) -> String {
+    const LONGEST_KEPT: usize = 2;
+    let (mut shown, mut rest) = (String::new(), line);
+    while let Some(open) = rest.find(['"', '\'']) {
+        let is_triple = ["\"\"\"", "'''"].iter().any(|quote| rest[open..].starts_with(quote));
+        let (quote, inside) = rest[open..].split_at(if is_triple { 3 } else { 1 });
+        let mut is_escaped = false;
+        let close = inside.char_indices().find(|&(at, c)| {
+            let closes = !is_escaped && inside[at..].starts_with(quote);
+            is_escaped = !is_escaped && c == '\\';
+            closes
+        });
+        let end = close.map_or(inside.len(), |(at, _)| at);
+        let contents = if end > LONGEST_KEPT { "…" } else { &inside[..end] };
+        shown.extend([&rest[..open], quote, contents, close.map_or("", |_| quote)]);
+        rest = inside.get(end + quote.len()..).unwrap_or_default();
+    }
+    shown + rest
+}

@@ -16,6 +16,7 @@ mod operators;
 mod parsing;
 mod properties;
 mod python_runs;
+mod reading;
 mod rust_runs;
 mod search;
 mod storing;

@@ -1,10 +1,13 @@
 //! What a failure says about where the fault is: its stack trace, and the names of its tests.
 
+mod frame;
+
 use std::path::Path;
 
 use crate::hash::{Map, Set};
 use crate::scene::name_words;
 use crate::{Edit, Operator, Program, StatementId, text};
+use frame::{Frame, statements_of};
 
 /// How many frames of the project count, from the innermost of each trace.
 const MAX_FRAMES: usize = 8;
@@ -96,24 +99,29 @@ fn temper(edit: Edit, absent: &[Crash]) -> Edit {
     }
 }
 
-/// A line of a trace.
-enum Frame<'a> {
-    Line(&'a str, usize),
-    /// A program without debugging information gives only this.
-    Function(&'a str),
-}
-
 impl Clues {
     /// Reads the traces of Python, Java, Rust and the sanitizers, and any other `path:line`. Their
     /// lines must be those of the program as it was parsed.
+    ///
+    /// [`in_folder`](Self::in_folder) is better at telling the program's files from others of their names.
     pub fn new(program: &Program, tests: &[impl AsRef<str>], failure: &str) -> Self {
+        Self::in_folder(program, Path::new(""), tests, failure)
+    }
+
+    /// Likewise, for tests that saw the program's files in `dir`.
+    pub fn in_folder(
+        program: &Program,
+        dir: &Path,
+        tests: &[impl AsRef<str>],
+        failure: &str,
+    ) -> Self {
         let words = tests
             .iter()
             .flat_map(|test| name_words(test.as_ref().split('[').next().unwrap_or_default()));
         let mut clues = Self { words: words.collect(), ..Self::default() };
         clues.words.retain(|word| !text::is_one_of(word.as_bytes(), FILLERS));
 
-        let said = failure.lines().filter(|line| frame(line).is_none());
+        let said = failure.lines().filter(|line| Frame::read(line).is_none());
         let said =
             said.chain(tests.iter().filter_map(|test| Some(test.as_ref().split_once('[')?.1)));
         let literals = said.flat_map(|line| text::tokens(line.as_bytes())).filter_map(literal);
@@ -130,7 +138,7 @@ impl Clues {
         clues.absent = SYMPTOMS.iter().filter(is_absent).map(|(crash, _)| *crash).collect();
 
         // A line that names no file ends a trace, unless it is the source that Python quotes.
-        let lines: Vec<_> = failure.lines().map(|line| (line, frame(line))).collect();
+        let lines: Vec<_> = failure.lines().map(|line| (line, Frame::read(line))).collect();
         for trace in lines.split(|(line, frame)| frame.is_none() && !line.starts_with([' ', '\t']))
         {
             let mut frames: Vec<_> = trace.iter().filter_map(|(_, frame)| frame.as_ref()).collect();
@@ -140,8 +148,8 @@ impl Clues {
             }
             let callees = [None].into_iter().chain(frames.iter().map(Some));
             let named = frames.iter().zip(callees).take(MAX_TRACE).map(|pair| match pair {
-                (Frame::Line(path, line), _) => {
-                    Vec::from_iter(statement_at(program, path, *line).map(|id| (id, 1.0)))
+                (Frame::Line(place), _) => {
+                    Vec::from_iter(place.statement(program, dir).map(|id| (id, 1.0)))
                 }
                 (Frame::Function(name), Some(Frame::Function(callee))) => {
                     statements_of(program, name, callee)
@@ -232,58 +240,4 @@ fn literal(token: &[u8]) -> Option<&[u8]> {
         [b'"' | b'\'', inside @ .., _] if !inside.is_empty() => Some(inside),
         _ => None,
     }
-}
-
-fn frame(line: &str) -> Option<Frame<'_>> {
-    let number = |rest: &str| {
-        rest[..rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len())].parse().ok()
-    };
-    if let Some((path, rest)) =
-        line.trim_start().strip_prefix("File \"").and_then(|it| it.split_once("\", line "))
-    {
-        return Some(Frame::Line(path, number(rest)?));
-    }
-    let by_line = line.match_indices(':').find_map(|(colon, _)| {
-        let path = line[..colon].rsplit([' ', '\t', '(', '\'', '"']).next()?;
-        crate::language_of(Path::new(path))
-            .and(Some(Frame::Line(path, number(&line[colon + 1..])?)))
-    });
-    let by_name = || line.trim_start().strip_prefix('#')?.split_once(" in ")?.1.split(' ').next();
-    by_line.or_else(|| by_name().map(Frame::Function))
-}
-
-/// The statements of a function that call `callee` or, failing that and with less certainty, all.
-fn statements_of(program: &Program, function: &str, callee: &str) -> Vec<(StatementId, f64)> {
-    let mut all = Vec::new();
-    for unit in
-        program.units().filter(|unit| unit.outline.functions.iter().any(|it| it.name == function))
-    {
-        let ids = (0..unit.outline.statements.len()).map(|index| unit.id(index));
-        all.extend(ids.filter(|&id| program.function(id).is_some_and(|it| it.name == function)));
-    }
-    let calls = |id: &&StatementId| {
-        let (unit, span) = (program.unit(**id), program.span(**id));
-        let end =
-            unit.outline.children(unit.index(**id)).next().map_or(span.end, |it| it.span.start);
-        text::mentions(&unit.file.bytes[span.start..end], callee)
-    };
-    let callers: Vec<_> = all.iter().filter(calls).map(|&id| (id, 1.0)).collect();
-    if callers.is_empty() { all.into_iter().map(|id| (id, 0.5)).collect() } else { callers }
-}
-
-/// The innermost statement on a frame's line. Tests may run anywhere, so paths match by their ends.
-fn statement_at(program: &Program, path: &str, line: usize) -> Option<StatementId> {
-    let theirs = Path::new(path.rsplit("../").next()?.trim_start_matches("./"));
-    let is_named = |ours: &Path| {
-        ours.ends_with(theirs) || theirs.ends_with(ours.strip_prefix(".").unwrap_or(ours))
-    };
-    let mut units = program.units().filter(|unit| is_named(&unit.file.path));
-    units.find_map(|unit| {
-        let statements = &unit.outline.statements;
-        let started = statements.partition_point(|statement| statement.line <= line);
-        let ends_after = |statement: &crate::outline::Statement| {
-            statement.line + text::count_newlines(&unit.file.bytes[statement.span.clone()]) >= line
-        };
-        Some(unit.id(statements[..started].iter().rposition(ends_after)?))
-    })
 }
