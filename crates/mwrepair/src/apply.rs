@@ -1,46 +1,114 @@
 //! Writing a patch into the user's own files.
 
-use std::fs;
-use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
-use std::path::Path;
-
-use tempfile::NamedTempFile;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
 
 use crate::{Error, Repair};
 
+struct Change<'a> {
+    path: PathBuf,
+    file: File,
+    old: &'a [u8],
+    new: &'a [u8],
+}
+
 impl Repair {
-    /// Applies the patch to the project in `dir`, keeping each file's mode and owner.
+    /// Applies the patch to the project in `dir`: to all of its files, or to none.
     ///
-    /// If any of its files differs from what the search read, nothing is written. Each file is
-    /// replaced in one step, and only after all the new ones are on the disk.
+    /// Each file is written in place, so it keeps its mode, owner, hard links and extended
+    /// attributes. If any differs from what the search read or cannot be written, all are left, or
+    /// put back, as they were.
     pub fn apply(&self, dir: &Path) -> Result<(), Error> {
-        let mut staged = Vec::new();
+        let mut changes = Vec::new();
         for (old, new) in &self.changes {
             let path = dir.join(&old.path);
-            match fs::read(&path) {
-                Ok(now) if now == old.bytes && !path.is_symlink() => {}
-                Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                    return Err(Error::at(&path)(error));
-                }
-                _ => return Err(Error::Changed(old.path.clone())),
+            if path.is_symlink() || !path.exists() {
+                return Err(Error::Changed(old.path.clone()));
             }
-            staged.push((stage(&path, new).map_err(Error::at(&path))?, path));
+            let opened = File::options().read(true).write(true).open(&path);
+            let file = opened.map_err(not_applied(&path))?;
+            let mut change = Change { path, file, old: &old.bytes, new };
+            if !change.holds(change.old).map_err(not_applied(&change.path))? {
+                return Err(Error::Changed(old.path.clone()));
+            }
+            changes.push(change);
         }
-        for (file, path) in staged {
-            file.persist(&path).map_err(|failed| Error::at(&path)(failed.error))?;
+        for next in 0..changes.len() {
+            if let Err(source) = changes[next].make() {
+                let failure = not_applied(&changes[next].path)(source);
+                let undone = Vec::from_iter(changes[..=next].iter_mut().rev().map(Change::undo));
+                return undone.into_iter().collect::<Result<(), _>>().and(Err(failure));
+            }
         }
         Ok(())
     }
 }
 
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let old = path.metadata()?;
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(bytes)?;
-    // Only root may give a file away. For anyone else it becomes theirs, as with an editor.
-    let _ = fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
-    file.as_file().set_permissions(old.permissions())?;
-    file.as_file().sync_all()?;
-    Ok(file)
+impl Change<'_> {
+    fn make(&mut self) -> io::Result<()> {
+        // Writing an earlier file has changed this one, if the two are hard links.
+        if !self.holds(self.old)? {
+            return Err(io::Error::other("it changed while the patch was being written"));
+        }
+        self.write(self.new)
+    }
+
+    /// If even that fails, the old text is saved elsewhere.
+    fn undo(&mut self) -> Result<(), Error> {
+        if self.holds(self.old).unwrap_or(false) || self.write(self.old).is_ok() {
+            return Ok(());
+        }
+        let save = || {
+            let (_, copy) = tempfile::NamedTempFile::with_prefix("mwrepair-")?.keep()?;
+            fs::write(&copy, self.old).map(|()| copy)
+        };
+        Err(Error::NotRestored { path: self.path.clone(), copy: save().ok() })
+    }
+
+    fn holds(&mut self, bytes: &[u8]) -> io::Result<bool> {
+        let mut held = Vec::new();
+        self.file.rewind()?;
+        self.file.read_to_end(&mut held)?;
+        Ok(held == bytes)
+    }
+
+    /// The file is never emptied first, so a full disk cannot take the room that its old text had.
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.rewind()?;
+        self.file.write_all(bytes)?;
+        self.file.set_len(bytes.len() as u64)?;
+        self.file.sync_all()
+    }
+}
+
+fn not_applied(path: &Path) -> impl FnOnce(io::Error) -> Error + use<> {
+    let path = path.to_owned();
+    move |source| Error::NotApplied { path, source }
+}
+
+#[cfg(test)]
+mod tests {
+    use apr_mutate::SourceFile;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_cannot_be_written_leaves_all_as_they_were() {
+        let dir = tempfile::tempdir().unwrap();
+        let names = ["a", "b", "c"];
+        fs::write(dir.path().join("a"), "old").unwrap();
+        fs::write(dir.path().join("b"), "old").unwrap();
+        fs::hard_link(dir.path().join("b"), dir.path().join("c")).unwrap();
+        let change = |name| (SourceFile::new(name, "old"), format!("the new {name}").into());
+        let repair = Repair {
+            edits: Vec::new(),
+            reason: String::new(),
+            caveat: None,
+            diff: Vec::new(),
+            changes: names.map(change).into(),
+        };
+        assert!(matches!(repair.apply(dir.path()), Err(Error::NotApplied { .. })));
+        assert_eq!(names.map(|name| fs::read(dir.path().join(name)).unwrap()), [b"old"; 3]);
+    }
 }

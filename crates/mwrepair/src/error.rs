@@ -44,6 +44,9 @@ pub enum Error {
     /// There is no statement that could be edited to any purpose.
     #[error("nothing to edit: {0}")]
     NothingToEdit(String),
+    /// The project is in a language that cannot be repaired.
+    #[error("this is a {0} project, and only C, Java, Python and Rust can be repaired")]
+    OtherLanguage(&'static str),
     /// The tests do not run the private copy's source.
     #[error(
         "edits have no effect on the tests: they give the same results with every source file broken\n{output}"
@@ -76,6 +79,29 @@ pub enum Error {
     /// A file is not what the patch was made for.
     #[error("{} has changed since the search began, so the patch was not applied", .0.display())]
     Changed(PathBuf),
+    /// A file could not be written, so no file was changed.
+    #[error("cannot write {}, so the patch was not applied: {source}", path.display())]
+    NotApplied {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// Applying a patch failed, and so did putting a file back as it was.
+    #[error(
+        "the patch could not be applied, and {} could not be put back{}",
+        path.display(),
+        copy.as_ref().map(|it| format!("; its old text is in {}", it.display())).unwrap_or_default()
+    )]
+    NotRestored {
+        /// The file.
+        path: PathBuf,
+        /// A copy of its old text, if one could be written.
+        copy: Option<PathBuf>,
+    },
+    /// The output folder, or a file in it, leads out of the project.
+    #[error("{} leads outside the project, and the project itself chose it for output", .0.display())]
+    OutputOutside(PathBuf),
 }
 
 impl Error {

@@ -12,8 +12,8 @@ use crate::engine::{Bench, Engine, Failures, Ground};
 use crate::inputs::Inputs;
 use crate::search::Memory;
 use crate::{
-    End, Error, Executor, Operators, Repair, Report, Search, SearchSettings, Settings, Space,
-    Stored, Strategy, StrategyKind, Tally, cluster, out, pool,
+    End, Error, Executor, Operators, Partial, Repair, Report, Search, SearchSettings, SetAside,
+    Settings, Space, Stored, Strategy, StrategyKind, Tally, cluster, first_few, out, pool,
 };
 
 /// How far past the time limit a patch may be confirmed, beside twice the time that set-up took.
@@ -140,12 +140,16 @@ impl<'a> Session<'a> {
             Report { setup_seconds: started.elapsed().as_secs_f64(), ..Report::new(settings) };
         self.benches.iter_mut().for_each(|bench| bench.builds.clear());
         report.stored = self.stored.safe.len();
-        let Ground { baseline, suspects, .. } = &self.ground;
+        let Ground { baseline, suspects, set_aside, .. } = &self.ground;
         let targets = baseline.names(&baseline.targets());
-        let (fail, pass, statements) =
-            (targets.len(), baseline.passing().len(), suspects.concat().len());
+        for SetAside { test, reason } in set_aside {
+            tell(Event::Note(format!("set aside {test}: {reason}")));
+        }
         tell(Event::Note(format!(
-            "tests to fix: {fail}; to keep passing: {pass}; statements to edit: {statements}"
+            "tests to fix: {}\ntests to keep passing: {}; statements to edit: {}",
+            first_few(&targets),
+            baseline.passing().len(),
+            suspects.concat().len()
         )));
 
         let inputs = self.inputs.take();
@@ -173,13 +177,14 @@ impl<'a> Session<'a> {
             }
             *search.memory() = Some(Memory::new(journal, space.program, chosen.shard));
         }
-        let mut run = Run { settings, tell, space, search, engines, report };
+        let mut run = Run { settings, tell, space, search, engines, report, answer: None };
         match run.search(started) {
             Err(error) if error.is_stop() => run.report.end = End::of_stop(settings),
             outcome => outcome?,
         }
+        let answer = run.answer.take();
         let mut report = run.finish()?;
-        report.describe(&self.ground, &self.benches);
+        report.describe(&self.ground, &self.benches, answer.as_ref());
         Ok(Report { seconds: started.elapsed().as_secs_f64(), ..report })
     }
 }
@@ -197,6 +202,8 @@ struct Run<'a> {
     search: Search<'a>,
     engines: Vec<Engine<'a>>,
     report: Report,
+    /// The patch that was confirmed.
+    answer: Option<Patch>,
 }
 
 impl Run<'_> {
@@ -213,7 +220,7 @@ impl Run<'_> {
         }
         let deadline =
             |extra: Duration| started.checked_add(settings.time_limit.saturating_add(extra));
-        let confirmed = loop {
+        self.answer = loop {
             tell(Event::Stage("searching"));
             stop.set_deadline(deadline(Duration::ZERO));
             let exploring = Instant::now();
@@ -225,7 +232,9 @@ impl Run<'_> {
             };
             self.report.end = match &explored {
                 Ok(end) => *end,
-                Err(_) => End::of_stop(settings),
+                Err(error) if error.is_stop() => End::of_stop(settings),
+                // The run then fails, unless a patch is confirmed.
+                Err(_) => End::Found,
             };
             let has_findings = self.search.tally().passing > 0;
             self.report.search_seconds += exploring.elapsed().as_secs_f64();
@@ -235,21 +244,45 @@ impl Run<'_> {
             let rejected = |patch: &Patch, reason: &str| {
                 let edits: Vec<_> =
                     patch.edits().iter().map(|edit| program.describe(edit)).collect();
-                tell(Event::Note(format!(
-                    "rejected on a clean copy: {}: {reason}",
-                    edits.join("; ")
-                )));
+                tell(Event::Note(format!("rejected {}: {reason}", edits.join("; "))));
             };
             // A patch that was found before a fault is still worth confirming.
             match (self.search.settle(&mut self.engines[0], &rejected), explored) {
                 (Ok(None), Ok(End::Found | End::Exhausted)) if has_findings => {}
-                (Ok(None), Err(fault)) => return Err(fault),
+                (Ok(Some(patch)), Err(fault)) if !fault.is_stop() => {
+                    tell(Event::Note(format!("the search ended early: {fault}")));
+                    break Some(patch);
+                }
+                (_, Err(fault)) if !fault.is_stop() => return Err(fault),
                 (settled, _) => break settled?,
             }
         };
-        let best = self.search.passing(1).pop().filter(|_| confirmed.is_some());
+        if self.answer.is_none() {
+            return match self.find_partial() {
+                Err(error) if error.is_stop() && !stop.is_raised() => Ok(()),
+                outcome => outcome,
+            };
+        }
+        let best = self.search.passing(1).pop();
         self.report.patch =
             best.map(|(patch, appraisal)| Repair::new(program, &patch, &appraisal)).transpose()?;
+        Ok(())
+    }
+
+    fn find_partial(&mut self) -> Result<(), Error> {
+        let engine = &mut self.engines[0];
+        let Ground { program, baseline, .. } = engine.ground;
+        while let Some((patch, appraisal)) = self.search.take_partial(engine)? {
+            let passing = engine.confirm_partial(&patch)?;
+            let (fixed, unfixed): (Vec<_>, Vec<_>) =
+                baseline.targets().into_iter().partition(|target| passing.contains(target));
+            if !fixed.is_empty() && !unfixed.is_empty() {
+                let patch = Repair::new(program, &patch, &appraisal)?;
+                let [fixed, unfixed] = [fixed, unfixed].map(|tests| baseline.names(&tests));
+                self.report.partial = Some(Partial { patch, fixed, unfixed });
+                break;
+            }
+        }
         Ok(())
     }
 

@@ -8,8 +8,8 @@ use mwrepair::apr_mutate::{
     StatementId, operators,
 };
 use mwrepair::{
-    End, Error, Evaluation, Executor, Readiness, Search, SearchSettings, Space, Stored,
-    StrategyKind, Trial,
+    End, Error, Evaluation, Executor, Readiness, Search, SearchSettings, Space, Step, Stored,
+    Strategy, StrategyKind, Trial, Turn,
 };
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -59,8 +59,12 @@ impl World {
     }
 
     fn search_with(&self, settings: SearchSettings, seed: u64) -> Search<'_> {
+        Search::new(self.space(), settings, Xoshiro256PlusPlus::seed_from_u64(seed)).unwrap()
+    }
+
+    fn space(&self) -> Space<'_> {
         let Self { program, operators, suspects, clues, stored, .. } = self;
-        let space = Space {
+        Space {
             program,
             operators,
             suspects,
@@ -68,8 +72,7 @@ impl World {
             clues,
             allows_exits: true,
             stored,
-        };
-        Search::new(space, settings, Xoshiro256PlusPlus::seed_from_u64(seed)).unwrap()
+        }
     }
 }
 
@@ -89,6 +92,8 @@ struct Oracle {
     opens: Option<(EditId, StatementId)>,
     needs_patience: bool,
     refuses: Option<EditId>,
+    /// With this edit too, the refused one is confirmed.
+    redeems: Option<EditId>,
     /// If set, only these edits are ready to run.
     image: Option<HashSet<EditId>>,
     tried: Vec<PatchId>,
@@ -157,7 +162,8 @@ impl Executor for Oracle {
     }
 
     fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
-        Ok(self.refuses.filter(|edit| ids(patch).contains(edit)).map(|_| "refused".into()))
+        let holds = |edit: Option<EditId>| edit.is_some_and(|edit| ids(patch).contains(&edit));
+        Ok((holds(self.refuses) && !holds(self.redeems)).then(|| "refused".into()))
     }
 }
 
@@ -252,6 +258,37 @@ fn the_search_goes_on_after_a_patch_that_is_not_confirmed() {
         run(&world.search(StrategyKind::Ae, u64::MAX, 0), &mut [oracle]).1,
         Some([last].into())
     );
+}
+
+#[test]
+fn a_probe_is_not_lost_with_a_part_that_is_not_confirmed() {
+    let world = World::new();
+    let [part, rest, clutter] = [2, 7, 9].map(|index| world.best_edit_at(world.suspects[index].0));
+    let probe = Patch::new([part.clone(), rest.clone(), clutter.clone()]).unwrap();
+    let oracle = Oracle {
+        fixes: vec![vec![part.id()], vec![part.id(), rest.id(), clutter.id()]],
+        refuses: Some(part.id()),
+        redeems: Some(rest.id()),
+        ..Oracle::default()
+    };
+    let rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    let only = Box::new(Only(Some(probe)));
+    let search = Search::with_strategy(world.space(), SearchSettings::default(), only, rng);
+    assert_eq!(run(&search, &mut [oracle]).1, Some([part.id(), rest.id()].into()));
+    assert_eq!(ids(&search.passing(1)[0].0), [part.id(), rest.id()].into());
+}
+
+/// Tries one patch.
+struct Only(Option<Patch>);
+
+impl Strategy for Only {
+    fn name(&self) -> &str {
+        "only"
+    }
+
+    fn next(&mut self, _: &mut Turn) -> Option<Step> {
+        self.0.take().map(|patch| Step::Try(Trial::new(patch)))
+    }
 }
 
 #[test]

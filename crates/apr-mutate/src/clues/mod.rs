@@ -74,6 +74,7 @@ pub struct Clues {
     words: Set<String>,
     /// The crashes that the failure shows no sign of.
     absent: Vec<Crash>,
+    has_crash: bool,
     /// The telling numbers and strings in the failure and in the tests' names, without quotes.
     literals: Set<Vec<u8>>,
 }
@@ -135,6 +136,8 @@ impl Clues {
         let is_absent = |(_, signs): &&(Crash, &[&str])| {
             has_spoken && !signs.iter().any(|it| lower.contains(it))
         };
+        clues.has_crash =
+            SYMPTOMS.iter().flat_map(|(_, signs)| *signs).any(|it| lower.contains(it));
         clues.absent = SYMPTOMS.iter().filter(is_absent).map(|(crash, _)| *crash).collect();
 
         // A line that names no file ends a trace, unless it is the source that Python quotes.
@@ -210,6 +213,11 @@ impl Clues {
     /// Likewise for an edit that was proposed before the failure was known.
     pub fn temper(&self, edit: Edit) -> Edit {
         temper(edit, &self.absent)
+    }
+
+    /// Whether the failure tells of a null value, a bound that was passed, or a division by zero.
+    pub fn shows_a_crash(&self) -> bool {
+        self.has_crash
     }
 
     /// Whether a token is a number or a string that the failure shows.

@@ -3,14 +3,18 @@
 mod classify;
 mod compare;
 mod conditions;
+mod disarming;
 mod image;
 mod profile;
 mod setup;
+mod unreachable;
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
-use apr_exec::{Baseline, Candidate, File, Monitor, Reload, Start, TestId, Verdict, Worker};
+use apr_exec::{
+    Baseline, Candidate, File, Monitor, Question, Reload, Start, TestId, Verdict, Worker,
+};
 use apr_mutate::{
     Activation, Edit, EditId, Instrumented, Operator, Patch, SourceFile, StatementId, operators,
 };
@@ -29,6 +33,8 @@ pub(crate) struct Bench {
     image: Option<Instrumented>,
     /// Edits that can have no switch, and what they need instead.
     unswitchable: HashMap<EditId, Readiness>,
+    /// The first statements of the functions that are known to be the tests' checks, with the reason.
+    checks: HashMap<StatementId, String>,
     /// How long each attempt at an image took.
     pub builds: Vec<Duration>,
 }
@@ -105,6 +111,15 @@ impl Engine<'_> {
         Ok(self.readiness(first) == Readiness::Ready)
     }
 
+    /// The targets that `patch` fixes with a build of its own, if it breaks and disarms no test.
+    pub fn confirm_partial(&mut self, patch: &Patch) -> Result<BTreeSet<TestId>, Error> {
+        let found = self.evaluate_plainly(&Trial::asking(patch.clone(), Question::Both))?;
+        match found.filter(|found| found.safe == Some(true)) {
+            Some(found) if self.disarming(patch)?.is_none() => Ok(found.fixed),
+            _ => Ok(BTreeSet::new()),
+        }
+    }
+
     fn evaluate_plainly(&mut self, trial: &Trial) -> Result<Option<Evaluation>, Error> {
         let Trial { patch, question, patient, .. } = trial;
         let Ground { program, baseline, .. } = self.ground;
@@ -156,6 +171,9 @@ impl Executor for Engine<'_> {
     }
 
     fn confirm(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
+        if let Some(how) = self.disarming(patch)? {
+            return Ok(Some(how));
+        }
         let sources = self.ground.program.apply(patch)?;
         Ok(self.bench.worker.confirm(&self.ground.baseline, &as_files(&sources))?)
     }

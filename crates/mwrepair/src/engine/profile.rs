@@ -101,6 +101,30 @@ impl Profile {
         self.is_per_test
     }
 
+    pub fn is_run_by_target(&self, at: StatementId) -> bool {
+        self.is_run_by_target[at.index()]
+    }
+
+    pub fn is_run_at_startup(&self, at: StatementId) -> bool {
+        self.coverage.at_startup(at)
+    }
+
+    /// Whether a target was watched by itself, and ran no statement.
+    pub fn runs_nothing(&self, target: TestId) -> bool {
+        self.is_per_test
+            && self.usual.contains_key(&target)
+            && self.coverage.ochiai(&[target.0], &[]).iter().all(|it| self.is_run_at_startup(it.0))
+    }
+
+    /// What these tests run after start-up, in source order.
+    pub fn run_by(&self, tests: Vec<TestId>) -> Vec<StatementId> {
+        let tests = if self.is_per_test { numbers(tests) } else { vec![0] };
+        let run = self.coverage.ochiai(&tests, &[]).into_iter().map(|(at, _)| at);
+        let mut run = Vec::from_iter(run.filter(|at| !self.is_run_at_startup(*at)));
+        run.sort();
+        run
+    }
+
     pub fn has_hits(&self, program: &Program) -> bool {
         program.statements().any(|statement| self.coverage.is_reached(statement))
     }

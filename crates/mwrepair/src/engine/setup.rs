@@ -1,15 +1,15 @@
 //! Steps 1 to 3 of a run: the baseline, the proof that edits take effect, and coverage.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use apr_exec::{Baseline, Candidate, Confinement, File, Question, Start, Workspace, in_parallel};
 use apr_mutate::{Bare, Clues, Program, SourceFile, StatementId};
 
 use super::profile::{Profile, Profiler};
 use super::{Bench, Engine};
-use crate::sources::Sources;
-use crate::{Error, Event, Executor, Settings, Trial};
+use crate::sources::{Sources, other_language};
+use crate::{Error, Event, Executor, SetAside, Settings, Trial, first_few};
 
 /// How many files are tried with a tripwire.
 const TRIPWIRES: usize = 3;
@@ -23,6 +23,8 @@ pub(crate) struct Ground {
     pub suspects: [Vec<(StatementId, f64)>; 2],
     /// What the failure of the targets points to.
     pub clues: Clues,
+    /// The failing tests that are not targets, though the user left none out.
+    pub set_aside: Vec<SetAside>,
     /// The quickest start that candidates get.
     pub start: Start,
     pub(super) profile: Profile,
@@ -49,6 +51,15 @@ impl Ground {
         tell: &(dyn Fn(Event) + Sync),
     ) -> Result<(Self, Vec<Bench>), Error> {
         let mut sources = Sources::find(settings)?;
+        let dir = &settings.project.dir;
+        let dir = dir.canonicalize().map_err(Error::at(dir))?;
+        if !sources.borrowed.is_empty() {
+            let paths = sources.borrowed.iter().map(|path| path.display());
+            tell(Event::Note(format!(
+                "left alone as vendored or generated, unless --source names it: {}",
+                first_few(paths)
+            )));
+        }
         let mut project = settings.project.clone();
         project.left_out.extend(crate::out::own_paths(settings));
         let workspace = Workspace::open(project)?;
@@ -89,6 +100,7 @@ impl Ground {
             worker,
             image: None,
             unswitchable: HashMap::new(),
+            checks: HashMap::new(),
             builds: Vec::new(),
         };
         let mut benches: Vec<Bench> = workers.into_iter().map(into_bench).collect();
@@ -99,13 +111,30 @@ impl Ground {
             confinement: workspace.confinement(),
             suspects: Default::default(),
             clues: Clues::default(),
+            set_aside: Vec::new(),
             start: Start::Build,
             bare: Vec::new(),
             reloads_work: true,
         };
         let surveyors = if settings.plain { 1 } else { benches.len() };
         ground.survey(&mut benches[..surveyors], tell)?;
-        ground.locate(&mut benches[0])?;
+        let unmeasured = match &benches[0].image {
+            Some(image) => image.unprobed().to_vec(),
+            None => ground.program.statements().collect(),
+        };
+        if settings.targets.is_empty() {
+            let tests = ground.unreachable_targets(&unmeasured);
+            let reason = "it runs none of the source, so no edit can fix it";
+            let aside = |test| SetAside { test, reason: reason.into() };
+            ground.set_aside.extend(ground.baseline.names(&tests).into_iter().map(aside));
+            ground.baseline.set_aside(&tests);
+        }
+        ground.locate(&mut benches[0], &dir, unmeasured).map_err(|error| match error {
+            Error::NothingToEdit(_) | Error::NoEffect { .. } => {
+                other_language(&dir).map_or(error, Error::OtherLanguage)
+            }
+            error => error,
+        })?;
         if !settings.plain
             && ground.start < Start::Build
             && !ground.do_tripwires_trip(&mut benches[0])?
@@ -161,7 +190,12 @@ impl Ground {
 
     /// Ranks the statements. A probe that fired proves that edits take effect; failing that, a
     /// copy with every source file broken has to.
-    fn locate(&mut self, bench: &mut Bench) -> Result<(), Error> {
+    fn locate(
+        &mut self,
+        bench: &mut Bench,
+        dir: &Path,
+        unmeasured: Vec<StatementId>,
+    ) -> Result<(), Error> {
         self.suspects = self.profile.suspects(&self.program, &self.baseline);
         if !self.profile.has_hits(&self.program) {
             let broken = self
@@ -182,13 +216,9 @@ impl Ground {
         }
         // With no coverage, any statement may be the one.
         const UNMEASURED: f64 = 0.01;
-        let unmeasured = match &bench.image {
-            Some(image) => image.unprobed().to_vec(),
-            None => self.program.statements().collect(),
-        };
         self.suspects[1].extend(unmeasured.into_iter().map(|at| (at, UNMEASURED)));
         let targets = self.baseline.names(&self.baseline.targets());
-        self.clues = Clues::new(&self.program, &targets, &self.baseline.failure_text());
+        self.clues = Clues::in_folder(&self.program, dir, &targets, &self.baseline.failure_text());
         self.suspects.iter_mut().for_each(|ranked| self.clues.weigh(&self.program, ranked));
         if self.suspects[0].is_empty() {
             self.suspects.swap(0, 1); // where all are slow, none is

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::{Landscape, Point};
 
+pub(super) const TITLE: &str = "Programs that still pass";
 const WIDTH: f64 = 640.0;
 const PANEL: f64 = 340.0;
 /// The edges of a panel's plot.
@@ -21,10 +22,8 @@ impl Landscape {
         let most =
             self.safe.iter().chain(&self.untested).map(|it| it.edits).max().unwrap_or(0).max(2);
         let height = PANEL * if self.repair.is_empty() { 1.0 } else { 2.0 };
-        let passing = format!(
-            "Programs that still pass ({:.0}% of single edits are safe)",
-            100.0 * self.single.share()
-        );
+        let passing =
+            format!("{TITLE} ({:.0}% of single edits are safe)", 100.0 * self.single.share());
         let repairs = match self.repair_peak() {
             Some(peak) => format!("Programs that are repairs (most at {} edits)", peak.edits),
             None => "Programs that are repairs (none was found)".into(),

@@ -122,12 +122,10 @@ impl Landscape {
     /// Fails if [`save`](Self::save) could not write to `out`, or would overwrite a file that is not
     /// from an earlier run.
     pub fn check_out(out: &Path) -> Result<(), Error> {
-        let earlier = std::fs::read(out.join(out::LANDSCAPE[0]));
-        out::check(
-            out,
-            &out::LANDSCAPE,
-            earlier.is_ok_and(|csv| csv.starts_with(HEADER.as_bytes())),
-        )
+        out::check(out, &out::LANDSCAPE, |name| {
+            let text = std::fs::read_to_string(out.join(name)).unwrap_or_default();
+            text.starts_with(HEADER) || text.contains(&format!("<title>{}", chart::TITLE))
+        })
     }
 
     /// Writes `landscape.csv` and `landscape.svg` into `out`.

@@ -1,21 +1,19 @@
 //! What a run found, and its form on the disk.
 
-mod listing;
+mod files;
 mod page;
+mod suspects;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::fmt;
 use std::time::Duration;
 
-use apr_exec::stored::JOURNALS;
-use apr_exec::{Confinement, Shard};
+use apr_exec::Confinement;
 use apr_mutate::{Appraisal, Caveat, Patch, Program, SourceFile};
-use serde::{Deserialize, Serialize, Serializer};
-use serde_json::Value;
+use serde::{Serialize, Serializer};
 
 use crate::engine::{Bench, Ground};
-use crate::{End, Error, Settings, Tally, Weights, out};
-use listing::Listing;
+use crate::{End, Error, Settings, Tally, Weights, first_few};
+use suspects::Suspect;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -29,6 +27,8 @@ pub struct Report {
     pub patch: Option<Repair>,
     /// The next best patches, which passed the search's tests but were not confirmed.
     pub unconfirmed: Vec<Repair>,
+    /// If there is no repair, the best patch that fixes some of the targets and breaks no test.
+    pub partial: Option<Partial>,
     /// Why the search ended.
     pub end: End,
     /// What it tried.
@@ -44,6 +44,10 @@ pub struct Report {
     pub targets: Vec<String>,
     /// The tests that were left out for failing by chance.
     pub flaky: Vec<String>,
+    /// The failing tests that were not made targets.
+    pub set_aside: Vec<SetAside>,
+    /// The tests that skip themselves or are expected to fail, and so checked no patch.
+    pub skipped: Vec<String>,
     /// How many tests had to go on passing.
     pub passing_tests: usize,
     /// How many statements were open to edits.
@@ -67,7 +71,39 @@ pub struct Report {
     /// How the bandit leant.
     pub weights: Weights,
     #[serde(skip)]
-    pub(crate) listings: Vec<Listing>,
+    pub(crate) suspects: Vec<Suspect>,
+}
+
+/// A patch that is not a repair, since some targets still fail with it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Partial {
+    /// The patch.
+    #[serde(flatten)]
+    pub patch: Repair,
+    /// The targets that pass with it.
+    pub fixed: Vec<String>,
+    /// Those that do not.
+    pub unfixed: Vec<String>,
+}
+
+impl fmt::Display for Partial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (fixed, all) = (self.fixed.len(), self.fixed.len() + self.unfixed.len());
+        writeln!(f, "a partial patch fixes {fixed} of the {all} targets, and breaks no test:")?;
+        self.patch.edits.iter().try_for_each(|edit| writeln!(f, "  {edit}"))?;
+        write!(f, "still failing: {}", first_few(&self.unfixed))
+    }
+}
+
+/// A failing test that a repair does not have to fix.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SetAside {
+    /// Its name.
+    pub test: String,
+    /// Why no edit is to fix it.
+    pub reason: String,
 }
 
 /// A patch, in the forms that people and tools need.
@@ -120,6 +156,7 @@ impl Report {
             format_version: FORMAT_VERSION,
             patch: None,
             unconfirmed: Vec::new(),
+            partial: None,
             end: End::TimeLimit,
             tally: Tally::default(),
             stored: 0,
@@ -127,6 +164,8 @@ impl Report {
             jobs: settings.jobs.get(),
             targets: Vec::new(),
             flaky: Vec::new(),
+            set_aside: Vec::new(),
+            skipped: Vec::new(),
             passing_tests: 0,
             statements: 0,
             runner: None,
@@ -138,18 +177,20 @@ impl Report {
             builds: 0,
             build_seconds: 0.0,
             weights: Weights::default(),
-            listings: Vec::new(),
+            suspects: Vec::new(),
         }
     }
 
-    pub(crate) fn describe(&mut self, ground: &Ground, benches: &[Bench]) {
+    pub(crate) fn describe(&mut self, ground: &Ground, benches: &[Bench], answer: Option<&Patch>) {
         let builds = || benches.iter().flat_map(|bench| &bench.builds);
         (self.builds, self.build_seconds) =
             (builds().count(), builds().sum::<Duration>().as_secs_f64());
-        self.listings = Listing::all(ground);
+        self.suspects = Suspect::best(ground, answer);
         let baseline = &ground.baseline;
         self.targets = baseline.names(&baseline.targets());
         self.flaky = baseline.names(&baseline.flaky());
+        self.set_aside = ground.set_aside.clone();
+        self.skipped = baseline.names(&baseline.skipped());
         self.passing_tests = baseline.passing().len();
         self.statements = ground.suspects.iter().map(Vec::len).sum();
         self.runner = baseline.runner();
@@ -160,49 +201,4 @@ impl Report {
             Confinement::Off => "off",
         });
     }
-
-    /// Where in `out` the report of a shard belongs. That of a whole run lies in `out` itself.
-    pub fn folder(out: &Path, shard: Shard) -> PathBuf {
-        if shard == Shard::WHOLE { out.into() } else { out.join(JOURNALS).join(shard.label()) }
-    }
-
-    pub(crate) fn end_of(out: &Path, shard: Shard) -> Option<End> {
-        End::deserialize(read(&Self::folder(out, shard))?.get("end")?).ok()
-    }
-
-    /// Fails if [`save`](Self::save) could not write to `out`, or would overwrite a file that is not
-    /// from an earlier run. It leaves nothing behind.
-    pub fn check_out(out: &Path) -> Result<(), Error> {
-        let earlier = read(out).filter(|report| report.get("candidates").is_some());
-        let version = earlier.and_then(|report| report.get("format_version")?.as_u64());
-        out::check(
-            out,
-            &[out::REPORT, out::PAGE, out::PATCH, out::EARLIER_PATCH],
-            version.is_some(),
-        )
-    }
-
-    /// Writes `report.json`, `report.html` and, for a repair, `patch.diff` into `out`, in place of
-    /// earlier ones. A folder that is new or empty is made to ignore itself in git.
-    pub fn save(&self, out: &Path) -> Result<(), Error> {
-        Self::check_out(out)?;
-        out::prepare(out)?;
-        let json =
-            serde_json::to_string_pretty(self).map_err(|error| out::failure(out)(error.into()))?;
-        out::write(out, out::REPORT, (json + "\n").as_bytes())?;
-        match &self.patch {
-            Some(patch) => out::write(out, out::PATCH, &patch.diff)?,
-            // It is kept, but must not pass for this run's.
-            None if out.join(out::PATCH).exists() => {
-                fs::rename(out.join(out::PATCH), out.join(out::EARLIER_PATCH))
-                    .map_err(out::failure(out))?
-            }
-            None => {}
-        }
-        out::write(out, out::PAGE, self.to_html().as_bytes())
-    }
-}
-
-fn read(out: &Path) -> Option<Value> {
-    serde_json::from_slice(&fs::read(out.join(out::REPORT)).ok()?).ok()
 }

@@ -2,13 +2,13 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::listing::Listing;
+use super::suspects::Suspect;
 use crate::{End, Repair, Report, Weights};
 
 const STYLE: &str = include_str!("style.css");
 const MOST_TESTS: usize = 200;
-/// How many files are shown unfolded.
-const OPEN_FILES: usize = 2;
+/// How the title begins, which marks the page as ours.
+pub(super) const TITLE: &str = "mwrepair: ";
 
 impl Report {
     /// The report as a page for people.
@@ -22,7 +22,7 @@ impl Report {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                    title { "mwrepair: " (verdict) }
+                    title { (TITLE) (verdict) }
                     style { (PreEscaped(STYLE)) }
                 }
                 body {
@@ -39,15 +39,26 @@ impl Report {
                             }
                         }
                     }
+                    @if let Some(partial) = &self.partial {
+                        section #partial {
+                            h2 { "A partial patch" }
+                            p { "It breaks no test, but it is not a repair: some targets still fail." }
+                            (diff(&partial.patch))
+                            (tests("Fixed by it", &partial.fixed))
+                            (tests("Still failing", &partial.unfixed))
+                        }
+                    }
                     section #tests {
                         h2 { "Tests" }
                         (tests("To fix", &self.targets))
+                        p { "Beside those, " (self.passing_tests) " had to go on passing." }
+                        (tests("Failing, and set aside", &Vec::from_iter(self.set_aside.iter().map(|it| format!("{}: {}", it.test, it.reason)))))
                         (tests("Flaky, and left out", &self.flaky))
-                        p { (self.passing_tests) " more had to go on passing." }
+                        (tests("Skipped, and so no check of a patch", &self.skipped))
                     }
                     section #time { h2 { "Where the time went" } (self.times()) }
                     section #bandit { h2 { "How many edits to try at once" } (bandit(&self.weights)) }
-                    section #source { h2 { "Suspicion" } (source(&self.listings)) }
+                    section #source { h2 { "Suspicion" } (source(&self.suspects)) }
                 }
             }
         };
@@ -117,13 +128,17 @@ impl Report {
     }
 }
 
-fn ranked(patch: &Repair, rank: usize, is_confirmed: bool) -> Markup {
+fn diff(patch: &Repair) -> Markup {
     let kind = |line: &str| match line.as_bytes() {
         [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] | [b'@', ..] => "head",
         [b'+', ..] => "added",
         [b'-', ..] => "removed",
         _ => "same",
     };
+    html! { pre { @for line in String::from_utf8_lossy(&patch.diff).lines() { span class=(kind(line)) { (line) "\n" } } } }
+}
+
+fn ranked(patch: &Repair, rank: usize, is_confirmed: bool) -> Markup {
     html! {
         details.patch open[rank <= 3] {
             summary {
@@ -133,12 +148,15 @@ fn ranked(patch: &Repair, rank: usize, is_confirmed: bool) -> Markup {
                 code { (patch.edits.join("; ")) }
             }
             p.reason { "Why it ranks here: " (patch.reason) "." }
-            pre { @for line in String::from_utf8_lossy(&patch.diff).lines() { span class=(kind(line)) { (line) "\n" } } }
+            (diff(patch))
         }
     }
 }
 
 fn tests(heading: &str, names: &[String]) -> Markup {
+    if names.is_empty() {
+        return html! {};
+    }
     html! {
         h3 { (heading) " (" (names.len()) ")" }
         ul {
@@ -171,23 +189,17 @@ fn bandit(Weights { sizes, history }: &Weights) -> Markup {
     }
 }
 
-fn source(listings: &[Listing]) -> Markup {
+fn source(suspects: &[Suspect]) -> Markup {
     html! {
-        @if listings.is_empty() {
-            p { "Coverage was not measured." }
+        @if suspects.is_empty() {
+            p { "No statement was ranked." }
         } @else {
-            p { "The statements that the failing tests run. The stronger the colour, the sooner their edits were tried." }
-        }
-        @for (position, listing) in listings.iter().enumerate() {
-            details.file open[position < OPEN_FILES] {
-                summary { code { (listing.path.display()) } span.aside { (format!(" up to {:.2}", listing.peak())) } }
-                pre {
-                    @for (index, line) in listing.lines.iter().enumerate() {
-                        @if index > 0 && listing.lines[index - 1].number + 1 != line.number { span.head { "⋯\n" } }
-                        span style=[line.suspicion.map(|it| format!("--heat:{it:.2}"))] {
-                            i { (format!("{:>5} {:4} ", line.number, line.suspicion.map(|it| format!("{it:.2}")).unwrap_or_default())) }
-                            (line.text) "\n"
-                        }
+            p { "Statements that the failing tests run, most suspicious first. What their strings hold is left out." }
+            pre {
+                @for Suspect { location, text, suspicion } in suspects {
+                    span style=(format!("--heat:{suspicion:.2}")) {
+                        i { (format!("{suspicion:.2}  {location}  ")) }
+                        (text.as_deref().unwrap_or("(outside any function)")) "\n"
                     }
                 }
             }

@@ -7,13 +7,16 @@ mod state;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use apr_exec::in_parallel;
+use apr_exec::{Question, in_parallel};
 use apr_mutate::{Appraisal, Clues, Edit, Operator, Patch, Program, StatementId};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Executor, Readiness, SearchSettings, Step, Strategy, Trial, Weights};
 pub(crate) use memory::Memory;
 use state::State;
+
+/// How many whole probes one [`Search::settle`] tries, as each costs a build.
+const MOST_WHOLES_CONFIRMED: usize = 8;
 
 /// Where to edit, and how.
 #[derive(Clone, Copy)]
@@ -148,7 +151,12 @@ impl<'a> Search<'a> {
             let _end = EndOnExit(self);
             self.work(lane, executor, progress)
         });
-        worked.into_iter().collect::<Result<(), _>>()?;
+        // One lane's time limit must not hide another's fault.
+        worked
+            .into_iter()
+            .filter_map(Result::err)
+            .min_by_key(Error::is_stop)
+            .map_or(Ok(()), Err)?;
         Ok(self.state().end.unwrap_or(End::Exhausted))
     }
 
@@ -220,7 +228,11 @@ impl<'a> Search<'a> {
             minimal.inspect_err(|_: &Error| self.state().findings.keep_rough(patch.clone()))?;
         let disturbance = disturbances.remove(&minimal.id()).flatten();
         self.memory().iter_mut().try_for_each(|it| it.note_minimal(&minimal, disturbance))?;
-        self.state().keep(minimal, disturbance);
+        let mut state = self.state();
+        if minimal.len() < patch.len() {
+            state.findings.keep_whole(patch.clone());
+        }
+        state.keep(minimal, disturbance);
         Ok(())
     }
 
@@ -237,12 +249,60 @@ impl<'a> Search<'a> {
                 rejected(&best, &reason);
                 self.state().findings.reject(&best);
             }
-            let Some(patch) = self.state().findings.unminimised.pop() else { return Ok(None) };
-            if patch.edits().iter().any(|edit| executor.readiness(edit) == Readiness::Unprepared) {
-                executor.prepare(patch.edits())?;
-            }
+            let Some(patch) = self.state().findings.unminimised.pop() else { break };
+            make_ready(&patch, executor)?;
             self.minimise(&patch, None, true, executor)?;
         }
+        for _ in 0..MOST_WHOLES_CONFIRMED {
+            let Some(probe) = self.state().findings.take_whole() else { break };
+            if let Some(patch) = self.confirm_whole(&probe, executor)? {
+                self.state().keep(patch.clone(), None);
+                return Ok(Some(patch));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The least of a probe that is confirmed, where the least that passed the search was not.
+    fn confirm_whole(
+        &self,
+        probe: &Patch,
+        executor: &mut impl Executor,
+    ) -> Result<Option<Patch>, Error> {
+        if executor.confirm(probe)?.is_some() {
+            return Ok(None);
+        }
+        let minimal = apr_mutate::minimise(probe, |part| {
+            if self.state().findings.is_rejected(part) {
+                return Ok(false);
+            }
+            make_ready(probe, executor)?;
+            let found = executor.evaluate(&Trial { patient: true, ..Trial::new(part.clone()) })?;
+            Ok(found.is_some_and(|it| it.is_repair()) && executor.confirm(part)?.is_none())
+        });
+        minimal.map(Some)
+    }
+
+    /// The next best safe patch that fixes some targets but not all, minimised.
+    pub(crate) fn take_partial(
+        &self,
+        executor: &mut impl Executor,
+    ) -> Result<Option<(Patch, Appraisal)>, Error> {
+        let best = self.state().partials.first().cloned();
+        let Some((patch, fixed, appraisal)) = best else { return Ok(None) };
+        self.state().partials.remove(0);
+        if patch.len() == 1 {
+            return Ok(Some((patch, appraisal)));
+        }
+        make_ready(&patch, executor)?;
+        let minimal = apr_mutate::minimise(&patch, |part| {
+            let found = executor.evaluate(&Trial::asking(part.clone(), Question::Progress))?;
+            Ok::<_, Error>(
+                found.is_some_and(|it| it.safe == Some(true) && fixed.is_subset(&it.fixed)),
+            )
+        })?;
+        let appraisal = self.state().appraise(&minimal, None);
+        Ok(Some((minimal, appraisal)))
     }
 
     fn best(&self) -> Option<Patch> {
@@ -274,6 +334,11 @@ impl<'a> Search<'a> {
     fn state(&self) -> MutexGuard<'_, State<'a>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn make_ready(patch: &Patch, executor: &mut impl Executor) -> Result<(), Error> {
+    let lacks_switch = |edit| executor.readiness(edit) == Readiness::Unprepared;
+    if patch.edits().iter().any(lacks_switch) { executor.prepare(patch.edits()) } else { Ok(()) }
 }
 
 /// However a worker leaves, the others must not go on waiting for it.

@@ -1,7 +1,9 @@
 //! What the workers share: the strategy, the limits, and all that has been tried.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use apr_exec::TestId;
 use apr_mutate::{Appraisal, Patch, PatchId, StatementId};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -15,10 +17,14 @@ use crate::{Error, Evaluation, Executor, Lesson, SearchSettings, Step, Strategy,
 const LINGERING: u64 = 5000;
 /// The same, while every patch so far has a caveat.
 const DOUBTING: u64 = 40_000;
+/// How many partial patches are kept, in case the best is not confirmed.
+const MOST_PARTIALS: usize = 3;
 
 pub(super) struct State<'a> {
     pub end: Option<End>,
     pub findings: Findings,
+    /// The safe patches that fix the most targets but not all, best first.
+    pub partials: Vec<(Patch, BTreeSet<TestId>, Appraisal)>,
     pub strategy: Box<dyn Strategy + 'a>,
     space: Space<'a>,
     settings: SearchSettings,
@@ -44,6 +50,7 @@ impl<'a> State<'a> {
         Self {
             end: None,
             findings: Findings::default(),
+            partials: Vec::new(),
             strategy,
             space,
             settings,
@@ -124,10 +131,28 @@ impl<'a> State<'a> {
         if self.fresh.remove(&lane) {
             self.count(trial.patch.len(), found);
         }
+        found.into_iter().for_each(|found| self.note_partial(&trial.patch, found));
         let cost = found.unwrap_or(&Evaluation::unbuilt()).cost.max(1);
         self.spent_since_finding =
             if self.findings.is_empty() { 0 } else { self.spent_since_finding + cost };
         self.consult(lane, executor, |strategy, turn| strategy.learn(turn, trial, found))
+    }
+
+    fn note_partial(&mut self, patch: &Patch, found: &Evaluation) {
+        let merit = |patch: &Patch, fixed: &BTreeSet<TestId>| (Reverse(fixed.len()), patch.len());
+        let is_partial = found.safe == Some(true) && !found.fixes && !found.fixed.is_empty();
+        let last = self.partials.get(MOST_PARTIALS - 1);
+        if !is_partial
+            || last.is_some_and(|last| merit(&last.0, &last.1) < merit(patch, &found.fixed))
+            || self.partials.iter().any(|(known, ..)| known == patch)
+        {
+            return;
+        }
+        let appraisal = self.appraise(patch, found.disturbance);
+        self.partials.push((patch.clone(), found.fixed.clone(), appraisal));
+        self.partials
+            .sort_by(|a, b| merit(&a.0, &a.1).cmp(&merit(&b.0, &b.1)).then(a.2.best_first(&b.2)));
+        self.partials.truncate(MOST_PARTIALS);
     }
 
     fn count(&mut self, size: usize, found: Option<&Evaluation>) {
@@ -154,6 +179,9 @@ impl<'a> State<'a> {
         for Lesson { id, size, patch, found, is_own, .. } in &lessons {
             if self.tried.insert(*id) && *is_own {
                 self.count(*size, found.as_ref());
+            }
+            if let (Some(patch), Some(found)) = (patch, found) {
+                self.note_partial(patch, found);
             }
             match (patch, found.as_ref().filter(|found| found.is_repair())) {
                 (Some(patch), Some(found)) if *size == 1 => {

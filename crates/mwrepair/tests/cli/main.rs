@@ -1,5 +1,7 @@
 //! The program, as a user runs it.
 
+mod files;
+mod honesty;
 mod landscape;
 mod page;
 mod pool;

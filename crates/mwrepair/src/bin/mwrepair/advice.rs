@@ -72,6 +72,16 @@ impl From<Error> for Failure {
             Error::NothingToEdit(_) => {
                 "point --source at the code that the tests run, and check --exclude"
             }
+            Error::OtherLanguage(_) => {
+                "if the fault is in a part that is in one of those, give its tests with --test and its files with --source"
+            }
+            Error::OutputOutside(_) => {
+                "give the folder with --out, if that is where you want the results"
+            }
+            Error::NotApplied { .. } => {
+                "make the file writable, and apply patch.diff from the output folder"
+            }
+            Error::NotRestored { .. } => "restore that file from the copy, or from version control",
             Error::NoEffect { .. } => {
                 "check in the output above that the tests start, that they use the code in --source and not an installed copy, and that --build rebuilds it"
             }

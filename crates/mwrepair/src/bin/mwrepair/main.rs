@@ -12,6 +12,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use mwrepair::Report;
+use mwrepair::apr_exec::Shard;
 
 use advice::Failure;
 use options::{ProjectOptions, SearchOptions, ShareOptions};
@@ -67,7 +69,11 @@ fn main() -> ExitCode {
 fn run(command: Command, terminal: &Terminal) -> Result<u8, Failure> {
     match command {
         Command::Repair { project, search, share } => {
-            repair::run(&project.resolve(terminal)?.search(search).share(share)?, terminal)
+            // First of all, so that no way of failing leaves the last run's results standing.
+            if let Some(out) = project.out() {
+                Report::clear_out(&Report::folder(&out, share.shard.unwrap_or(Shard::WHOLE)))?;
+            }
+            repair::run(&project.resolve(terminal)?.search(search)?.share(share)?, terminal)
         }
         Command::Pool(command) => pool::run(command, terminal),
         Command::Landscape(options) => landscape::run(options, terminal),

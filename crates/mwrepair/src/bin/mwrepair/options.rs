@@ -25,7 +25,7 @@ pub struct ProjectOptions {
     /// The project
     #[arg(default_value = ".")]
     dir: PathBuf,
-    /// Runs the tests [default: guessed for Cargo, pytest, CMake, Make, Maven and Gradle]
+    /// Runs the tests [default: guessed for Cargo, pytest, unittest, CMake, Meson, Make, Maven and Gradle]
     #[arg(long, value_name = "CMD")]
     test: Option<String>,
     /// Builds the project [default: none, unless --test is guessed too]
@@ -82,7 +82,7 @@ pub struct SearchOptions {
     /// Search on to the limits, instead of stopping soon after the first patch
     #[arg(long)]
     keep_going: bool,
-    /// Write the patch into the project, unless its files have changed meanwhile
+    /// Write the patch into the project, unless its files have changed meanwhile (command line only)
     #[arg(long)]
     apply: bool,
     /// What chooses the candidates [default: mwu]
@@ -108,7 +108,7 @@ pub struct ShareOptions {
     /// Do only part K of N, and write it to a file of its own. The same command with no --shard
     /// merges the files that it finds
     #[arg(long, value_name = "K/N", env = "APR_SHARD", hide_env = true)]
-    shard: Option<Shard>,
+    pub shard: Option<Shard>,
     /// Run N shards as a Slurm job array, wait, and merge them
     #[arg(long, value_name = "N")]
     slurm: Option<NonZeroU32>,
@@ -117,7 +117,8 @@ pub struct ShareOptions {
     sbatch: Vec<OsString>,
 }
 
-/// `mwrepair.toml`. It comes with the project, so it cannot loosen confinement or submit jobs.
+/// `mwrepair.toml`. It comes with the project, so it cannot loosen confinement, submit jobs, change
+/// the source or send output elsewhere.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
@@ -169,8 +170,12 @@ impl Config {
         }
     }
 
-    pub fn out(&self, dir: &Path, given: Option<PathBuf>) -> PathBuf {
-        dir.join(given.or(self.out.clone()).unwrap_or_else(|| DEFAULT_OUT.into()))
+    pub fn out(&self, dir: &Path, given: Option<&Path>) -> Result<PathBuf, Failure> {
+        let out = dir.join(given.or(self.out.as_deref()).unwrap_or(DEFAULT_OUT.as_ref()));
+        if given.is_none() {
+            mwrepair::check_out_is_inside(dir, &out)?;
+        }
+        Ok(out)
     }
 }
 
@@ -184,6 +189,11 @@ pub struct Run {
 }
 
 impl ProjectOptions {
+    /// The output folder, as far as it can be told even if the options are at fault.
+    pub fn out(&self) -> Option<PathBuf> {
+        Config::read(&self.dir).unwrap_or_default().out(&self.dir, self.out.as_deref()).ok()
+    }
+
     pub fn resolve(self, terminal: &Terminal) -> Result<Run, Failure> {
         let (dir, file) = (&self.dir, Config::read(&self.dir)?);
         let mut build = self.build.or(file.build.clone());
@@ -197,7 +207,7 @@ impl ProjectOptions {
                 "give the command that runs the tests with --test",
             ));
         }
-        let (mut settings, out) = (Settings::new(dir, test), file.out(dir, self.out));
+        let (mut settings, out) = (Settings::new(dir, test), file.out(dir, self.out.as_deref())?);
         settings.out = Some(out.clone());
         settings.sources = either(self.source, &file.source);
         settings.excluded = either(self.exclude, &file.exclude);
@@ -237,7 +247,13 @@ impl Run {
         self
     }
 
-    pub fn search(mut self, given: SearchOptions) -> Self {
+    pub fn search(mut self, given: SearchOptions) -> Result<Self, Failure> {
+        if self.file.apply && !given.apply {
+            return Err(Failure::new(
+                format!("{CONFIG} sets `apply`, but only the command line may change your files"),
+                "remove that line, and pass --apply if you want the patch written",
+            ));
+        }
         let (file, search) = (&self.file, &mut self.settings.search);
         search.strategy = given.strategy.or(file.strategy).unwrap_or_default();
         search.policy = given.policy.or(file.policy).unwrap_or_default();
@@ -246,8 +262,8 @@ impl Run {
         search.conditions = given.conditions || file.conditions;
         search.archive = !(given.no_archive || file.no_archive);
         self.settings.uses_pool = !(given.no_pool || file.no_pool);
-        self.apply = given.apply || file.apply;
-        self.aim_at(given.target)
+        self.apply = given.apply;
+        Ok(self.aim_at(given.target))
     }
 
     pub fn share(
@@ -278,8 +294,11 @@ impl Run {
 /// Returns the test command, and fills in `build` if it is needed and not given.
 fn guess(dir: &Path, build: &mut Option<String>, terminal: &Terminal) -> Result<String, Failure> {
     let Some(guessed) = Project::guess(dir) else {
+        if let Some(language) = mwrepair::other_language(dir) {
+            return Err(mwrepair::Error::OtherLanguage(language).into());
+        }
         let cause = format!(
-            "no test found: {} is not a Cargo, pytest, CMake, automake, Maven or Gradle project with tests, and has no Makefile with `test` or `check`",
+            "no test found: {} is not a Cargo, Python, CMake, Meson, automake, Maven or Gradle project with tests, and has no Makefile with `test` or `check`",
             dir.display()
         );
         return Err(Failure::new(cause, "give the command that runs the tests with --test"));

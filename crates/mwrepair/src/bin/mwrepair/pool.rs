@@ -58,7 +58,7 @@ pub struct Options {
 pub fn run(command: Command, terminal: &Terminal) -> Result<u8, Failure> {
     let (built, json, shard) = match command {
         Command::Stats { dir, out, json } => {
-            let stats = pool::stats(&Config::read(&dir)?.out(&dir, out))?;
+            let stats = pool::stats(&Config::read(&dir)?.out(&dir, out.as_deref())?)?;
             return print(&stats, json.then_some(&stats)).map(|()| 0);
         }
         Command::Build { options: Options { project, size, json }, share } => {

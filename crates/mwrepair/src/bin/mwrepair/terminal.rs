@@ -1,6 +1,7 @@
 //! Progress and messages, all on standard error.
 
 use std::io::{self, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
@@ -8,6 +9,8 @@ use mwrepair::apr_exec::Confinement;
 use mwrepair::{Event, Report, Settings, Tally};
 
 const BAR_WIDTH: usize = 20;
+/// How often a line of progress is printed where there is no bar.
+const LOG_INTERVAL: Duration = Duration::from_secs(30);
 /// The report has more.
 const RUNNERS_UP: usize = 3;
 
@@ -31,9 +34,15 @@ impl Terminal {
         // Without a handler the signal just kills us, which is safe too.
         let _ = ctrlc::set_handler(move || stop.raise());
         self.start(settings.time_limit);
-        let result = work(&|event| self.show(event));
+        let log = || self.say(&self.progress());
+        let work = || work(&|event| self.show(event));
+        let result = if self.0.is_hidden() { with_ticks(LOG_INTERVAL, log, work) } else { work() };
         self.0.finish_and_clear();
         result
+    }
+
+    fn progress(&self) -> String {
+        format!("{} s: {}{}", self.0.elapsed().as_secs(), self.0.prefix(), self.0.message())
     }
 
     /// Shows how much of `limit` has passed.
@@ -90,6 +99,15 @@ impl Terminal {
         if !report.flaky.is_empty() {
             self.say(&format!("flaky, and left out: {}", report.flaky.join(", ")));
         }
+        match report.skipped.len() {
+            0 => {}
+            1 => {
+                self.say(&format!("1 test was skipped, and checked nothing: {}", report.skipped[0]))
+            }
+            all => self.say(&format!(
+                "{all} tests were skipped, and checked nothing; the report names them"
+            )),
+        }
         let Tally { candidates, probes, pool, .. } = report.tally;
         let tried = format!(
             "tried {} single edits and {probes} probes from a pool of {pool}, on {} statements, in {:.1} s",
@@ -99,6 +117,11 @@ impl Terminal {
         );
         let Some(patch) = &report.patch else {
             self.say(&format!("{tried}\nno repair found. {}", report.why_no_repair()));
+            if let Some(partial) = &report.partial {
+                self.say(&format!(
+                    "{partial}\nit is in partial.diff; if those tests fail for another cause, name the rest with --target"
+                ));
+            }
             if !report.unconfirmed.is_empty() {
                 self.say("the report holds patches that passed the search's tests, but were not confirmed");
             }
@@ -120,7 +143,34 @@ impl Terminal {
     }
 }
 
+/// Calls `tick` at every `interval` for as long as `work` takes.
+fn with_ticks<T>(interval: Duration, tick: impl Fn() + Send, work: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        let (_working, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while ended.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
+                tick();
+            }
+        });
+        work()
+    })
+}
+
 /// Test names and paths are the project's text, and must not act on the terminal.
 pub fn inert(text: &str) -> String {
     text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_hears_of_progress_while_the_work_says_nothing() {
+        let (terminal, (lines, log)) = (Terminal::new(), mpsc::channel());
+        terminal.show(Event::Stage("running the tests"));
+        let tick = || drop(lines.send(terminal.progress()));
+        let heard = with_ticks(Duration::from_millis(1), tick, || [log.recv(), log.recv()]);
+        assert!(heard.into_iter().all(|line| line.unwrap().ends_with(" s: running the tests")));
+    }
 }

@@ -1,23 +1,31 @@
 //! Choosing the files that may be edited.
 
+mod borrowed;
+mod other_language;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use apr_exec::Baseline;
 use apr_mutate::{Program, language_of};
 
-use crate::{Error, Settings};
+use crate::{Error, Settings, first_few};
+use borrowed::Borrowed;
+pub use other_language::other_language;
 
 /// Folders of tests, unless they are named as sources.
 const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
-/// Likewise for other people's code and build output, by their names or by a file inside.
+/// Likewise for installed packages and build output, by their names or by a file inside.
 const FOREIGN_FOLDERS: [&str; 4] = ["site-packages", "node_modules", "CMakeFiles", "__pycache__"];
 const FOREIGN_MARKS: [&str; 4] = ["pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG", "maven-status"];
+const TEST_FINDERS: [&str; 3] = ["pytest", "unittest", "nextest"];
 
 /// Files relative to the project, in order.
 pub(crate) struct Sources {
     pub edited: Vec<PathBuf>,
     pub context: Vec<PathBuf>,
+    /// The files and folders that are left alone as vendored or generated.
+    pub borrowed: BTreeSet<PathBuf>,
 }
 
 impl Sources {
@@ -32,14 +40,35 @@ impl Sources {
         let excluded = settings.excluded.iter().map(resolve).collect::<Result<Vec<_>, _>>()?;
         let whole = [PathBuf::from(".")];
         let roots = if settings.sources.is_empty() { &whole[..] } else { &settings.sources };
-        let mut edited = BTreeSet::new();
+        let signs = Borrowed::in_project(&dir);
+        let (mut edited, mut held) = (BTreeSet::new(), BTreeMap::new());
         for root in roots {
+            let root = resolve(root)?;
             let is_passed_over = |path: &Path| is_foreign(path) || is_among(path, &TEST_FOLDERS);
-            edited.extend(walk(&dir, &resolve(root)?, is_passed_over).filter(|path| {
+            let files = walk(&dir, &root, is_passed_over).filter(|path| {
                 language_of(path).is_some_and(|language| !language.is_test_file(path))
                     && !dir.join(path).is_symlink()
                     && !excluded.iter().any(|excluded| path.starts_with(excluded))
-            }));
+            });
+            for file in files {
+                match signs.holder(&file, &root) {
+                    Some(holder) => drop(held.insert(file, holder)),
+                    None => drop(edited.insert(file)),
+                }
+            }
+        }
+        held.retain(|file, _| !edited.contains(file));
+        let borrowed = BTreeSet::from_iter(held.into_values());
+        let has_only_headers =
+            edited.iter().all(|path| path.extension().is_some_and(|it| it == "h"));
+        if has_only_headers && let Some(language) = other_language(&dir) {
+            return Err(Error::OtherLanguage(language));
+        }
+        if edited.is_empty() && !borrowed.is_empty() {
+            let paths = first_few(borrowed.iter().map(|path| path.display()));
+            return Err(Error::NothingToEdit(format!(
+                "all source is vendored or generated: {paths}"
+            )));
         }
         if edited.is_empty() {
             let roots: Vec<_> = roots.iter().map(|root| format!("`{}`", root.display())).collect();
@@ -56,7 +85,7 @@ impl Sources {
                 && !edited.contains(path)
         };
         let context = walk(&dir, Path::new(""), is_foreign).filter(is_context).collect();
-        Ok(Self { edited: edited.into_iter().collect(), context })
+        Ok(Self { edited: edited.into_iter().collect(), context, borrowed })
     }
 
     /// Drops the files in which the runner found tests, and the scripts that the test command runs.
@@ -85,6 +114,11 @@ impl Sources {
         baseline: &Baseline,
         program: &Program,
     ) -> Vec<PathBuf> {
+        // These runners find the tests themselves, so a file with a `main` is a program under test.
+        let finds_tests = |runner: &str| TEST_FINDERS.iter().any(|it| runner.starts_with(it));
+        if baseline.runner().is_some_and(finds_tests) {
+            return Vec::new();
+        }
         let tests = baseline.names(&[baseline.targets(), baseline.passing()].concat());
         let mut found = program.test_programs(&settings.project.test, &tests);
         found.retain(|path| !is_named(settings, path));
@@ -121,17 +155,15 @@ pub(crate) fn is_foreign(path: &Path) -> bool {
 
 /// Says how many files of each language hold statements, and in which top folders.
 pub(crate) fn summary(program: &Program) -> String {
-    const SHOWN: usize = 8;
     let mut languages: BTreeMap<&str, BTreeSet<&Path>> = BTreeMap::new();
     for at in program.statements() {
         languages.entry(program.language(at).name()).or_default().insert(program.location(at).path);
     }
     let describe = |(language, files): (&str, BTreeSet<&Path>)| {
         let tops: BTreeSet<_> = files.iter().filter_map(|file| file.iter().next()).collect();
-        let mut shown = Vec::from_iter(tops.iter().take(SHOWN).map(|top| top.to_string_lossy()));
-        shown.extend((tops.len() > SHOWN).then_some("...".into()));
+        let shown = first_few(tops.iter().map(|top| top.display()));
         let plural = if files.len() == 1 { "" } else { "s" };
-        format!("{} {language} file{plural}: {}", files.len(), shown.join(", "))
+        format!("{} {language} file{plural}: {shown}", files.len())
     };
     Vec::from_iter(languages.into_iter().map(describe)).join("; ")
 }

@@ -1,0 +1,37 @@
+//! Finding the failing tests that no edit can reach, such as one that fails for want of a program.
+
+use std::collections::HashSet;
+
+use apr_exec::TestId;
+use apr_mutate::StatementId;
+
+use super::Ground;
+
+impl Ground {
+    /// The targets that run no statement of the source, and whose failure names nothing that
+    /// start-up code or `unmeasured` code defines. It is empty if that is so of all targets.
+    pub(super) fn unreachable_targets(&self, unmeasured: &[StatementId]) -> Vec<TestId> {
+        let Self { program, baseline, profile, .. } = self;
+        let mut idle = baseline.targets();
+        idle.retain(|target| profile.runs_nothing(*target) && baseline.before_targets().is_empty());
+        if idle.is_empty() {
+            return idle;
+        }
+        let at_startup = program.statements().filter(|at| profile.is_run_at_startup(*at));
+        let names_of = |at| {
+            let function = program.function(at).map(|function| function.name.to_owned());
+            program.names_set_by(at).into_iter().chain(function)
+        };
+        let names = at_startup.chain(unmeasured.iter().copied()).flat_map(names_of);
+        let names = HashSet::<_>::from_iter(names.filter(|name| !KEYWORDS.contains(&&**name)));
+        idle.retain(|_| {
+            let failure = baseline.failure_text();
+            !failure.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| names.contains(it))
+        });
+        if idle.len() < baseline.targets().len() { idle } else { Vec::new() }
+    }
+}
+
+/// Words that open statements, and that any failure may hold.
+const KEYWORDS: [&str; 11] =
+    ["and", "assert", "for", "if", "in", "is", "not", "or", "return", "self", "with"];
