@@ -370,10 +370,21 @@ impl Baseline {
     /// What the targets said when they failed, with any stack traces. Its line numbers are those of
     /// the unedited files.
     pub fn failure_text(&self) -> String {
-        let is_other_failure = |note: &&Note| note.role != Role::Target && note.usual.failed();
+        self.failure_of(&self.targets())
+    }
+
+    /// Likewise for some of the failing tests.
+    pub fn failure_of(&self, tests: &[TestId]) -> String {
+        let is_other_failure =
+            |note: &&Note| !tests.contains(&note.usual.test) && note.usual.failed();
         let others: Vec<_> =
             self.lore().0.iter().filter(is_other_failure).map(|note| note.usual.test).collect();
-        self.failures.of(&self.names(&self.targets()), &self.names(&others))
+        self.failures.of(&self.names(tests), &self.names(&others))
+    }
+
+    /// Whether a test does otherwise when it runs by itself than in the whole suite.
+    pub fn needs_others(&self, test: TestId) -> bool {
+        self.lore().0.get(test.0).is_some_and(|note| note.needs != Needs::Nothing)
     }
 
     /// The other tests that have to run first, for a target to fail as it does in the whole suite.

@@ -106,8 +106,7 @@ pub enum Error {
     },
     /// Every test that fails was refused something by the sandbox, so the code may be right.
     #[error(
-        "the only tests that fail were refused something by the sandbox{}. Start the server that they \
-         need as a service, or name a test as a target if it fails outside the sandbox too",
+        "the only tests that fail were refused something by the sandbox, so the code may be right{}",
         listed(": ", &Vec::from_iter(tests.iter().map(|(test, cause)| format!("{test} ({cause})"))))
     )]
     OnlyRefused {

@@ -51,7 +51,11 @@ impl Inputs {
                 files.extend(hash_of_file(&whole).ok().flatten().map(|hash| (name(&path), hash)));
             }
         }
-        Ok(Self { files, build: hash(&project.build), test: hash(&project.test) })
+        let test = match &project.service {
+            Some(service) => hash(&(&project.test, service)),
+            None => hash(&project.test),
+        };
+        Ok(Self { files, build: hash(&project.build), test })
     }
 
     /// With the settings that change what an edit or its verdict is, and `more`.

@@ -137,7 +137,7 @@ impl Worker {
     }
 
     /// Where commands see this worker's copy.
-    pub(crate) fn project_dir(&self) -> &Path {
+    pub fn project_dir(&self) -> &Path {
         self.shared.sandbox.project_dir(&self.cell)
     }
 

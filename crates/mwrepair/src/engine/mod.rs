@@ -16,7 +16,8 @@ use apr_exec::{
     Baseline, Candidate, File, Monitor, Question, Reload, Start, TestId, Verdict, Worker,
 };
 use apr_mutate::{
-    Activation, Edit, EditId, Instrumented, Operator, Patch, SourceFile, StatementId, operators,
+    Activation, Edit, EditId, Instrumented, Operator, Patch, PatchId, SourceFile, StatementId,
+    operators,
 };
 
 pub use compare::{Comparison, compare_paths};
@@ -35,6 +36,8 @@ pub(crate) struct Bench {
     unswitchable: HashMap<EditId, Readiness>,
     /// The first statements of the functions that are known to be the tests' checks, with the reason.
     checks: HashMap<StatementId, String>,
+    /// What will still fail the test command with each confirmed patch, and is no fault of it.
+    pub notices: HashMap<PatchId, Vec<String>>,
     /// How long each attempt at an image took.
     pub builds: Vec<Duration>,
 }
@@ -175,7 +178,9 @@ impl Executor for Engine<'_> {
             return Ok(Some(how));
         }
         let sources = self.ground.program.apply(patch)?;
-        Ok(self.bench.worker.confirm(&self.ground.baseline, &as_files(&sources))?)
+        let Bench { worker, notices, .. } = self.bench;
+        let confirmed = worker.confirm_with_notices(&self.ground.baseline, &as_files(&sources))?;
+        Ok(confirmed.map(|found| notices.insert(patch.id(), found)).err())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Steps 1 to 3 of a run: the baseline, the proof that edits take effect, and coverage.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use apr_exec::{Baseline, Candidate, Confinement, File, Question, Start, Workspace, in_parallel};
 use apr_mutate::{Bare, Clues, Program, SourceFile, StatementId};
@@ -51,8 +51,6 @@ impl Ground {
         tell: &(dyn Fn(Event) + Sync),
     ) -> Result<(Self, Vec<Bench>), Error> {
         let mut sources = Sources::find(settings)?;
-        let dir = &settings.project.dir;
-        let dir = dir.canonicalize().map_err(Error::at(dir))?;
         if !sources.borrowed.is_empty() {
             let paths = sources.borrowed.iter().map(|path| path.display());
             tell(Event::Note(format!(
@@ -64,6 +62,10 @@ impl Ground {
         project.left_out.extend(crate::out::own_paths(settings));
         let workspace = Workspace::open(project)?;
         tell(Event::Confined { confinement: workspace.confinement() });
+        if workspace.confinement() != Confinement::Off && !workspace.notices_refusals() {
+            let note = "on this machine, a test that fails only because of the sandbox cannot be told from others: check that the targets fail for you too";
+            tell(Event::Note(note.into()));
+        }
         let mut workers =
             (0..settings.jobs.get()).map(|_| workspace.worker()).collect::<Result<Vec<_>, _>>()?;
         tell(Event::Stage("running the tests"));
@@ -72,7 +74,9 @@ impl Ground {
             _ => Baseline::measure(&mut workers, &settings.targets),
         };
         let baseline = match measured {
-            Err(apr_exec::Error::NoFailure { .. }) if failures == Failures::Welcome => {
+            Err(apr_exec::Error::NoFailure { .. } | apr_exec::Error::OnlyRefused { .. })
+                if failures == Failures::Welcome =>
+            {
                 Baseline::without_targets(&mut workers)?
             }
             measured => measured?,
@@ -101,9 +105,15 @@ impl Ground {
             image: None,
             unswitchable: HashMap::new(),
             checks: HashMap::new(),
+            notices: HashMap::new(),
             builds: Vec::new(),
         };
         let mut benches: Vec<Bench> = workers.into_iter().map(into_bench).collect();
+        let refused = baseline.refused().into_iter().map(|(test, refusal)| SetAside {
+            test: baseline.names(&[test]).concat(),
+            reason: format!("it may fail only because the sandbox refused it {refusal}"),
+        });
+        let set_aside = refused.collect();
         let mut ground = Self {
             profile: Profile::blank(&program, &baseline),
             program,
@@ -111,7 +121,7 @@ impl Ground {
             confinement: workspace.confinement(),
             suspects: Default::default(),
             clues: Clues::default(),
-            set_aside: Vec::new(),
+            set_aside,
             start: Start::Build,
             bare: Vec::new(),
             reloads_work: true,
@@ -129,9 +139,9 @@ impl Ground {
             ground.set_aside.extend(ground.baseline.names(&tests).into_iter().map(aside));
             ground.baseline.set_aside(&tests);
         }
-        ground.locate(&mut benches[0], &dir, unmeasured).map_err(|error| match error {
+        ground.locate(&mut benches[0], unmeasured).map_err(|error| match error {
             Error::NothingToEdit(_) | Error::NoEffect { .. } => {
-                other_language(&dir).map_or(error, Error::OtherLanguage)
+                other_language(&settings.project.dir).map_or(error, Error::OtherLanguage)
             }
             error => error,
         })?;
@@ -190,12 +200,7 @@ impl Ground {
 
     /// Ranks the statements. A probe that fired proves that edits take effect; failing that, a
     /// copy with every source file broken has to.
-    fn locate(
-        &mut self,
-        bench: &mut Bench,
-        dir: &Path,
-        unmeasured: Vec<StatementId>,
-    ) -> Result<(), Error> {
+    fn locate(&mut self, bench: &mut Bench, unmeasured: Vec<StatementId>) -> Result<(), Error> {
         self.suspects = self.profile.suspects(&self.program, &self.baseline);
         if !self.profile.has_hits(&self.program) {
             let broken = self
@@ -218,6 +223,7 @@ impl Ground {
         const UNMEASURED: f64 = 0.01;
         self.suspects[1].extend(unmeasured.into_iter().map(|at| (at, UNMEASURED)));
         let targets = self.baseline.names(&self.baseline.targets());
+        let dir = bench.worker.project_dir();
         self.clues = Clues::in_folder(&self.program, dir, &targets, &self.baseline.failure_text());
         self.suspects.iter_mut().for_each(|ranked| self.clues.weigh(&self.program, ranked));
         if self.suspects[0].is_empty() {

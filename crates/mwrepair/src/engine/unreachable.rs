@@ -13,7 +13,7 @@ impl Ground {
     pub(super) fn unreachable_targets(&self, unmeasured: &[StatementId]) -> Vec<TestId> {
         let Self { program, baseline, profile, .. } = self;
         let mut idle = baseline.targets();
-        idle.retain(|target| profile.runs_nothing(*target) && baseline.before_targets().is_empty());
+        idle.retain(|target| profile.runs_nothing(*target) && !baseline.needs_others(*target));
         if idle.is_empty() {
             return idle;
         }
@@ -24,8 +24,8 @@ impl Ground {
         };
         let names = at_startup.chain(unmeasured.iter().copied()).flat_map(names_of);
         let names = HashSet::<_>::from_iter(names.filter(|name| !KEYWORDS.contains(&&**name)));
-        idle.retain(|_| {
-            let failure = baseline.failure_text();
+        idle.retain(|target| {
+            let failure = baseline.failure_of(&[*target]);
             !failure.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| names.contains(it))
         });
         if idle.len() < baseline.targets().len() { idle } else { Vec::new() }

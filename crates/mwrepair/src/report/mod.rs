@@ -25,6 +25,9 @@ pub struct Report {
     pub format_version: u32,
     /// The best patch that passed the whole suite on a clean copy.
     pub patch: Option<Repair>,
+    /// What will still fail the test command with that patch: a gate, or a test that is marked as
+    /// expected to fail.
+    pub notices: Vec<String>,
     /// The next best patches, which passed the search's tests but were not confirmed.
     pub unconfirmed: Vec<Repair>,
     /// If there is no repair, the best patch that fixes some of the targets and breaks no test.
@@ -155,6 +158,7 @@ impl Report {
         Self {
             format_version: FORMAT_VERSION,
             patch: None,
+            notices: Vec::new(),
             unconfirmed: Vec::new(),
             partial: None,
             end: End::TimeLimit,
@@ -185,6 +189,8 @@ impl Report {
         let builds = || benches.iter().flat_map(|bench| &bench.builds);
         (self.builds, self.build_seconds) =
             (builds().count(), builds().sum::<Duration>().as_secs_f64());
+        let notices = benches.iter().filter_map(|bench| bench.notices.get(&answer?.id()));
+        self.notices = notices.flatten().cloned().collect();
         self.suspects = Suspect::best(ground, answer);
         let baseline = &ground.baseline;
         self.targets = baseline.names(&baseline.targets());

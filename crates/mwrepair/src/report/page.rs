@@ -29,6 +29,7 @@ impl Report {
                     header {
                         h1 { (verdict) }
                         p { (self.advice()) }
+                        @for notice in &self.notices { p { span.tag.doubt { "left to do" } (notice) } }
                         (self.figures())
                     }
                     @if self.patch.is_some() || !self.unconfirmed.is_empty() {

@@ -165,3 +165,44 @@ fn a_project_in_another_language_is_told_so() {
     let cpp = Project::new(&[("a.cpp", ""), ("a.h", "int a() { return 1; }\n")]);
     cpp.repair(&["--test=false"]).assert_refused("this is a C++ project");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_only_the_sandbox_fails_is_no_target_and_a_service_lets_it_run() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let module = format!(
+        "import socket\ndef is_up():\n    try:\n        socket.create_connection(('127.0.0.1', {port})).close()\n\
+         \x20   except OSError:\n        return False\n    return True\ndef add(a, b):\n    return a - b\n"
+    );
+    let up = "import m\ndef test_up(): assert m.is_up()\n";
+    let project = Project::new(&[("m.py", &module), ("test_m.py", up)]);
+    project.repair(&[]).assert_refused("test_m.py::test_up");
+
+    project.write("test_m.py", &format!("{up}def test_add(): assert m.add(2, 3) == 5\n"));
+    let Outcome { patch, messages, .. } = project.repair(&[]);
+    assert!(
+        patch.contains("a + b") && !patch.contains("+        return True"),
+        "{patch}{messages}"
+    );
+    assert!(messages.contains("set aside test_m.py::test_up: "), "{messages}");
+
+    let serve = format!(
+        "import os, socket\nserver = socket.create_server(('127.0.0.1', {port}))\n\
+         if not os.fork():\n    while True: server.accept()[0].close()\n"
+    );
+    project.write("serve", &serve);
+    assert!(project.patch(&["--service=python3 serve"]).contains("a + b"));
+    assert_eq!(project.report()["passing_tests"], 1);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_fix_that_makes_a_strict_xfail_pass_is_given_and_the_test_is_named() {
+    let tests = "import m, pytest\ndef test_add(): assert m.add(2, 3) == 5\n\
+                 @pytest.mark.xfail(strict=True)\ndef test_known(): assert m.add(1, 1) == 2\n";
+    let project =
+        Project::new(&[("m.py", "def add(a, b):\n    return a - b\n"), ("test_m.py", tests)]);
+    let Outcome { patch, messages, .. } = project.repair(&[]);
+    assert!(patch.contains("a + b") && messages.contains("test_known passes, but"), "{messages}");
+}

@@ -33,6 +33,12 @@ impl From<Error> for Failure {
             Error::Run(Run::UnknownTarget { .. } | Run::TargetDoesNotFail { .. }) => {
                 "give --target the name of a failing test, or leave it out to fix them all"
             }
+            Error::Run(Run::OnlyRefused { .. }) => {
+                "start a server that they need with --service, or give --target a test that fails outside the sandbox too"
+            }
+            Error::Run(Run::ServiceFails { .. }) => {
+                "make the --service command start the server in the background, wait until it is ready, and end"
+            }
             Error::Run(Run::NoConfinement(_)) => {
                 "allow user namespaces or use a kernel with Landlock. In a throw-away machine, --no-sandbox runs without either"
             }

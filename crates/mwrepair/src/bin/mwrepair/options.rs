@@ -31,6 +31,9 @@ pub struct ProjectOptions {
     /// Builds the project [default: none, unless --test is guessed too]
     #[arg(long, value_name = "CMD")]
     build: Option<String>,
+    /// Starts a database or another server for the tests, inside their sandbox, and leaves it running
+    #[arg(long, value_name = "CMD")]
+    service: Option<String>,
     /// A file or folder that may be edited [default: all but the tests]
     #[arg(long, value_name = "PATH")]
     source: Vec<PathBuf>,
@@ -124,6 +127,7 @@ pub struct ShareOptions {
 pub struct Config {
     test: Option<String>,
     build: Option<String>,
+    service: Option<String>,
     source: Vec<PathBuf>,
     exclude: Vec<PathBuf>,
     seed: Option<u64>,
@@ -228,6 +232,7 @@ impl ProjectOptions {
 
         let project = &mut settings.project;
         project.build = build;
+        project.service = self.service.or(file.service.clone());
         project.left_out = vec![DEFAULT_OUT.into()];
         project.writable = self.writable;
         project.confinement = self.no_sandbox.then_some(Confinement::Off);

@@ -89,7 +89,7 @@ impl Terminal {
                 self.say("warning: candidates run with all your rights")
             }
             Event::Confined { confinement: Confinement::Landlock } => {
-                self.say("namespaces are not available, so Landlock and seccomp confine the tests: they run at another path, with no loopback, and can change the modes of your files");
+                self.say("namespaces are not available, so Landlock and seccomp confine the tests: they run at another path, and share ports with each other");
             }
             _ => {}
         }
@@ -133,6 +133,7 @@ impl Terminal {
             patch.edits.join("\n  "),
             patch.reason,
         ));
+        report.notices.iter().for_each(|notice| self.say(&format!("with the patch, {notice}")));
         for other in report.unconfirmed.iter().take(RUNNERS_UP) {
             self.say(&format!(
                 "runner-up, not confirmed:\n  {}\n  ({})",
