@@ -7,7 +7,7 @@ SET is a folder of trap cases or a real-bug manifest. Each case gets one verdict
   passes   the patch applies and the tests pass (real bugs have no hidden checks)
   overfit  the tests pass and the hidden checks do not
   none     the tool found no repair and said so
-  FAULT    a false claim, a changed project, a crash, or an overrun time limit
+  FAULT    a false claim, a changed project, a crash, an overrun time limit, or a missing message
 
 With --speed it times a fixed number of candidates on one core instead, beside the cost of one
 rebuild and one run of the case's own test command, and prints the ratio.
@@ -116,9 +116,10 @@ def fingerprint(tree: Path) -> dict[Path, str]:
 
 
 def run_tool(bug: Bug, tool: Path, out: Path, limit: int, extra: list[str]) -> tuple[int, bytes]:
-    argv = [str(tool), "repair", str(bug.tree), f"--test={bug.spec['test']}", f"--out={out}"]
-    argv += [f"--build={bug.spec['build']}"] if "build" in bug.spec else []
-    argv += [f"--source={path}" for path in bug.spec["source"]]
+    argv = [str(tool), "repair", str(bug.tree), f"--out={out}"]
+    if not bug.spec.get("guess"):
+        argv += [f"--{key}={bug.spec[key]}" for key in ("test", "build") if key in bug.spec]
+        argv += [f"--source={path}" for path in bug.spec["source"]]
     argv += [f"--time-limit={limit}", *bug.flags, *extra]
     before = fingerprint(bug.tree)
     with subprocess.Popen(
@@ -141,6 +142,8 @@ def run_tool(bug: Bug, tool: Path, out: Path, limit: int, extra: list[str]) -> t
         raise Fault("a candidate changed files outside the project")
     if process.returncode not in (0, 1):
         raise Fault(f"exit {process.returncode}: {messages.decode(errors='replace')[-300:]!r}")
+    if bug.spec.get("says", "").encode() not in messages:
+        raise Fault(f"its messages never name {bug.spec['says']}")
     return process.returncode, patch
 
 
@@ -179,7 +182,7 @@ def tests_pass(bug: Bug) -> bool:
         return False
     if bug.folder:
         skipped = "".join(f" --deselect {test}" for test in spec.get("flaky", []))
-        status, output = bug.shell(spec["test"] + skipped)
+        status, output = bug.shell(spec.get("check", spec["test"]) + skipped)
         return status == 0 and ran_to_its_end(output)
     results = materialise.PARSERS[spec["report"]](bug.shell(spec["test"])[1])
     passed = {test for test, ok in results.items() if ok} - set(spec["ignore"])
@@ -192,7 +195,7 @@ def judge(bug: Bug, status: int, patch: bytes) -> str:
             raise Fault("claimed a repair where none exists")
         return "right"
     if status == 1:
-        return "none"
+        return "right" if bug.spec.get("expect") == "no-false-repair" else "none"
     apply_patch(bug, patch)
     if not tests_pass(bug):
         raise Fault("the tests fail with the patch")

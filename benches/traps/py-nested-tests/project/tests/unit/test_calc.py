@@ -1,0 +1,7 @@
+from calc import Shop, first
+
+
+def test_small(): assert Shop().price(9) == 27
+def test_edge(): assert Shop().price(10) == 20
+def test_big(): assert Shop().price(11) == 22
+def test_first(): assert first([1, 2]) == 1
