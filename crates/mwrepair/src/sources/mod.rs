@@ -17,7 +17,8 @@ pub use other_language::other_language;
 const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
 /// Likewise for installed packages and build output, by their names or by a file inside.
 const FOREIGN_FOLDERS: [&str; 4] = ["site-packages", "node_modules", "CMakeFiles", "__pycache__"];
-const FOREIGN_MARKS: [&str; 4] = ["pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG", "maven-status"];
+const FOREIGN_MARKS: [&str; 5] =
+    ["pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG", "maven-status", "meson-private"];
 const TEST_FINDERS: [&str; 3] = ["pytest", "unittest", "nextest"];
 
 /// Files relative to the project, in order.
