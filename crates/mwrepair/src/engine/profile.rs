@@ -111,9 +111,7 @@ impl Profile {
 
     /// Whether a target was watched by itself, and ran no statement.
     pub fn runs_nothing(&self, target: TestId) -> bool {
-        self.is_per_test
-            && self.usual.contains_key(&target)
-            && self.coverage.ochiai(&[target.0], &[]).iter().all(|it| self.is_run_at_startup(it.0))
+        self.is_per_test && self.usual.get(&target).is_some_and(|trace| trace.hits.is_empty())
     }
 
     /// What these tests run after start-up, in source order.
