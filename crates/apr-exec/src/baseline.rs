@@ -10,6 +10,7 @@ use crate::failure::Failures;
 use crate::harness::Harness;
 use crate::lore::{Lore, Needs, Note, Role};
 use crate::missing::not_installed;
+use crate::runner::home_made::FailureLines;
 use crate::runner::{self, Outcome, Runner, gates, group_of};
 use crate::sandbox::{Bounds, Ending};
 use crate::server::Rig;
@@ -49,6 +50,7 @@ pub struct Baseline {
     hangs: bool,
     tail: String,
     failures: Failures,
+    failure_lines: FailureLines,
 }
 
 impl Baseline {
@@ -145,6 +147,7 @@ impl Baseline {
             hangs: false,
             tail: first.finished.tail(),
             failures: first.with_evidence(&[], Failures::new),
+            failure_lines: first.with_evidence(&[], FailureLines::new),
         }
     }
 
@@ -428,8 +431,8 @@ impl Baseline {
             }
         }
         if let Some(TestId(test)) = self.command_test {
-            let is_belied =
-                self.runner.is_none() && command.with_evidence(&[], runner::names_a_failure);
+            let is_belied = self.runner.is_none()
+                && command.with_evidence(&[], |it| self.failure_lines.belie_success(it));
             run.tests[test].outcome = if command.finished.succeeded() && !is_belied {
                 Outcome::Passed
             } else {

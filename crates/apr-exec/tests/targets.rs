@@ -28,3 +28,14 @@ fn a_target_that_is_set_aside_may_go_on_failing() {
     assert!(confirms(&baseline, script("ok", "not ok")));
     assert!(!confirms(&baseline, script("not ok", "ok")));
 }
+
+#[test]
+fn a_program_that_prints_its_failures_and_exits_with_zero_has_not_passed() {
+    let (_outer, dir) = lay(&[("run", "kill -ABRT $$")]);
+    let mut workers = [Workspace::open(Project::new(dir, "sh run")).unwrap().worker().unwrap()];
+    let baseline = Baseline::measure(&mut workers, &[]).unwrap();
+    for (script, passes) in [("echo 'Tests failed: 4'", false), ("echo 'Tests failed: 0'", true)] {
+        let files = [File { path: "run".as_ref(), bytes: script.as_bytes() }];
+        assert_eq!(workers[0].confirm(&baseline, &files).unwrap().is_none(), passes);
+    }
+}

@@ -6,6 +6,7 @@ mod automake;
 pub(crate) mod cargo;
 mod ctest;
 pub(crate) mod gates;
+pub(crate) mod home_made;
 mod junit;
 mod libtest;
 mod meson;
@@ -133,7 +134,7 @@ pub(crate) fn recognise(evidence: &Evidence) -> Option<&'static dyn Runner> {
 }
 
 /// Whether any runner finds a failure. A harness may print one and still exit with zero.
-pub(crate) fn names_a_failure(evidence: &Evidence) -> bool {
+fn names_a_failure(evidence: &Evidence) -> bool {
     RUNNERS
         .iter()
         .flat_map(|runner| runner.read(evidence))
