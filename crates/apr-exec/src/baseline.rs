@@ -11,7 +11,7 @@ use crate::harness::Harness;
 use crate::lore::{Lore, Needs, Note, Role};
 use crate::missing::not_installed;
 use crate::runner::home_made::FailureLines;
-use crate::runner::{self, Outcome, Runner, gates, group_of};
+use crate::runner::{Outcome, Runner, gates, group_of};
 use crate::sandbox::{Bounds, Ending};
 use crate::server::Rig;
 use crate::suite::{Observation, Run, Suite, in_running_order, is_named_by};
@@ -35,7 +35,7 @@ pub struct Baseline {
     /// Why the tests cannot be run one at a time, if their runner usually can.
     pub(crate) obstacle: Option<String>,
     pub(crate) start: Start,
-    /// See [`Evidence::listed`](runner::Evidence::listed).
+    /// See [`Evidence::listed`](crate::runner::Evidence::listed).
     listed: Vec<String>,
     pub(crate) is_for_repair: bool,
     /// If there are any, tests that they do not name may fail.

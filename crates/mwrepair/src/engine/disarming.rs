@@ -19,6 +19,10 @@ const MOST_FUNCTIONS: usize = 8;
 const FAULTS_IN_A_FUNCTION: usize = 8;
 /// How many faults must go unnoticed, with none noticed, before that shows anything.
 const ENOUGH_FAULTS: usize = 2;
+/// Tests that still catch faults in this many functions have not been disarmed as a whole.
+const ENOUGH_FUNCTIONS: usize = 3;
+/// The tests are taken not to check a function once this many of its faults have changed nothing.
+const IDLE_FAULTS: usize = 4;
 /// No run begins after this long, so that a slow suite still gets its patch confirmed.
 const MOST_TIME: Duration = Duration::from_secs(20);
 
@@ -201,11 +205,18 @@ impl Audit<'_, '_> {
 
     /// Looks for a function whose faults the tests caught, and of which they now catch none.
     fn unwatched_function(&mut self) -> Result<Option<String>, Error> {
+        let mut watched = 0;
         'functions: for faults in self.faults {
             let mut lost = Vec::new();
-            for fault in faults {
+            for (tried, fault) in faults.iter().enumerate() {
+                if watched == ENOUGH_FUNCTIONS || tried == IDLE_FAULTS && lost.is_empty() {
+                    continue 'functions;
+                }
                 match self.passes(self.patch.edits(), &fault.edit, Question::Repair, false)? {
-                    Some(false) => continue 'functions,
+                    Some(false) => {
+                        watched += 1;
+                        continue 'functions;
+                    }
                     Some(true) if self.is_lost(fault, false)? => lost.push(fault),
                     _ => {}
                 }
