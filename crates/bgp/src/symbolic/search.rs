@@ -55,7 +55,7 @@ const PATIENCE_WHEN_EXACT: usize = 200;
 const FINISHING: f64 = 0.04;
 
 /// On large data it takes longer: about this many seconds for each row that is scored.
-const FINISHING_PER_ROW: f64 = 3e-6;
+const FINISHING_PER_ROW: f64 = 7e-6;
 
 type Hook<'a> = Box<dyn FnMut(&Generation<'_>) -> ControlFlow<String> + 'a>;
 

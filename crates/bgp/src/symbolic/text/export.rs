@@ -156,7 +156,10 @@ pub fn predict({row}: &[f64; {width}]) -> f64 {{
 }
 
 fn c(equation: &Equation) -> String {
-    let (legend, definitions) = (legend(equation), definitions(equation, Dialect::C));
+    let (legend, mut definitions) = (legend(equation), definitions(equation, Dialect::C));
+    if equation.expression().nodes().iter().any(|node| matches!(node, Node::Power(_))) {
+        definitions += C_WHOLE_POWER;
+    }
     let formula = infix::write(equation.expression(), Dialect::C);
     let unused = if equation.expression().variables().is_empty() { "    (void)x;\n" } else { "" };
     format!(
@@ -213,6 +216,20 @@ fn definitions(equation: &Equation, dialect: Dialect) -> String {
     };
     functions_in(equation).filter(|&node| is_protected(node)).map(define).collect()
 }
+
+/// It is several times as fast as `pow`, once the compiler has unrolled it for a constant `n`.
+const C_WHOLE_POWER: &str = "
+#ifndef BGP_WHOLE_POWER
+#define BGP_WHOLE_POWER
+static inline double whole_power(double a, int n) {
+    double product = 1.0;
+    for (int bits = n < 0 ? -n : n; bits; bits >>= 1, a *= a) {
+        if (bits & 1) product *= a;
+    }
+    return n < 0 ? 1.0 / product : product;
+}
+#endif
+";
 
 const PLOG: [&str; 3] = [
     "def plog(a):\n    return numpy.log(numpy.where(numpy.abs(a) < SMALL, 1.0, numpy.abs(a)))",

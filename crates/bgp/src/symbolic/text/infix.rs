@@ -28,7 +28,8 @@ impl Dialect<'_> {
         let name = match (self, node) {
             (Self::SymPy, Node::Unary(Unary::Abs)) => "Abs",
             (Self::C, Node::Unary(Unary::Abs)) => "fabs",
-            (Self::C, Node::Power(_) | Node::Binary(Binary::Pow)) => "pow",
+            (Self::C, Node::Binary(Binary::Pow)) => "pow",
+            (Self::C, Node::Power(_)) => "whole_power",
             (Self::Rust, Node::Unary(Unary::Log)) => "ln",
             (Self::Rust, Node::Power(_)) => "powi",
             (Self::Rust, Node::Binary(Binary::Pow)) => "powf",

@@ -96,9 +96,9 @@ impl Notation {
     }
 
     pub fn read(self, cell: &[u8]) -> Result<f64, Fault> {
-        let cell = str::from_utf8(cell).map_err(|_| Fault::Text)?;
-        let plain = if self.mark == Mark::Point { cell.parse().ok() } else { None };
-        let number: f64 = plain.map_or_else(|| self.read_written(cell), Ok)?;
+        let plain = if self.mark == Mark::Point { fast_float2::parse(cell).ok() } else { None };
+        let written = || self.read_written(str::from_utf8(cell).map_err(|_| Fault::Text)?);
+        let number: f64 = plain.map_or_else(written, Ok)?;
         if number.is_finite() { Ok(number) } else { Err(Fault::NotFinite) }
     }
 
