@@ -81,6 +81,13 @@ impl Workspace {
         self.0.sandbox.has_broker()
     }
 
+    /// Whether two runs so far have asked for the same port, or the same name in `/tmp`. With
+    /// [Landlock](Confinement::Landlock) alone those are the host's, so runs side by side would fail
+    /// each other. Measure the baseline again with one worker, and use only that.
+    pub fn needs_one_worker(&self) -> bool {
+        self.0.sandbox.uses_fixed_names()
+    }
+
     /// The bytes that a file of the project had when the snapshot was taken.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
         self.0.snapshot.read_file(path)

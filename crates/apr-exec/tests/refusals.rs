@@ -308,3 +308,26 @@ fn a_harness_s_test_that_is_killed_runs_again() {
     let tests = "add_test(a \"/bin/sh\" \"-c\" \"sh check $$\")\nadd_test(b \"/bin/true\")\n";
     assert_a_killed_test_runs_again(&[("CTestTestfile.cmake", tests)], "ctest", Start::Warm);
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn runs_that_share_a_port_or_a_temporary_name_need_one_worker() {
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let bind =
+        |port| format!("python3 -c \"import socket; socket.socket().bind(('127.0.0.1', {port}))\"");
+    let (_outer, dir) = lay(&[("file", "")]);
+    for (command, is_fixed) in [
+        (bind(port), true),
+        (format!("touch /tmp/fixed-{port}"), true),
+        (format!("{}; mktemp -p /tmp", bind(0)), false),
+    ] {
+        for confinement in BOTH {
+            let mut project = Project::new(&dir, &command);
+            project.confinement = Some(confinement);
+            let workspace = Workspace::open(project).unwrap();
+            Baseline::without_targets(&mut [workspace.worker().unwrap()]).unwrap();
+            let expected = is_fixed && confinement == Confinement::Landlock;
+            assert_eq!(workspace.needs_one_worker(), expected, "{command}");
+        }
+    }
+}

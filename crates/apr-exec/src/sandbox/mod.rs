@@ -117,6 +117,7 @@ pub(crate) struct Sandbox {
     /// Likewise, if the project uses it.
     gradle_home: Option<PathBuf>,
     temp_folders: Arc<TempFolders>,
+    fixed_names: Arc<broker::FixedNames>,
     landlock: Option<landlock::Abi>,
     filter: seccompiler::BpfProgram,
     /// Empty where there can be no broker.
@@ -248,6 +249,7 @@ impl Sandbox {
             files: shared.iter().copied().chain(devices).map(PathBuf::from).collect(),
             temp: cell.temp.clone(),
             temp_folders: Arc::clone(&self.temp_folders),
+            fixed_names: Arc::clone(&self.fixed_names),
             home,
             watch: environment.watch.clone(),
         })

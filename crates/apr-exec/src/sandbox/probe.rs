@@ -49,6 +49,7 @@ impl Sandbox {
                 home: None,
                 gradle_home: None,
                 temp_folders: Arc::default(),
+                fixed_names: Arc::default(),
                 landlock: landlock.filter(|_| confinement != Confinement::Off),
                 filter: Vec::new(),
                 holding_filters: BTreeMap::new(),
@@ -92,6 +93,11 @@ impl Sandbox {
     /// Whether it can tell what it refuses, and a command's own sockets from the host's.
     pub fn has_broker(&self) -> bool {
         !self.holding_filters.is_empty()
+    }
+
+    /// Whether its commands have been seen to take a port or a temporary file that all of them share.
+    pub fn uses_fixed_names(&self) -> bool {
+        self.fixed_names.are_used()
     }
 
     fn with_throw_away_folders(mut self, project: &Project, cell: &Cell) -> Result<Self> {

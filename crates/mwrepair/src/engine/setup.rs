@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use apr_exec::{Baseline, Candidate, Confinement, File, Question, Start, Workspace, in_parallel};
+use apr_exec::{
+    Baseline, Candidate, Confinement, File, Question, Start, Worker, Workspace, in_parallel,
+};
 use apr_mutate::{Bare, Clues, Program, SourceFile, StatementId};
 
 use super::profile::{Profile, Profiler};
@@ -69,10 +71,17 @@ impl Ground {
         let mut workers =
             (0..settings.jobs.get()).map(|_| workspace.worker()).collect::<Result<Vec<_>, _>>()?;
         tell(Event::Stage("running the tests"));
-        let measured = match failures {
-            Failures::Ignored => Baseline::without_targets(&mut workers),
-            _ => Baseline::measure(&mut workers, &settings.targets),
+        let measure = |workers: &mut [Worker]| match failures {
+            Failures::Ignored => Baseline::without_targets(workers),
+            _ => Baseline::measure(workers, &settings.targets),
         };
+        let mut measured = measure(&mut workers);
+        if workers.len() > 1 && workspace.needs_one_worker() {
+            let note = "using one worker: the tests take a fixed port or name in /tmp, which workers would share";
+            tell(Event::Note(note.into()));
+            workers.truncate(1);
+            measured = measure(&mut workers);
+        }
         let baseline = match measured {
             Err(apr_exec::Error::NoFailure { .. } | apr_exec::Error::OnlyRefused { .. })
                 if failures == Failures::Welcome =>

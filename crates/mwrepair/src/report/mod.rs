@@ -189,6 +189,7 @@ impl Report {
         let builds = || benches.iter().flat_map(|bench| &bench.builds);
         (self.builds, self.build_seconds) =
             (builds().count(), builds().sum::<Duration>().as_secs_f64());
+        self.jobs = benches.len();
         let notices = benches.iter().filter_map(|bench| bench.notices.get(&answer?.id()));
         self.notices = notices.flatten().cloned().collect();
         self.suspects = Suspect::best(ground, answer);

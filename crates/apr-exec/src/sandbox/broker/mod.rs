@@ -6,17 +6,22 @@
 
 mod call;
 mod changes;
+mod fixed_names;
 mod listeners;
 mod sockets;
 mod temp;
 mod writes;
 
+use std::collections::BTreeSet;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use call::{Answer, Call};
 pub(super) use changes::{CHANGES, LOOKUPS, WRITING_FLAGS};
+pub(super) use fixed_names::FixedNames;
+use fixed_names::Name;
+use sockets::Address;
 pub(super) use temp::TempFolders;
 
 use super::home::Home;
@@ -36,6 +41,7 @@ pub(super) struct Policy {
     /// Its `TMPDIR`.
     pub temp: PathBuf,
     pub temp_folders: Arc<TempFolders>,
+    pub fixed_names: Arc<FixedNames>,
     pub home: Option<Home>,
     pub watch: Option<Arc<Watch>>,
 }
@@ -47,6 +53,8 @@ pub(super) struct Broker {
     policy: Policy,
     /// What it has made in the host's temporary folders.
     pub claims: temp::Claims,
+    /// The ports and temporary entries that it has asked the host for.
+    names: BTreeSet<Name>,
     /// How many bytes the command has printed.
     printed: usize,
 }
@@ -54,13 +62,20 @@ pub(super) struct Broker {
 impl Broker {
     pub fn new(listener: OwnedFd, supervisor: i32, policy: Policy) -> Self {
         let claims = temp::Claims::new(Arc::clone(&policy.temp_folders));
-        Self { listener, supervisor, policy, claims, printed: 0 }
+        Self { listener, supervisor, policy, claims, names: BTreeSet::new(), printed: 0 }
     }
 
     /// Answers the call that is waiting.
     pub fn serve(&mut self, printed: usize) {
         let Some(call) = Call::receive(self.listener.as_fd()) else { return };
         self.printed = printed;
+        if call.number == libc::SYS_bind
+            && let Some(Address::Internet(address)) =
+                Address::read(&call, call.arguments[1], call.arguments[2])
+            && address.port() != 0
+        {
+            self.note_name(Name::Port(address.port()));
+        }
         let answer = match call.number {
             libc::SYS_connect | libc::SYS_sendto | libc::SYS_sendmsg | libc::SYS_sendmmsg => {
                 self.judge_send(&call)
@@ -77,6 +92,12 @@ impl Broker {
     fn note(&self, refusal: Refusal, is_hidden: bool) {
         if let Some(watch) = &self.policy.watch {
             watch.note(Incident { refusal, printed: self.printed, is_hidden });
+        }
+    }
+
+    fn note_name(&mut self, name: Name) {
+        if !self.policy.is_isolated && self.names.insert(name.clone()) {
+            self.policy.fixed_names.note(name);
         }
     }
 

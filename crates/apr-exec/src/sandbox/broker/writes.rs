@@ -9,7 +9,7 @@ use rustix::io::Errno;
 
 use super::changes::{Act, CHANGES, LOOKUPS, Place, WRITING_FLAGS};
 use super::sockets::Address;
-use super::{Answer, Broker, Call};
+use super::{Answer, Broker, Call, Name};
 use crate::Refusal;
 
 /// Python, the JVM and cargo keep these for themselves, and do the same without them.
@@ -226,6 +226,10 @@ impl Broker {
             || matches!(change.act, Act::MakeNode | Act::Truncate)
         {
             return None;
+        }
+        let is_entry = folders.roots.iter().any(|root| change.path.parent() == Some(root));
+        if is_entry && change.creates() && matters(&change.path) {
+            self.note_name(Name::TempEntry(change.path.clone()));
         }
         let done = change.carry_out(call, is_new);
         if done.is_ok() {

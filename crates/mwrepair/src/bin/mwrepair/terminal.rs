@@ -89,7 +89,7 @@ impl Terminal {
                 self.say("warning: candidates run with all your rights")
             }
             Event::Confined { confinement: Confinement::Landlock } => {
-                self.say("namespaces are not available, so Landlock and seccomp confine the tests: they run at another path, and share ports with each other");
+                self.say("namespaces are not available, so Landlock and seccomp confine the tests: they run at another path");
             }
             _ => {}
         }
