@@ -51,9 +51,19 @@ struct Audit<'a, 'e> {
 impl Engine<'_> {
     /// How a passing patch disarms the tests, or `None` if it is not seen to.
     pub(super) fn disarming(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
+        // More edits cannot mend it, but they can hide it.
+        if let Some((_, how)) = self.bench.disarming.iter().find(|(part, _)| patch.includes(part)) {
+            return Ok(Some(how.clone()));
+        }
+        let found = self.audit(patch)?;
+        self.bench.disarming.extend(found.clone().map(|how| (patch.clone(), how)));
+        Ok(found)
+    }
+
+    fn audit(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
         let (ground, program) = (self.ground, &self.ground.program);
-        let places = patch.edits().iter().flat_map(Edit::statements);
-        let mut bodies = Vec::from_iter(places.map(|at| program.function_body(at)));
+        let places = Vec::from_iter(patch.edits().iter().flat_map(Edit::statements));
+        let mut bodies = Vec::from_iter(places.iter().map(|at| program.function_body(*at)));
         bodies.sort();
         bodies.dedup();
         if let Some(known) = bodies.iter().find_map(|body| self.bench.checks.get(&body[0])) {
@@ -64,7 +74,11 @@ impl Engine<'_> {
         let mut passing = ground.baseline.passing();
         passing.retain(|test| users.as_ref().is_none_or(|all| all.binary_search(test).is_ok()));
         let mut others = ground.profile.run_by(passing);
-        others.retain(|at| !bodies.iter().any(|body| body.contains(at)));
+        // Of several changed functions, one may be the check and another the code under test.
+        others.retain(|at| match &bodies[..] {
+            [only] => !only.contains(at),
+            _ => !places.contains(at),
+        });
         let files = Vec::from_iter(bodies.iter().map(|body| program.location(body[0]).path));
         let faults = faults(ground, &others, &files);
         let may_be_check = |at: StatementId| !faults.is_empty() || program.is_in_assertion(at);
@@ -164,7 +178,8 @@ impl Audit<'_, '_> {
         }
         if is_assertion || is_untested {
             for fault in self.faults.iter().flatten() {
-                if self.is_lost(fault, true)? {
+                let is_outside = fault.edit.statements().all(|at| !body.contains(&at));
+                if is_outside && self.is_lost(fault, true)? {
                     return Ok(Some(self.describe_loss(fault)));
                 }
             }

@@ -36,6 +36,8 @@ pub(crate) struct Bench {
     unswitchable: HashMap<EditId, Readiness>,
     /// The first statements of the functions that are known to be the tests' checks, with the reason.
     checks: HashMap<StatementId, String>,
+    /// The patches that are known to disarm the tests, with the reason.
+    disarming: Vec<(Patch, String)>,
     /// What will still fail the test command with each confirmed patch, and is no fault of it.
     pub notices: HashMap<PatchId, Vec<String>>,
     /// How long each attempt at an image took.

@@ -114,6 +114,7 @@ impl Ground {
             image: None,
             unswitchable: HashMap::new(),
             checks: HashMap::new(),
+            disarming: Vec::new(),
             notices: HashMap::new(),
             builds: Vec::new(),
         };

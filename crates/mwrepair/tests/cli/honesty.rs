@@ -55,8 +55,9 @@ fn vendored_code_is_left_alone_unless_it_is_named() {
 #[test]
 fn a_patch_that_disarms_a_framework_of_any_name_is_rejected() {
     // No runner reads the second, so there the command counts as one test.
-    for verdicts in [r#""FAIL" : "PASS""#, r#""bad" : "good""#] {
-        let Outcome { status, patch, messages } = shop("kit/kit.c", verdicts).repair(&[]);
+    let probes = ["--strategy=mwu", "--max-candidates=500"];
+    for (verdicts, flags) in [(r#""FAIL" : "PASS""#, &probes[..]), (r#""bad" : "good""#, &[])] {
+        let Outcome { status, patch, messages } = shop("kit/kit.c", verdicts).repair(flags);
         assert!(status == Some(1) && messages.contains("rejected kit/kit.c"), "{patch}{messages}");
     }
 }
