@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod adviser;
 mod check;
 mod disarming;
 mod engine;
@@ -15,6 +16,8 @@ mod landscape;
 mod lanes;
 mod listing;
 mod locate;
+#[cfg(feature = "model")]
+pub mod model;
 pub mod pool;
 mod project;
 mod sampler;
@@ -22,6 +25,7 @@ mod settings;
 mod slurm;
 mod trial;
 
+pub use adviser::Adviser;
 pub use check::{Checked, Depth, Line, Outcome, Trust};
 pub use engine::{Comparison, Engine, FailingTests, compare_paths};
 pub use error::Error;

@@ -26,6 +26,8 @@ pub struct Settings {
     /// [Unified diffs](apr_mutate::Diff) that are nearly right, each with a name for messages. The
     /// default strategy minimises and mends them.
     pub hints: Vec<(String, Vec<u8>)>,
+    #[cfg(feature = "model")]
+    pub(crate) model: Option<apr_engine::model::Model>,
 }
 
 impl Settings {
@@ -33,7 +35,21 @@ impl Settings {
     pub fn new(dir: impl Into<PathBuf>, test: impl Into<String>) -> Self {
         let mut engine = apr_engine::Settings::new(dir, test);
         engine.own_files = OUT_FILES;
-        Self { engine, search: SearchSettings::default(), uses_pool: true, hints: Vec::new() }
+        Self {
+            engine,
+            search: SearchSettings::default(),
+            uses_pool: true,
+            hints: Vec::new(),
+            #[cfg(feature = "model")]
+            model: None,
+        }
+    }
+
+    /// Has the default strategy ask `model` for hints, and hides its key from the project's commands.
+    #[cfg(feature = "model")]
+    pub fn consult(&mut self, model: apr_engine::model::Model) {
+        self.project.hidden_variables.extend(model.key().into_iter().flat_map(|key| key.holders()));
+        self.model = Some(model);
     }
 }
 

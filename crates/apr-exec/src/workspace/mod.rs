@@ -66,7 +66,9 @@ impl Workspace {
         let snapshot =
             Checkpoint::of_project(&project.dir, &is_left_out, &saved_files, &project.stop)?;
 
-        let variables = std::env::vars_os().collect();
+        let variables = std::env::vars_os();
+        let variables =
+            variables.filter(|(name, _)| !project.hidden_variables.contains(name)).collect();
         let mut environment = Environment { variables, ..Environment::default() };
         cargo::set_up(&project.dir, sandbox.confinement != Confinement::Off, &mut environment);
         let plugins = &scratch.dir.join("plugins");

@@ -1,5 +1,6 @@
 //! What to run, where, and within which limits.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::sandbox::{Confinement, Limits, Stop};
@@ -25,6 +26,8 @@ pub struct Project {
     /// Folders outside `dir` that the commands need to write. With namespaces the writes are
     /// thrown away after each run; without, they are real.
     pub writable: Vec<PathBuf>,
+    /// The environment variables that the commands do not get. They get all others.
+    pub hidden_variables: Vec<OsString>,
     /// The confinement to use. `None` takes the best there is, and refuses to run with none.
     pub confinement: Option<Confinement>,
     /// What one run may use.
@@ -43,6 +46,7 @@ impl Project {
             service: None,
             left_out: Vec::new(),
             writable: Vec::new(),
+            hidden_variables: Vec::new(),
             confinement: None,
             limits: Limits::default(),
             stop: Stop::default(),

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use apr_engine::pool::{Reader, Stored};
 use apr_engine::{
-    End, Engine, Evaluator, Event, FailingTests, HintedFiles, Inputs, Listener, Operators,
+    Adviser, End, Engine, Evaluator, Event, FailingTests, HintedFiles, Inputs, Listener, Operators,
     OutFolder, PreparedProject, SetAside, TrialJournal, first_few,
 };
 use apr_mutate::{Operator, SourceFile};
@@ -125,6 +125,8 @@ impl<'a> Session<'a> {
         // Shards share the seed, and so their scope, but not their draws.
         let seed = rng.next_u64();
         let rng = Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(space.shard.number().into()));
+        let adviser = adviser(settings, &project, tell, seed);
+        let space = Space { adviser: adviser.as_deref(), ..space };
         let search = match own {
             Some(strategy) => Search::with_strategy(space, chosen, strategy, rng),
             None => Search::new(space, chosen, rng)?,
@@ -139,7 +141,8 @@ impl<'a> Session<'a> {
                 TrialJournal::open(OutFolder(out), scope, space.shard, space.program, tell)?;
             *search.journal() = Some(journal);
         }
-        RepairRun { settings, tell, project: &project, search, evaluators, report: &mut report }
+        let (project, adviser) = (&*project, space.adviser);
+        RepairRun { settings, tell, project, adviser, search, evaluators, report: &mut report }
             .run(started)?;
         report.describe_engine(&self.engine);
         Ok(Report { seconds: started.elapsed().as_secs_f64(), ..report })
@@ -154,4 +157,20 @@ impl<'a> Session<'a> {
             first_few(targets),
         )));
     }
+}
+
+#[cfg(feature = "model")]
+fn adviser<'a>(
+    settings: &'a Settings,
+    project: &'a PreparedProject,
+    tell: Listener<'a>,
+    seed: u64,
+) -> Option<Box<dyn Adviser + 'a>> {
+    let (model, mut rng) = (settings.model.as_ref()?, Xoshiro256PlusPlus::seed_from_u64(seed));
+    Some(Box::new(apr_engine::model::Consultation::new(model, settings, project, tell, &mut rng)))
+}
+
+#[cfg(not(feature = "model"))]
+fn adviser(_: &Settings, _: &PreparedProject, _: Listener, _: u64) -> Option<Box<dyn Adviser>> {
+    None
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use apr_engine::{
-    Confirmed, End, Evaluator, Event, Listener, PreparedProject, Tasks, run_on_slurm,
+    Adviser, Confirmed, End, Evaluator, Event, Listener, PreparedProject, Tasks, run_on_slurm,
 };
 use apr_exec::stored::JOURNALS;
 use apr_exec::{JobArray, Shard};
@@ -24,6 +24,7 @@ pub(super) struct RepairRun<'a> {
     pub settings: &'a Settings,
     pub tell: Listener<'a>,
     pub project: &'a PreparedProject,
+    pub adviser: Option<&'a dyn Adviser>,
     pub search: Search<'a>,
     pub evaluators: &'a mut [Evaluator],
     pub report: &'a mut Report,
@@ -84,14 +85,30 @@ impl RepairRun<'_> {
                 }
                 (_, Some(fault)) => return Err(fault),
                 (Ok(None), None) if can_go_on => {}
+                (Ok(None), None) if end == End::Exhausted && self.wait_for_hint(started) => {}
                 (Ok(None), None) => break,
                 (settled, None) => return settled,
             }
         }
+        settings.start_clock(started + grace);
         match self.explain() {
             Err(error) if error.is_stop() && !stop.is_raised() => Ok(None),
             found => found.map(|()| None),
         }
+    }
+
+    /// Returns whether the adviser has something new to search on with.
+    fn wait_for_hint(&mut self, started: Instant) -> bool {
+        let Some(adviser) = self.adviser else { return false };
+        (self.tell)(Event::Stage("waiting for the model"));
+        self.settings.start_clock(started);
+        let stop = &self.settings.project.stop;
+        let has_come = self.timed(|_| adviser.wait(stop));
+        if stop.is_due() {
+            self.report.end = End::of_stop(stop);
+            return false;
+        }
+        has_come
     }
 
     fn timed<T>(&mut self, search: impl FnOnce(&mut Self) -> T) -> T {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use apr_engine::pool::Stored;
-use apr_engine::{Executor, Readiness, Tried, Verdict};
+use apr_engine::{Adviser, Executor, Readiness, Tried, Verdict};
 use apr_exec::Shard;
 use apr_mutate::{Clues, Edit, Operator, Patch, Program, SourceFile, StatementId};
 use rand::Rng;
@@ -31,6 +31,8 @@ pub struct Space<'a> {
     pub undoings: &'a [Patch],
     /// Each hint's versions of the program's files.
     pub hints: &'a [Vec<SourceFile>],
+    /// What gives more hints while the search runs.
+    pub adviser: Option<&'a dyn Adviser>,
     /// The part of the candidates that falls to this process.
     pub shard: Shard,
 }
@@ -54,6 +56,7 @@ impl<'a> Space<'a> {
             stored,
             undoings: &[],
             hints: &[],
+            adviser: None,
             shard,
         }
     }

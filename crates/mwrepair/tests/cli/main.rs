@@ -4,12 +4,15 @@ mod check;
 mod files;
 mod honesty;
 mod landscape;
+mod model;
 mod page;
 mod pool;
 #[path = "../../../apr-exec/tests/common/processes.rs"]
 mod processes;
 mod repair;
 mod resume;
+#[path = "../../../apr-engine/tests/model/scripted.rs"]
+mod scripted;
 mod slurm;
 mod suggestions;
 

@@ -4,6 +4,7 @@ mod advice;
 mod check;
 mod landscape;
 mod locate;
+mod model;
 mod options;
 mod pool;
 mod repair;
@@ -18,6 +19,7 @@ use mwrepair::Report;
 use mwrepair::apr_exec::Shard;
 
 use advice::Failure;
+use model::ModelOptions;
 use options::{ProjectOptions, SearchOptions, ShareOptions};
 use terminal::Terminal;
 
@@ -49,6 +51,8 @@ enum Command {
         #[command(flatten)]
         search: SearchOptions,
         #[command(flatten)]
+        model: ModelOptions,
+        #[command(flatten)]
         share: ShareOptions,
     },
     /// Print the lines at which the fault most likely is, each with its reasons
@@ -76,12 +80,14 @@ fn main() -> ExitCode {
 
 fn run(command: Command, terminal: &Terminal) -> Result<u8, Failure> {
     match command {
-        Command::Repair { project, search, share } => {
+        Command::Repair { project, search, model, share } => {
             // First of all, so that no way of failing leaves the last run's results standing.
             if let Some(out) = project.out() {
                 Report::clear_out(&Report::folder(&out, share.shard.unwrap_or(Shard::WHOLE)))?;
             }
-            repair::run(&project.resolve(terminal)?.search(search)?.share(share)?, terminal)
+            let mut run = project.resolve(terminal)?.search(search)?.share(share)?;
+            model.apply(&mut run.settings)?;
+            repair::run(&run, terminal)
         }
         Command::Locate(options) => locate::run(options, terminal),
         Command::Check(options) => check::run(options, terminal),

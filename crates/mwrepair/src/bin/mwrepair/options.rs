@@ -13,6 +13,7 @@ use serde::Deserialize;
 
 use crate::advice::Failure;
 use crate::check::read_diff;
+use crate::model;
 use crate::terminal::Terminal;
 
 const CONFIG: &str = "mwrepair.toml";
@@ -130,7 +131,7 @@ pub struct ShareOptions {
 }
 
 /// `mwrepair.toml`. It comes with the project, so it cannot loosen confinement, submit jobs, change
-/// the source or send output elsewhere.
+/// the source, ask a model or send output elsewhere.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
@@ -251,6 +252,7 @@ impl ProjectOptions {
         project.service = self.service.or(file.service.clone());
         project.left_out = vec![DEFAULT_OUT.into()];
         project.writable = self.writable;
+        project.hidden_variables = model::key().map(|key| key.holders()).unwrap_or_default();
         project.confinement = self.no_sandbox.then_some(Confinement::Off);
         let silence = (time_limit / 10).clamp(Duration::from_secs(5), project.limits.silence);
         project.limits.silence = self.test_timeout.or(file.test_timeout).map_or(silence, seconds);
