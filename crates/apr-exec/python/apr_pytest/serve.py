@@ -58,6 +58,26 @@ def without_traceback(item: object, excinfo: pytest.ExceptionInfo[Any], *_: Any,
     return str(error) if is_bare else "failed"
 
 
+class Items:
+    """A session's tests, for `Forks`."""
+
+    def __init__(self, session: pytest.Session) -> None:
+        self._session, self._items = session, session.items
+
+    def run_test(self, this: int, following: int | None) -> None:
+        nextitem = None if following is None else self._items[following]
+        self._items[this]._report_sections.clear()  # what it printed in an earlier run
+        self._session.config.hook.pytest_runtest_protocol(item=self._items[this], nextitem=nextitem)
+
+    def held_by(self, position: int) -> list[object]:
+        item = self._items[position]
+        parameters = getattr(getattr(item, "callspec", None), "params", None)
+        return [parameters, getattr(item, "instance", None), getattr(item, "dtest", None)]
+
+    def tear_down(self, last: int) -> None:
+        self._session._setupstate.teardown_exact(None)
+
+
 class Server(Reporter):
     def __init__(self, forks: Forks) -> None:
         super().__init__(forks.channel)
@@ -83,8 +103,7 @@ class Server(Reporter):
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         pytest.Item._repr_failure_py = without_traceback  # type: ignore
         Explanations().install()
-        run = session.config.hook.pytest_runtest_protocol
-        self._forks.serve(session.items, lambda item, following: run(item=item, nextitem=following))
+        self._forks.serve(Items(session))
 
 
 def start(config: pytest.Config, pipes: str, *, warm: bool) -> None:

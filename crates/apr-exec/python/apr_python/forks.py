@@ -1,8 +1,11 @@
-"""A test runner that waits, and forks once for each candidate.
+"""A test runner that waits, and forks for each candidate.
 
 A warm server forks after collection. A fresh one forks before the project is imported, and each
 fork collects its tests. Three named pipes carry requests to the server, the next test
 to the fork, and records from both.
+
+A request starts with `once` for a fork that runs only this candidate, `first` for one that may be
+kept, or `again` for the one that was. `end` or `keep` follows when its tests have run.
 """
 
 from __future__ import annotations
@@ -16,53 +19,32 @@ import random
 import stat
 import sys
 from json import loads
-from os import _exit, getpid, read
-from select import select
-from signal import SIGKILL
-from typing import Any, Callable, NoReturn, Sequence, TypeVar
+from os import _exit, getpid
+from typing import Any, NoReturn, Protocol
 
+from . import heap
 from .formatting import open_board, wrap_formatters
+from .processes import Fork, Lines, children, kill_all_but
 from .records import Channel
+from .reuse import CleanState, new_context
 from .swap import CannotSwap, Functions
 
-Test = TypeVar("Test")
-
 PR_SET_CHILD_SUBREAPER = 36
+# In the place of a test's position: there is none.
+NO_TEST = -1
 
 
-class Lines:
-    """The reading end of a named pipe."""
+class Tests(Protocol):
+    """The tests that a runner has collected, by their positions."""
 
-    def __init__(self, path: str) -> None:
-        self._fd = os.open(path, os.O_RDWR)
-        self._unread = b""
+    def run_test(self, this: int, following: int | None) -> None:
+        """Keeps the fixtures that the following test needs."""
 
-    def receive(self) -> bytes:
-        while b"\n" not in self._unread:
-            self._unread += read(self._fd, 1 << 16)
-        line, _, self._unread = self._unread.partition(b"\n")
-        return line
+    def held_by(self, position: int) -> list[object]:
+        """The objects that the runner gives a test each time."""
 
-    def comes_before(self, other_fd: int) -> bool:
-        """Waits until this pipe or `other_fd` can be read, and says whether this one can."""
-        return bool(self._unread) or self._fd in select([self._fd, other_fd], [], [])[0]
-
-
-def children() -> set[int]:
-    with open("/proc/thread-self/children", "rb", buffering=0) as listing:
-        return set(map(int, listing.readall().split()))
-
-
-def kill_all_but(spared: set[int]) -> None:
-    """Kills the other children. Theirs then become ours, in any session, until none is left."""
-    while True:
-        leftover = children() - spared
-        if not leftover:
-            return
-        for pid in leftover:
-            os.kill(pid, SIGKILL)
-        for pid in leftover:
-            os.waitpid(pid, 0)
+    def tear_down(self, last: int) -> None:
+        """Ends all fixtures, so that any test can run again."""
 
 
 class OpenFiles:
@@ -111,10 +93,14 @@ class Forks:
         self.channel = Channel(pipes + ".records")
         # The files that hold the tests which a fresh fork will be asked for.
         self.wanted_files: list[str] = []
-        self._requests = Lines(pipes + ".requests")
-        self._tests = Lines(pipes + ".tests")
+        self._requests = Lines(os.open(pipes + ".requests", os.O_RDWR))
+        self._tests = Lines(os.open(pipes + ".tests", os.O_RDWR))
         self._is_warm = warm
         self._seeds = SeedKeeper()
+        # What a fork that is kept has to watch, and the ids of all that was visited to find it.
+        self._reachable: heap.Reachable | None = None
+        self._visited: set[int] = set()
+        self._clean: CleanState | None = None
         open_board()
 
     def before_collection(self) -> None:
@@ -123,50 +109,100 @@ class Forks:
         else:
             self._fork()
 
-    def serve(self, tests: Sequence[Test], run: Callable[[Test, Test | None], object]) -> NoReturn:
-        """Calls `run` with each test that is asked for, and with the one that will follow it."""
+    def serve(self, tests: Tests) -> NoReturn:
+        """Runs each test that is asked for."""
         wrap_formatters()
         if self._is_warm:
             self._fork()
         try:
-            while getpid() == self.channel.owner:
-                this, following = map(int, self._tests.receive().split())
-                run(tests[this], tests[following] if following >= 0 else None)
+            if self._clean is None:
+                self._run_tests(tests)
+            while self._clean is not None:
+                new_context().run(self._run_tests, tests)
+                if not self._clean.restore():
+                    break
+                self._this_fork.report_clean()
+                self._load_candidate(self._this_fork.requests.receive())
         finally:
             _exit(1)
+
+    def _run_tests(self, tests: Tests) -> None:
+        """Returns once the candidate has been undone, if this fork is to be kept."""
+        last = NO_TEST
+        while getpid() == self.channel.owner:
+            this, following = map(int, self._tests.receive().split())
+            if this == NO_TEST:
+                self._functions.undo()
+                return tests.tear_down(last)
+            if self._clean is not None:
+                self._clean.include(tests.held_by(this))
+            tests.run_test(this, None if following == NO_TEST else following)
+            last = this
+        _exit(1)  # a test has forked, and its fork has come back here
 
     def _fork(self) -> None:
         """Returns only in a fork, which by then runs the candidate's code."""
         if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
             _exit(1)
-        random_state, directory, spared = self._seeds.release(), os.getcwd(), children()
+        self._random_state, self._directory = self._seeds.release(), os.getcwd()
         sys.dont_write_bytecode = True
         # Kept on self: freeing the index in a fork would write to, and so copy, most of the heap.
-        self._functions, open_files = Functions(), OpenFiles()
+        self._functions = Functions()
         # The collector would otherwise visit, and so copy, the whole heap in every fork.
         gc.freeze()
-        while True:
-            self.channel.send("idle")
-            request = self._requests.receive()
-            if not open_files.rewind():
-                _exit(0)  # apr-exec starts another server
-            alive, held_by_fork = os.pipe()
-            if os.fork() == 0:
-                break
-            os.close(held_by_fork)
-            if not self._requests.comes_before(alive):
-                self.channel.send("died")
-            self._requests.receive()  # the request to end this run
-            os.close(alive)
-            kill_all_but(spared)
+        self._this_fork, verb, request = self._wait_for_requests()
         self.channel.owner = getpid()
         os.setpgid(0, 0)
-        os.chdir(directory)  # it may have been removed and restored since
-        if random_state is not None:
-            random.setstate(random_state)
-        self._load_candidate(loads(request))
+        if verb == b"first" and self._reachable is not None:
+            self._clean = CleanState(self._reachable, self._visited)
+        self._load_candidate(request)
 
-    def _load_candidate(self, request: dict[str, Any]) -> None:
+    def _wait_for_requests(self) -> tuple[Fork, bytes, bytes]:
+        """The server's own loop. It returns in each new fork, with the request for that."""
+        open_files, spared = OpenFiles(), children()
+        kept: Fork | None = None
+        while True:
+            self.channel.send("idle", has_fork=kept is not None)
+            verb, _, request = self._requests.receive().partition(b" ")
+            if not open_files.rewind():
+                _exit(0)  # apr-exec starts another server
+            if verb == b"first" and kept is not None:
+                kept.close()
+                kill_all_but(spared)
+            if verb == b"first" and self._reachable is None:
+                self._reachable = heap.of_project(loads(request)["root"], self._visited)
+                gc.freeze()
+            if verb == b"again" and kept is not None:
+                fork = kept
+                fork.send(request)
+            else:
+                fork = Fork()
+                if not fork.pid:
+                    return fork, verb, request
+            is_kept = self._attend(fork)
+            if verb != b"once":
+                kept = fork if is_kept else None
+            kill_all_but(spared if kept is None else spared | {kept.pid})
+
+    def _attend(self, fork: Fork) -> bool:
+        """Waits for the end of a candidate's run. Returns whether its fork can run another."""
+        is_alive = self._requests.comes_before(fork.alive)
+        if not is_alive:
+            self.channel.send("died", status=fork.status())
+        if self._requests.receive() == b"keep" and is_alive:
+            os.write(self._tests.fd, b"%d %d\n" % (NO_TEST, NO_TEST))
+            if fork.comes_clean():
+                return True
+        fork.close()
+        return False
+
+    def _load_candidate(self, line: bytes) -> None:
+        os.chdir(self._directory)  # it may have been removed and restored since
+        if self._random_state is not None:
+            random.setstate(self._random_state)
+        elif self._clean is not None:
+            random.seed()  # as in a new fork
+        request = loads(line)
         self.wanted_files = request["test_files"]
         try:
             self._functions.apply(request["root"], request["edited"], request["reloads"])

@@ -11,6 +11,8 @@ from functools import lru_cache
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Any, Iterator
 
+from .heap import file_of
+
 FUTURE_FLAGS = __future__.annotations.compiler_flag
 # Set by the compiler on a function with neither cells nor free variables, before Python 3.11.
 NO_FREE_FLAG = 0x40
@@ -39,6 +41,7 @@ class Functions:
         self._by_place: dict[tuple[str, str, int], list[CodeType]] = defaultdict(list)
         self._by_code: dict[int, list[FunctionType]] = defaultdict(list)
         self._suspended: set[int] = set()
+        self._swapped: list[tuple[FunctionType, CodeType]] = []
         for thing in gc.get_objects():
             kind = type(thing)
             if kind is FunctionType:
@@ -50,14 +53,7 @@ class Functions:
             elif kind in SUSPENDED_CODE:
                 self._suspended.add(id(getattr(thing, SUSPENDED_CODE[kind])))
         self._imported = {file for file, _, _ in self._by_place}
-        for module in list(sys.modules.values()):
-            # A plain look-up would load lazy modules.
-            try:
-                file = object.__getattribute__(module, "__dict__").get("__file__")
-            except AttributeError:
-                continue
-            if isinstance(file, str):
-                self._imported.add(real_path(file))
+        self._imported.update(map(real_path, filter(None, map(file_of, list(sys.modules.values())))))
 
     def apply(self, root: str, edited: list[str], reloads: list[dict[str, Any]]) -> None:
         """Makes this process run the edited files, which are already on the disk."""
@@ -69,6 +65,12 @@ class Functions:
             file = os.path.join(root, reload["path"])
             if file in self._imported:
                 self._reload(file, reload["name"], reload["line"], reload["source"])
+
+    def undo(self) -> None:
+        """Gives each function its own code again."""
+        while self._swapped:
+            function, code = self._swapped.pop()
+            function.__code__ = code
 
     def _reload(self, file: str, name: str, line: int, source: str) -> None:
         versions = self._by_place.get((file, name, line))
@@ -95,6 +97,7 @@ class Functions:
         for function in self._by_code.get(id(old), ()):
             if old.co_freevars != new.co_freevars or (old.co_flags ^ new.co_flags) & ~NO_FREE_FLAG:
                 raise CannotSwap
+            self._swapped.append((function, old))
             function.__code__ = new
         # Closures that were made at import hold the inner code themselves.
         inner_old, inner_new = nested(old), nested(new)

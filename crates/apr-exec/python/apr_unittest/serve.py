@@ -30,11 +30,27 @@ class Server(Reporter):
         result._exc_info_to_string = lambda *_: "failed"
         # A suite then does not tear down its last fixtures, as a nested one does.
         result._testRunEntered = True
-        self._forks.serve(tests, lambda test, following: self._run_one(test, following, result))
+        self._tests, self._test_result = tests, result
+        self._forks.serve(self)
 
-    def _run_one(self, test: Any, following: Any, result: Any) -> None:
-        suite: Any = unittest.TestSuite([test])
-        suite.run(result)
+    def run_test(self, this: int, following: int | None) -> None:
+        test, name = self._tests[this], name_of(self._tests[this])
+        unittest.TestSuite([test]).run(self._test_result)
+        self._end_fixtures(test, None if following is None else self._tests[following])
+        self.channel.send_result(name, *self._results.pop(name, ("missing", "")))
+
+    def held_by(self, position: int) -> list[object]:
+        return [self._tests[position]]
+
+    def tear_down(self, last: int) -> None:
+        if self._test_result._previousTestClass is not None:
+            self._end_fixtures(self._tests[last], None)
+        self._results.clear()
+        self._broken_fixtures.clear()
+
+    def _end_fixtures(self, test: Any, following: Any) -> None:
+        suite: Any = unittest.TestSuite()
+        result = self._test_result
         if type(following) is not type(test):
             suite._tearDownPreviousClass(None, result)
             module = type(test).__module__
@@ -43,5 +59,3 @@ class Server(Reporter):
             if type(following).__module__ != module:
                 suite._handleModuleTearDown(result)
                 result._previousTestClass, result._moduleSetUpFailed = None, False
-        name = name_of(test)
-        self.channel.send_result(name, *self._results.get(name, ("missing", "")))

@@ -85,15 +85,16 @@ impl Connection {
         }
     }
 
-    /// Waits for [`Record::Idle`], and shows `see` the records before it. Returns whether it came.
+    /// Waits for [`Record::Idle`], and shows `see` each record up to it. Returns whether it came.
     pub fn await_idle(&mut self, bounds: Bounds, mut see: impl FnMut(Record)) -> Result<bool> {
-        loop {
-            match self.receive(bounds)? {
-                Ok(Record::Idle) => return Ok(true),
-                Ok(record) => see(record),
-                Err(_) => return Ok(false),
+        while let Ok(record) = self.receive(bounds)? {
+            let is_idle = matches!(record, Record::Idle { .. });
+            see(record);
+            if is_idle {
+                return Ok(true);
             }
         }
+        Ok(false)
     }
 
     /// Drops the tests that a fork was sent and never read.

@@ -42,7 +42,7 @@ impl Worker {
         board_len: usize,
         monitor: &mut dyn Monitor,
     ) -> Result<Loaded> {
-        (self.warm, self.fresh) = (None, None);
+        (self.warm, self.fresh, self.screen) = Default::default();
         self.write_changes(files)?;
         self.board.resize(board_len)?;
         self.board.write(Part::Whole, &mut ())?; // a build may run what it has built

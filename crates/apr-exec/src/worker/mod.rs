@@ -9,6 +9,7 @@ mod connection;
 mod execute;
 mod explore;
 mod image;
+mod screen;
 mod serve;
 mod server;
 mod watched;
@@ -41,6 +42,7 @@ pub struct Worker {
     fresh: Option<Server>,
     /// Whether the targets do the same in a fresh fork as in the whole suite, once that is known.
     fresh_is_faithful: Option<bool>,
+    screen: screen::Screen,
     tree: Tree,
     /// The unedited project, built.
     built: Option<Checkpoint>,
@@ -77,6 +79,7 @@ impl Workspace {
             warm: None,
             fresh: None,
             fresh_is_faithful: None,
+            screen: Default::default(),
             tree: Tree::new(folders.tree.clone(), self.0.saved_files.clone(), true),
             built: None,
             image: None,

@@ -9,7 +9,7 @@ use crate::baseline::{Baseline, Observation, Role, Run};
 use crate::candidate::{Candidate, Start};
 use crate::error::Result;
 use crate::results::names::group_of;
-use crate::runner::harness::Message;
+use crate::runner::harness::{Fork, Message};
 
 impl Worker {
     fn server(&mut self, start: Start) -> &mut Option<Server> {
@@ -50,7 +50,10 @@ impl Worker {
         request: Request,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Run>> {
-        let run = self.serve(request, monitor)?;
+        if let Some(run) = self.screen(request, monitor)? {
+            return Ok(Some(run));
+        }
+        let run = self.serve(request, Fork::Once, monitor)?;
         if let Some(run) = &run
             && self.is_service_to_blame(request.baseline, run)?
         {
@@ -74,11 +77,11 @@ impl Worker {
             return Ok(false);
         }
         let plan = Vec::from_iter(run.tests.iter().map(|seen| seen.test));
-        let unedited = self.serve(Request::unedited(baseline, run.start, &plan), &mut ())?;
+        let unedited = self.serve(Request::unedited(baseline, run.start, &plan), Fork::Once, &mut ())?;
         Ok(unedited.is_none_or(|run| run.tests.iter().any(is_new_failure)))
     }
 
-    fn serve(&mut self, request: Request, monitor: &mut dyn Monitor) -> Result<Option<Run>> {
+    pub(super) fn serve(&mut self, request: Request, fork: Fork, monitor: &mut dyn Monitor) -> Result<Option<Run>> {
         let Request { baseline, candidate, plan, halt, .. } = request;
         let start = candidate.start;
         if start == Start::Fresh && !self.is_fresh_faithful(baseline)? {
@@ -91,7 +94,7 @@ impl Worker {
             // Out of its slot, the server is killed if anything below fails.
             let Some(mut server) = self.server(start).take() else { break };
             let mut tests = Vec::new();
-            let mut ended = self.begin(&mut server, request, monitor)?;
+            let mut ended = self.begin(&mut server, request, fork, monitor)?;
             let bounds = baseline.test_bounds(candidate.patience);
             for (index, &test) in plan.iter().enumerate() {
                 let mut seen = Observation::missing(test);
@@ -110,10 +113,8 @@ impl Worker {
                 }
             }
             self.shared.scratch.check_room()?;
-            // The signal that killed a fork is not known, so it may have come from outside.
-            self.is_disturbed |=
-                std::mem::take(&mut server.was_killed) || ended == Err(NoResult::Died);
-            if server.end(ended)? {
+            self.is_disturbed |= std::mem::take(&mut server.was_killed);
+            if server.end(ended, fork)? {
                 *self.server(start) = Some(server);
             }
             match ended {
@@ -131,13 +132,14 @@ impl Worker {
         &mut self,
         server: &mut Server,
         Request { baseline, candidate, plan, .. }: Request,
+        fork: Fork,
         monitor: &mut dyn Monitor,
     ) -> Result<Answer<()>> {
         self.tree.restore(&server.tree, candidate.files)?;
         let root = self.shared.sandbox.project_dir(&self.folders);
         let bounds = baseline.command_bounds(Duration::ZERO, candidate.patience);
         if candidate.start == Start::Warm {
-            server.send(Message::Begin { root, candidate: &candidate, test_files: &[] }, bounds)?;
+            server.send(Message::Begin { root, candidate: &candidate, test_files: &[], fork }, bounds)?;
             return Ok(Ok(()));
         }
         let mut in_order = plan.to_vec();
@@ -146,7 +148,7 @@ impl Worker {
         files.dedup();
         self.board.write(Part::Startup, monitor)?;
         let candidate = &Candidate { reloads: &[], ..candidate };
-        server.send(Message::Begin { root, candidate, test_files: &files }, bounds)?;
+        server.send(Message::Begin { root, candidate, test_files: &files, fork }, bounds)?;
         let collected = server.await_collection(&baseline.suite, bounds)?;
         self.board.read(Part::Startup, collected == Err(NoResult::CutShort), monitor)?;
         Ok(collected)

@@ -9,7 +9,7 @@ use crate::baseline::{Baseline, Observation};
 use crate::candidate::Start;
 use crate::error::Result;
 use crate::results::{Outcome, Suite, TestId, plain_text};
-use crate::runner::harness::{Harness, Message, Record, ServerSetup};
+use crate::runner::harness::{Fork, Harness, Message, Record, ServerSetup};
 use crate::sandbox::{Bounds, Ending, OverlayState};
 use crate::workspace::Purpose;
 use crate::workspace::tree::{Checkpoint, Keep};
@@ -31,6 +31,8 @@ pub(crate) struct Server {
     daemons: Vec<i32>,
     /// Whether a test has died of what may have been a signal from outside.
     pub(super) was_killed: bool,
+    /// Whether it holds a fork that can be used [again](Fork::Again).
+    pub(super) has_fork: bool,
     // The state of things when it was ready for its first candidate.
     members: Vec<i32>,
     overlays: OverlayState,
@@ -84,6 +86,7 @@ impl Server {
             positions: baseline.suite.positions_in(&held),
             daemons,
             was_killed: false,
+            has_fork: false,
             members,
             overlays,
             tree: worker.tree.checkpoint(Keep::All)?,
@@ -116,7 +119,7 @@ impl Server {
                     return Ok(Ok(()));
                 }
                 Ok(Record::Result { .. }) => {} // a file that fails to import
-                other => return Ok(Err(unexpected(other))),
+                other => return Ok(Err(self.unexpected(other))),
             }
         }
     }
@@ -141,33 +144,40 @@ impl Server {
                 let output = plain_text(self.connection.process.job_output()?);
                 self.harness.read_exit(position, status, &output)
             }
-            other => return Ok(Err(unexpected(other))),
+            other => return Ok(Err(self.unexpected(other))),
         };
         Ok(Ok(Observation { test, outcome, detail, duration: started.elapsed() }))
     }
 
     /// Undoes a candidate that has `ended` so. Returns whether the server can be used again.
-    pub(super) fn end(&mut self, ended: Answer<()>) -> Result<bool> {
-        let forks = self.harness.forks();
+    pub(super) fn end(&mut self, ended: Answer<()>, fork: Fork) -> Result<bool> {
+        let (forks, keeps_fork) = (self.harness.forks(), fork != Fork::Once && ended.is_ok());
+        let mut is_kept = false;
+        let see = |record| is_kept = matches!(record, Record::Idle { has_fork: true });
         if ended.is_err_and(|cause| cause == NoResult::Lost || !forks)
-            || self.send(Message::End, CLEARING_UP)?
-                && !self.connection.await_idle(CLEARING_UP, drop)?
+            || self.send(Message::End { keeps_fork }, CLEARING_UP)?
+                && !self.connection.await_idle(CLEARING_UP, see)?
         {
             return Ok(false);
         }
+        self.has_fork = is_kept && (self.has_fork || keeps_fork);
         self.connection.drop_unread_tests()?;
         let process = &mut self.connection.process;
         // A server that forks has itself killed whatever the fork started.
         let has_leftovers = !forks && process.members(&self.daemons) != self.members;
         Ok(!has_leftovers && process.undo_writes(&self.overlays))
     }
-}
 
-/// What it means to get `answer` in place of a result.
-fn unexpected(answer: Answer<Record>) -> NoResult {
-    match answer {
-        Ok(Record::Refused) => NoResult::Refused,
-        Ok(_) => NoResult::Died,
-        Err(cause) => cause,
+    /// What it means to get `answer` in place of a result.
+    fn unexpected(&mut self, answer: Answer<Record>) -> NoResult {
+        match answer {
+            Ok(Record::Refused) => NoResult::Refused,
+            Ok(Record::Died { status }) => {
+                self.was_killed |= Ending::Exited(status).may_be_from_outside();
+                NoResult::Died
+            }
+            Ok(_) => NoResult::Died,
+            Err(cause) => cause,
+        }
     }
 }

@@ -47,7 +47,7 @@ impl Harness for Direct {
         let position = match message {
             Message::Begin { .. } => return self.prerequisites.begin(),
             Message::Run { position, .. } => position,
-            Message::End => return None,
+            Message::End { .. } => return None,
         };
         // Scripts under automake expect descriptor 9 to be the original standard error.
         let start = |test: usize, redirection: &str| {

@@ -78,11 +78,22 @@ pub(crate) struct ServerSetup<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Message<'a> {
     /// A candidate's files are on the disk under `root`. Its tests are in `test_files`.
-    Begin { root: &'a Path, candidate: &'a Candidate<'a>, test_files: &'a [&'a str] },
+    Begin { root: &'a Path, candidate: &'a Candidate<'a>, test_files: &'a [&'a str], fork: Fork },
     /// Run the test at `position`. Fixtures may be kept for the one at `next`.
     Run { position: usize, next: Option<usize> },
     /// Undo the candidate, and send [`Record::Idle`] if that worked.
-    End,
+    End { keeps_fork: bool },
+}
+
+/// Which fork runs a candidate, on a server that forks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fork {
+    /// A new one, which ends with the candidate.
+    Once,
+    /// A new one, which is kept if the candidate leaves nothing in it that cannot be undone.
+    First,
+    /// The one that was kept.
+    Again,
 }
 
 /// One line of JSON from a server, or from a plug-in that reports on a whole run.
@@ -105,9 +116,13 @@ pub(crate) enum Record {
     /// A test that is a process of its own has ended.
     Exited { status: i32 },
     /// The server waits for a candidate.
-    Idle,
+    Idle {
+        /// It has kept a fork.
+        #[serde(default)]
+        has_fork: bool,
+    },
     /// This kind of server cannot show the candidate's edits.
     Refused,
     /// The candidate ended the process before it was told to.
-    Died,
+    Died { status: i32 },
 }

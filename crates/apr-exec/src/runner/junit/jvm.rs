@@ -214,7 +214,7 @@ impl Harness for WarmJvm {
                 (_, selector) if self.servers.len() == 1 => format!("run {selector}"),
                 (server, selector) => format!("run {server} {selector}"),
             },
-            Message::End => "end".into(),
+            Message::End { .. } => "end".into(),
         })
     }
 }

@@ -14,7 +14,7 @@ use regex::{NoExpand, regex};
 use serde_json::json;
 
 use super::Runner;
-use super::harness::{Harness, Message, Record, ServerSetup};
+use super::harness::{Fork, Harness, Message, Record, ServerSetup};
 use crate::candidate::Start;
 use crate::error::{Context, Result};
 use crate::results::names::without_parameters;
@@ -29,12 +29,16 @@ macro_rules! python_file {
 
 /// pytest finds its plug-in by an entry point, and unittest gets its own from `sitecustomize`, so a
 /// command that hides the folder still runs.
-const PLUGIN_FILES: [(&str, &str); 16] = [
+const PLUGIN_FILES: [(&str, &str); 20] = [
     python_file!("sitecustomize.py"),
     python_file!("apr_python/__init__.py"),
     python_file!("apr_python/forks.py"),
     python_file!("apr_python/formatting.py"),
+    python_file!("apr_python/heap.py"),
+    python_file!("apr_python/processes.py"),
     python_file!("apr_python/records.py"),
+    python_file!("apr_python/reuse.py"),
+    python_file!("apr_python/snapshot.py"),
     python_file!("apr_python/subtests.py"),
     python_file!("apr_python/swap.py"),
     python_file!("apr_pytest/__init__.py"),
@@ -175,7 +179,7 @@ impl Harness for ForkServer {
 
     fn encode(&self, message: Message) -> Option<String> {
         Some(match message {
-            Message::Begin { root, candidate, test_files } => {
+            Message::Begin { root, candidate, test_files, fork } => {
                 let reloads = candidate.reloads.iter().map(|reload| {
                     // JSON holds text, and Latin-1 maps every byte to it and back.
                     let source: String = reload.source.iter().copied().map(char::from).collect();
@@ -189,12 +193,17 @@ impl Harness for ForkServer {
                     "reloads": Vec::from_iter(reloads),
                     "test_files": test_files,
                 });
-                request.to_string()
+                let verb = match fork {
+                    Fork::Once => "once",
+                    Fork::First => "first",
+                    Fork::Again => "again",
+                };
+                format!("{verb} {request}")
             }
             Message::Run { position, next } => {
                 format!("{position} {}", next.map_or(-1, |next| next as i64))
             }
-            Message::End => "end".into(),
+            Message::End { keeps_fork } => if keeps_fork { "keep" } else { "end" }.into(),
         })
     }
 }

@@ -1,0 +1,174 @@
+//! Screening: running the targets of one candidate after another in a single fork.
+//!
+//! Most candidates fail them at once, and a new fork would cost more than that. The server undoes what
+//! a candidate leaves in the fork, or gives the fork up. It cannot see all state, so a screened run
+//! only ever rejects, and the unedited program is run in the same fork to check it.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use super::{Monitor, Part, Request, Worker};
+use crate::baseline::{Baseline, Observation, Role, Run};
+use crate::candidate::Start;
+use crate::error::Result;
+use crate::results::{Outcome, TestId};
+use crate::runner::harness::Fork;
+
+/// How many targets of a plan are screened.
+const MOST_TARGETS: usize = 3;
+/// Beside a slower test, a new fork costs little.
+const SLOWEST_TARGET: Duration = Duration::from_millis(50);
+/// Each fork in a row that is spoilt doubles the number of candidates that are not screened.
+const MOST_DOUBLINGS: u32 = 8;
+
+/// What a worker has learnt about screening on its image.
+#[derive(Debug, Default)]
+pub(super) struct Screen {
+    /// What each target does unedited, or `None` if it does something else in a used fork.
+    references: HashMap<TestId, Option<Behaviour>>,
+    /// The failures that were seen in a fork which was then shown to be sound.
+    checked: HashSet<(TestId, String)>,
+    spoilt_in_a_row: u32,
+    to_skip: u32,
+}
+
+/// How a test ended, and the board that it left.
+type Behaviour = (Outcome, String, Vec<u8>);
+
+/// Holds back what a run leaves on the board, until the run is believed.
+struct HeldBack<'a> {
+    monitor: &'a mut dyn Monitor,
+    boards: Vec<(Part, Vec<u8>, bool)>,
+}
+
+impl Monitor for HeldBack<'_> {
+    fn write(&mut self, part: Part, board: &mut [u8]) {
+        self.monitor.write(part, board);
+    }
+
+    fn read(&mut self, part: Part, board: &[u8], cut_short: bool) {
+        self.boards.push((part, board.to_vec(), cut_short));
+    }
+}
+
+impl Worker {
+    /// Returns the run if the candidate is seen to fail its targets. If not, it needs a new fork.
+    pub(super) fn screen(
+        &mut self,
+        request: Request,
+        monitor: &mut dyn Monitor,
+    ) -> Result<Option<Run>> {
+        let Request { baseline, plan: whole_plan, .. } = request;
+        let plan = &whole_plan[..whole_plan.len().min(MOST_TARGETS)];
+        if !self.may_screen(Request { plan, ..request })? {
+            return Ok(None);
+        }
+        let halt = &|seen: &Observation| !seen.failed() || (request.halt)(seen);
+        let (fork, mut held) = (self.next_fork(), HeldBack { monitor, boards: Vec::new() });
+        let Some(run) = self.serve(Request { plan, halt, ..request }, fork, &mut held)? else {
+            return Ok(None);
+        };
+        let Some(last) = run.tests.last().filter(|last| last.failed()) else { return Ok(None) };
+        // A candidate that ends its fork leaves nothing to check.
+        let has_died = last.outcome == Outcome::Missing;
+        let is_finished = has_died || run.tests.len() == whole_plan.len() || (request.halt)(last);
+        let is_sound = has_died || self.check_fork(baseline, &run, fork)?;
+        if !is_finished || !is_sound {
+            return Ok(None);
+        }
+        for (part, board, cut_short) in held.boards {
+            held.monitor.read(part, &board, cut_short);
+        }
+        Ok(Some(run))
+    }
+
+    fn may_screen(&mut self, Request { baseline, candidate, plan, .. }: Request) -> Result<bool> {
+        let is_quick_target = |test: &TestId| {
+            let record = &baseline.history()[*test];
+            record.role == Role::Target
+                && record.usual.outcome == Outcome::Failed
+                && record.usual.duration < SLOWEST_TARGET
+        };
+        let is_suitable = baseline.forks()
+            && candidate.start == Start::Warm
+            && candidate.patience == 1
+            && !candidate.reloads.is_empty()
+            && self.shared.project.service.is_none()
+            && plan.iter().all(is_quick_target);
+        if !is_suitable {
+            return Ok(false);
+        } else if self.screen.to_skip > 0 {
+            self.screen.to_skip -= 1;
+            return Ok(false);
+        }
+        for &test in plan {
+            if !self.screen.references.contains_key(&test) {
+                let reference = self.reference(baseline, test)?;
+                self.screen.references.insert(test, reference);
+            }
+        }
+        Ok(plan.iter().all(|test| self.screen.references[test].is_some()))
+    }
+
+    /// What a target does unedited, if it does just the same when its fork is used again.
+    fn reference(&mut self, baseline: &Baseline, test: TestId) -> Result<Option<Behaviour>> {
+        let first = self.behaviour(baseline, test, Fork::First)?;
+        for _ in 0..2 {
+            if self.next_fork() != Fork::Again
+                || self.behaviour(baseline, test, Fork::Again)? != first
+            {
+                self.give_up_fork();
+                return Ok(None);
+            }
+        }
+        Ok(first)
+    }
+
+    fn behaviour(
+        &mut self,
+        baseline: &Baseline,
+        test: TestId,
+        fork: Fork,
+    ) -> Result<Option<Behaviour>> {
+        let run = self.serve(Request::unedited(baseline, Start::Warm, &[test]), fork, &mut ())?;
+        let seen = run.and_then(|mut run| run.tests.pop());
+        Ok(seen.map(|seen| (seen.outcome, seen.detail, self.board.bytes.clone())))
+    }
+
+    /// Whether the failures in `run` are the candidate's own. One that has not been seen before may
+    /// come from what an earlier candidate left, and the unedited program then fails otherwise too.
+    fn check_fork(&mut self, baseline: &Baseline, run: &Run, fork: Fork) -> Result<bool> {
+        for seen in &run.tests {
+            let failure = (seen.test, seen.detail.clone());
+            if fork == Fork::Again && !self.screen.checked.contains(&failure) {
+                let is_sound = self.next_fork() == Fork::Again
+                    && self.behaviour(baseline, seen.test, Fork::Again)?
+                        == self.screen.references[&seen.test];
+                if !is_sound {
+                    self.give_up_fork();
+                    self.screen.note_fork(false);
+                    return Ok(false);
+                }
+                self.screen.checked.insert(failure);
+            }
+        }
+        self.screen.note_fork(self.next_fork() == Fork::Again);
+        Ok(true)
+    }
+
+    fn next_fork(&self) -> Fork {
+        if self.warm.as_ref().is_some_and(|it| it.has_fork) { Fork::Again } else { Fork::First }
+    }
+
+    fn give_up_fork(&mut self) {
+        self.warm.iter_mut().for_each(|server| server.has_fork = false);
+    }
+}
+
+impl Screen {
+    fn note_fork(&mut self, is_sound: bool) {
+        self.to_skip = if is_sound { 0 } else { (1 << self.spoilt_in_a_row) - 1 };
+        self.spoilt_in_a_row =
+            if is_sound { 0 } else { MOST_DOUBLINGS.min(self.spoilt_in_a_row + 1) };
+    }
+}
