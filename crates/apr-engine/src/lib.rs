@@ -29,7 +29,7 @@ pub use adviser::Adviser;
 pub use check::{Checked, Depth, Line, Outcome, Trust};
 pub use engine::{Comparison, Engine, FailingTests, compare_paths};
 pub use error::Error;
-pub use evaluate::Evaluator;
+pub use evaluate::{Evaluator, Team};
 pub use event::{End, Event, Listener, Progress};
 pub use executor::{BranchTable, Executor, Readiness, Row, random_subset};
 pub use files::{Inputs, OutFolder, Repair, other_language};

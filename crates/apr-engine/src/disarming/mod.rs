@@ -29,6 +29,11 @@ pub(crate) struct DisarmingCheck {
 }
 
 impl DisarmingCheck {
+    /// Whether it has found a patch that disarms the tests, and so may soon find another.
+    pub fn has_found_any(&self) -> bool {
+        !self.patches.is_empty()
+    }
+
     /// How a passing patch disarms the tests, or `None` if it is not seen to.
     pub fn run(
         &mut self,

@@ -11,7 +11,7 @@ use apr_exec::{Confinement, Confirmation, Question, Start, Verdict, Workspace, i
 use apr_mutate::Patch;
 
 use crate::error::Error;
-use crate::evaluate::Evaluator;
+use crate::evaluate::{Evaluator, Team};
 use crate::event::Listener;
 use crate::executor::Executor;
 use crate::project::PreparedProject;
@@ -99,7 +99,8 @@ impl Engine {
     /// Tests a patch with no shortcut: it must not disarm the tests, and must pass them all twice on
     /// a clean copy, with the project's own commands.
     pub fn confirm(&mut self, patch: &Patch) -> Result<Confirmation, Error> {
-        self.evaluators[0].confirm(patch)
+        let (first, others) = self.evaluators.split_at_mut(1);
+        Team::new(&mut first[0], others).confirm(patch)
     }
 
     /// The workers, for a search that chooses each patch from the verdicts so far. There is one for

@@ -64,7 +64,7 @@ impl<'a> Survey<'a> {
         Ok(engine)
     }
 
-    /// Loads an image with no switches on every worker, and takes the profile on the first. Returns
+    /// Loads an image with no switches on every worker, and takes the profile. Returns
     /// the quickest start with which the tests behave as they do without the image.
     fn take_coverage(&mut self) -> Result<Start, Error> {
         let Self { project, workers, settings, tell } = self;
@@ -75,10 +75,13 @@ impl<'a> Survey<'a> {
             let note = format!("{code} does not build when instrumented, so it has no coverage");
             tell(Event::Note(note));
         }
-        let (start, reason) = match &mut workers[0] {
-            ImageWorker { worker, image: Some(image), .. } => {
-                let mut profiler = Profiler::new(&project.program, &project.baseline, image);
-                let reason = project.baseline.survey(worker, &mut profiler)?;
+        let (start, reason) = match &mut workers[..count] {
+            [ImageWorker { worker, image: Some(image), .. }, others @ ..] => {
+                let profiler = Profiler::new(&project.program, &project.baseline, image);
+                let mut shared = &profiler;
+                let helper = others.first_mut().filter(|it| it.image.is_some());
+                let helper = helper.map(|it| (&mut it.worker, &mut shared as _));
+                let reason = project.baseline.survey_with(worker, &mut &profiler, helper)?;
                 project.profile = profiler.finish(&project.program);
                 (project.baseline.start(), reason)
             }

@@ -28,7 +28,7 @@ pub struct Evaluator {
     pub(crate) worker: ImageWorker,
     /// Whether an edit of a script takes effect without a build.
     pub(crate) reloads_work: bool,
-    disarming_check: DisarmingCheck,
+    pub(super) disarming_check: DisarmingCheck,
 }
 
 impl Evaluator {
@@ -81,7 +81,7 @@ impl Evaluator {
         image.activate(program, patch)
     }
 
-    fn disarming(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
+    pub(super) fn disarming(&mut self, patch: &Patch) -> Result<Option<String>, Error> {
         let mut check = std::mem::take(&mut self.disarming_check);
         let found = check.run(&self.project.clone(), self, patch);
         self.disarming_check = check;

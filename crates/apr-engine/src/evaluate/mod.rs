@@ -3,7 +3,9 @@
 mod branches;
 mod evaluator;
 mod image;
+mod team;
 mod watch;
 
 pub use evaluator::Evaluator;
 pub(crate) use image::{ImageWorker, as_files};
+pub use team::Team;

@@ -11,6 +11,7 @@ const PATIENT_ITERATIONS: u64 = 100;
 /// What a loop allowance's worth of iterations, and a killed test, add to a verdict's cost.
 const COST_OF_ALLOWANCE: u64 = 10;
 const COST_OF_KILL: u64 = 500;
+const COST_OF_PATIENT_KILL: u64 = 10_000;
 
 /// Sets a candidate's switches and loop limits, and reads the trace of each test.
 pub(super) struct Watch<'a> {
@@ -95,7 +96,7 @@ impl Monitor for Watch<'_> {
         }
         seen.cost += if was_killed {
             // How far it got depends on the clock, which a cost must not.
-            COST_OF_KILL * u64::from(if self.patient { PATIENT_TIME } else { 1 })
+            if self.patient { COST_OF_PATIENT_KILL } else { COST_OF_KILL }
         } else {
             // A candidate that overwrites the board can leave any number there.
             trace.iterations.min(u64::from(u32::MAX)) * COST_OF_ALLOWANCE / profile.allowance()

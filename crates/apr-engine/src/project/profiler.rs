@@ -1,5 +1,7 @@
 //! Recording a profile while the tests run on the unedited image.
 
+use std::sync::{Mutex, PoisonError};
+
 use apr_exec::{Baseline, Monitor, Part};
 use apr_mutate::{Activation, Instrumented, Program};
 
@@ -8,8 +10,14 @@ use super::profile::{LARGEST_ALLOWANCE, Profile, WHOLE_RUN};
 /// The loop limit where the unedited tests hang. No test that ends is expected to reach it.
 const ENDLESS: u64 = 200_000_000;
 
+/// Workers can share it, as long as their images differ only in their boards.
 pub(crate) struct Profiler<'a> {
     image: &'a Instrumented,
+    iteration_limit: Option<u64>,
+    profiles: Mutex<Profiles>,
+}
+
+struct Profiles {
     per_test: Profile,
     /// From the whole test command, which is run only if single tests cannot be.
     whole: Profile,
@@ -18,12 +26,14 @@ pub(crate) struct Profiler<'a> {
 impl<'a> Profiler<'a> {
     pub fn new(program: &Program, baseline: &Baseline, image: &'a Instrumented) -> Self {
         let per_test = Profile { is_per_test: true, ..Profile::blank(program, baseline) };
-        Self { image, per_test, whole: Profile::blank(program, baseline) }
+        let profiles = Mutex::new(Profiles { per_test, whole: Profile::blank(program, baseline) });
+        Self { image, iteration_limit: baseline.hangs().then_some(ENDLESS), profiles }
     }
 
     pub fn finish(self, program: &Program) -> Profile {
-        let mut profile =
-            if self.whole.target_traces.is_empty() { self.per_test } else { self.whole };
+        let Profiles { per_test, whole } =
+            self.profiles.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut profile = if whole.target_traces.is_empty() { per_test } else { whole };
         let allowance = |at| program.language(at).conventions().quick_iterations;
         let reached = program.statements().filter(|at| profile.coverage.is_reached(*at));
         profile.allowance = reached.map(allowance).min().or(Some(LARGEST_ALLOWANCE));
@@ -31,22 +41,24 @@ impl<'a> Profiler<'a> {
     }
 }
 
-impl Monitor for Profiler<'_> {
+impl Monitor for &Profiler<'_> {
     fn write(&mut self, _: Part, board: &mut [u8]) {
-        Activation::default().write(board, self.whole.allowance.map(|_| ENDLESS));
+        Activation::default().write(board, self.iteration_limit);
     }
 
     fn read(&mut self, part: Part, board: &[u8], cut_short: bool) {
         let mut trace = self.image.trace(board);
+        let Profiles { per_test, whole } =
+            &mut *self.profiles.lock().unwrap_or_else(PoisonError::into_inner);
         let (profile, test, is_target) = match part {
             Part::Startup => {
-                self.per_test.startup_iterations = trace.iterations;
-                self.per_test.total_iterations += trace.iterations;
-                return self.per_test.coverage.record_startup(&trace);
+                per_test.startup_iterations = trace.iterations;
+                per_test.total_iterations += trace.iterations;
+                return per_test.coverage.record_startup(&trace);
             }
-            Part::Test(test) => (&mut self.per_test, test, false),
-            Part::Target(test) => (&mut self.per_test, test, true),
-            Part::Whole => (&mut self.whole, WHOLE_RUN, true),
+            Part::Test(test) => (per_test, test, false),
+            Part::Target(test) => (per_test, test, true),
+            Part::Whole => (whole, WHOLE_RUN, true),
         };
         if cut_short || trace.stopped {
             trace.iterations = 0; // an endless loop must not raise the limit

@@ -25,4 +25,4 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     elif _MODE:
         from .serve import start
 
-        start(early_config, _PATH, warm=_MODE == "warm")
+        start(early_config, _MODE, _PATH)

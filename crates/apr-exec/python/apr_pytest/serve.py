@@ -1,4 +1,4 @@
-"""A pytest that serves forks. A fresh fork collects only the files that it needs."""
+"""A pytest that serves forks. A fresh fork collects only the tests that it needs."""
 
 from __future__ import annotations
 
@@ -58,6 +58,16 @@ def without_traceback(item: object, excinfo: pytest.ExceptionInfo[Any], *_: Any,
     return str(error) if is_bare else "failed"
 
 
+class WithoutHooks:
+    """Stands for a plug-in that others look up, but whose own reports nobody reads."""
+
+    def __init__(self, plugin: object) -> None:
+        self._plugin = plugin
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._plugin, name)
+
+
 class Items:
     """A session's tests, for `Forks`."""
 
@@ -82,6 +92,7 @@ class Server(Reporter):
     def __init__(self, forks: Forks) -> None:
         super().__init__(forks.channel)
         self._forks = forks
+        self._wanted_names: set[str] = set()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, None]:
@@ -95,18 +106,33 @@ class Server(Reporter):
         config.option.continue_on_collection_errors = True
         # pytest would else end a test at its first failing subtest.
         config.option.maxfail = 0
-        paths = [os.path.join(config.rootpath, file) for file in self._forks.wanted_files]
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, None]:
+        config = session.config
+        terminal = config.pluginmanager.unregister(name="terminalreporter")
+        if terminal is not None:
+            config.pluginmanager.register(WithoutHooks(terminal), "terminalreporter")
+        for node in pytest.Item, pytest.Collector:
+            node._repr_failure_py = without_traceback  # type: ignore
+        self._forks.before_collection()
+        wanted = [test.split("::") for test in self._forks.wanted_tests]
+        self._wanted_names = {name for parts in wanted for name in parts[1:]}
+        paths = list({os.path.join(config.rootpath, parts[0]): 0 for parts in wanted})
         if paths and all(map(os.path.isfile, paths)) and not getattr(config.option, "pyargs", 0):
             config.args = paths
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, name: str) -> list[pytest.Item] | None:
+        is_test = bool(self._wanted_names) and name.lower().startswith("test")
+        return [] if is_test and name not in self._wanted_names else None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
-        pytest.Item._repr_failure_py = without_traceback  # type: ignore
         Explanations().install()
         self._forks.serve(Items(session))
 
 
-def start(config: pytest.Config, pipes: str, *, warm: bool) -> None:
-    forks = Forks(pipes, warm=warm)
-    config.pluginmanager.register(Server(forks))
-    forks.before_collection()
+def start(config: pytest.Config, mode: str, pipes: str) -> None:
+    config.pluginmanager.register(Server(Forks(mode, pipes)))

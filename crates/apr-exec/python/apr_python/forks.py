@@ -1,8 +1,8 @@
 """A test runner that waits, and forks for each candidate.
 
-A warm server forks after collection. A fresh one forks before the project is imported, and each
-fork collects its tests. Three named pipes carry requests to the server, the next test
-to the fork, and records from both.
+A `warm` server forks after collection. A `fresh` one forks before the project is imported, and each
+fork collects its tests. An `early` one does so too, but before even a `conftest.py` has run.
+Three named pipes carry requests to the server, the next test to the fork, and records from both.
 
 A request starts with `once` for a fork that runs only this candidate, `first` for one that may be
 kept, or `again` for the one that was. `end` or `keep` follows when its tests have run.
@@ -24,6 +24,7 @@ from typing import Any, NoReturn, Protocol
 
 from . import heap
 from .formatting import open_board, wrap_formatters
+from .imports import BeforeProject, StandardModules
 from .processes import Fork, Lines, children, kill_all_but
 from .records import Channel
 from .reuse import CleanState, new_context
@@ -89,31 +90,37 @@ class SeedKeeper:
 class Forks:
     """Serves the requests of one worker."""
 
-    def __init__(self, pipes: str, *, warm: bool) -> None:
+    def __init__(self, mode: str, pipes: str) -> None:
         self.channel = Channel(pipes + ".records")
-        # The files that hold the tests which a fresh fork will be asked for.
-        self.wanted_files: list[str] = []
+        # The tests that a fresh fork will be asked for, without their parameters.
+        self.wanted_tests: list[str] = []
         self._requests = Lines(os.open(pipes + ".requests", os.O_RDWR))
         self._tests = Lines(os.open(pipes + ".tests", os.O_RDWR))
-        self._is_warm = warm
         self._seeds = SeedKeeper()
         # What a fork that is kept has to watch, and the ids of all that was visited to find it.
         self._reachable: heap.Reachable | None = None
         self._visited: set[int] = set()
         self._clean: CleanState | None = None
+        self._standard_modules = StandardModules()
+        self._before_project: BeforeProject | None = None
+        if mode == "warm":
+            sys.dont_write_bytecode = False  # byte code from this collection serves the fresh forks
+        else:
+            self._before_project = BeforeProject(self._fork, passes_conftest=mode == "fresh")
         open_board()
 
     def before_collection(self) -> None:
-        if self._is_warm:
-            sys.dont_write_bytecode = False  # byte code from this collection serves the fresh forks
-        else:
-            self._fork()
+        """A fresh server forks now, unless an import of the project has made it do so already."""
+        if self._before_project is not None:
+            self._before_project.act_now()
 
     def serve(self, tests: Tests) -> NoReturn:
         """Runs each test that is asked for."""
         wrap_formatters()
-        if self._is_warm:
+        if self._before_project is None:
             self._fork()
+        else:
+            self._standard_modules.note()
         try:
             if self._clean is None:
                 self._run_tests(tests)
@@ -166,6 +173,7 @@ class Forks:
             verb, _, request = self._requests.receive().partition(b" ")
             if not open_files.rewind():
                 _exit(0)  # apr-exec starts another server
+            self._standard_modules.load()
             if verb == b"first" and kept is not None:
                 kept.close()
                 kill_all_but(spared)
@@ -203,7 +211,7 @@ class Forks:
         elif self._clean is not None:
             random.seed()  # as in a new fork
         request = loads(line)
-        self.wanted_files = request["test_files"]
+        self.wanted_tests = request["tests"]
         try:
             self._functions.apply(request["root"], request["edited"], request["reloads"])
         except (CannotSwap, SyntaxError):

@@ -24,6 +24,7 @@ LEAVES = (str, bytes, int, float, type(None), memoryview, types.CodeType, types.
 # Test runners keep records of their own, and `_abc` only caches.
 UNWATCHED = {"_abc", "_pytest", "apr_pytest", "apr_python", "apr_unittest", "pluggy", "pytest"}
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+PLUGINS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 POINTER = tuple.__itemsize__
 
 
@@ -46,6 +47,11 @@ def is_standard(module: object) -> bool:
     if file:
         return file.startswith(STANDARD_LIBRARY) and "-packages" not in file
     return getattr(attributes(module).get("__spec__"), "origin", "") in ("built-in", "frozen")
+
+
+def is_installed(file: str) -> bool:
+    """Whether it belongs to Python, to an installed package or to these plug-ins."""
+    return file.startswith((STANDARD_LIBRARY, PLUGINS)) or "-packages" + os.sep in file
 
 
 def is_unwatched(module_name: object) -> bool:

@@ -61,6 +61,7 @@ class CleanState:
             return False
         # This closes files that were left open, and takes new classes out of `__subclasses__`.
         gc.collect()
+        gc.freeze()
         return self._uses < MOST_USES and process_settings() == self._settings
 
     def _forget_imports(self) -> bool:

@@ -31,7 +31,7 @@ def plug_in(unittest: Any) -> None:
         elif mode:
             from .serve import Server
 
-            idle.append(Server(path, warm=mode == "warm"))
+            idle.append(Server(mode, path))
 
     def parse_arguments(program: object, *args: object) -> object:
         start()

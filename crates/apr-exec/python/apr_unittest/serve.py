@@ -12,8 +12,8 @@ from .report import Reporter
 
 
 class Server(Reporter):
-    def __init__(self, pipes: str, *, warm: bool) -> None:
-        self._forks = Forks(pipes, warm=warm)
+    def __init__(self, mode: str, pipes: str) -> None:
+        self._forks = Forks(mode, pipes)
         # Held back until a test's fixtures are torn down, which may yet fail it.
         self._results: dict[str, tuple[str, str]] = {}
         super().__init__(self._forks.channel)

@@ -1,5 +1,7 @@
 //! Accepting a repair, by the user's own commands on a clean copy.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use super::Confirmation;
 use super::evaluate::other_fault;
 use super::reruns::Reruns;
@@ -12,15 +14,51 @@ const CONFIRMING_RUNS: usize = 2;
 /// How many more runs there may be, in place of those that a flaky test crashes.
 const SPARE_RUNS: usize = 8;
 
+/// The runs of one confirmation that have not begun. Workers can share them out.
+#[derive(Debug)]
+pub struct ConfirmingRuns(AtomicUsize);
+
+impl Default for ConfirmingRuns {
+    fn default() -> Self {
+        Self(AtomicUsize::new(CONFIRMING_RUNS))
+    }
+}
+
+impl ConfirmingRuns {
+    /// Gives up those that are left, once the files are known to be no repair.
+    pub fn cancel(&self) {
+        self.0.store(0, Ordering::Relaxed);
+    }
+
+    fn take(&self) -> bool {
+        self.0.try_update(Ordering::Relaxed, Ordering::Relaxed, |it| it.checked_sub(1)).is_ok()
+    }
+}
+
 impl Worker {
     /// Builds `files` on a clean copy and runs the whole suite twice, with the user's own commands.
     pub fn confirmation(&mut self, baseline: &Baseline, files: &[File]) -> Result<Confirmation> {
+        self.confirm_share(baseline, files, &ConfirmingRuns::default())
+    }
+
+    /// Likewise, but makes only those of `runs` that no other worker takes first. The files are a
+    /// repair if each of the workers says so.
+    pub fn confirm_share(
+        &mut self,
+        baseline: &Baseline,
+        files: &[File],
+        runs: &ConfirmingRuns,
+    ) -> Result<Confirmation> {
+        let mut has_run = runs.take();
+        if !has_run {
+            return Ok(Confirmation::Repair { notices: Vec::new() });
+        }
         let build = match self.build_clean(files)? {
             Ok(build) => build,
             Err(failed) => return Ok(Confirmation::DoesNotBuild { output: failed.tail() }),
         };
-        let (mut good_runs, mut spare_runs, mut notices) = (0, SPARE_RUNS, Vec::new());
-        while good_runs < CONFIRMING_RUNS {
+        let (mut spare_runs, mut notices) = (SPARE_RUNS, Vec::new());
+        while has_run {
             let mut run = self.test_clean(baseline, &build)?;
             run.tests.iter_mut().for_each(|seen| baseline.check_subtests(seen));
             let failure =
@@ -34,7 +72,7 @@ impl Worker {
                 return Ok(Confirmation::Fails { reason });
             }
             notices = run.notices;
-            good_runs += 1;
+            has_run = runs.take();
         }
         // If the last target has turned out to be flaky, any edit at all would get this far.
         baseline.require_target().map(|()| Confirmation::Repair { notices })

@@ -1,13 +1,19 @@
 //! Measuring the baseline.
 
+use std::time::Duration;
+
 use crate::baseline::{Baseline, Role};
 use crate::error::{Error, Result};
 use crate::results::Outcome;
 use crate::runner::harness::NoHarness;
 use crate::worker::{Worker, in_parallel};
 
+/// A slower test command is not repeated if a survey can run its tests singly, and so repeat them.
+const SLOW_RUN: Duration = Duration::from_millis(500);
+
 impl Baseline {
-    /// Builds the project on every worker, and runs its tests at least twice.
+    /// Builds the project and runs its tests, on every worker. The tests run at least twice in all,
+    /// unless they are slow and a [`survey`](Self::survey) can run them one at a time.
     ///
     /// `targets` name the failing tests that a repair must fix: in full, or by the file, class,
     /// module or function that holds them. With none, every failing test is a target, but for
@@ -47,8 +53,9 @@ impl Baseline {
 
         // A third run keeps a test that fails by chance from becoming a target beside a real one.
         let failures = results.iter().filter(|test| test.outcome == Outcome::Failed).count();
-        let wanted =
-            if baseline.is_hang(first) { 1 } else { 2 + usize::from(targets_all && failures > 1) };
+        let is_slow = baseline.harness.is_some() && first.finished.busy > SLOW_RUN;
+        let is_enough = baseline.is_hang(first) || is_slow;
+        let wanted = if is_enough { 1 } else { 2 + usize::from(targets_all && failures > 1) };
         while runs.len() < wanted {
             runs.push(worker.run_first()?);
         }

@@ -12,4 +12,5 @@ mod rounds;
 mod survey;
 mod verdict;
 
+pub use confirm::ConfirmingRuns;
 pub use verdict::{Confirmation, Question, Verdict};

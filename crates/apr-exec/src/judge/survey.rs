@@ -1,6 +1,7 @@
 //! Checking that the image behaves as the project does, while a monitor watches it.
 
 use std::cell::Cell;
+use std::panic::resume_unwind;
 use std::time::{Duration, Instant};
 
 use super::reruns::Reruns;
@@ -13,6 +14,9 @@ use crate::worker::{Monitor, Part, Request, Worker};
 /// Extra runs look for flaky tests, for half the time of one test command but within these limits.
 const MOST_EXTRA_RUNS: usize = 10;
 const LEAST_EXTRA_TIME: Duration = Duration::from_millis(50);
+
+/// A second worker that has loaded the same image, and the monitor for its runs.
+type Helper<'a> = (&'a mut Worker, &'a mut (dyn Monitor + Send));
 
 /// How often each test passed and did not.
 type Tally = Vec<(u32, u32)>;
@@ -30,14 +34,25 @@ impl Baseline {
         worker: &mut Worker,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<String>> {
+        self.survey_with(worker, monitor, None)
+    }
+
+    /// Likewise, in about half the time: `helper` runs the reverse order meanwhile. It is a second
+    /// worker that has loaded the same image, with the monitor for its runs.
+    pub fn survey_with(
+        &mut self,
+        worker: &mut Worker,
+        monitor: &mut dyn Monitor,
+        mut helper: Option<Helper>,
+    ) -> Result<Option<String>> {
         let mut reason = self.no_harness_reason.take();
         if self.start == Start::Warm {
             reason = self.check_server(worker, monitor)?;
             if reason.is_none() {
-                reason = self.survey_at(worker, monitor)?;
+                reason = self.survey_at(worker, monitor, helper.as_mut())?;
                 if self.forks() && reason.is_some() {
                     self.start = Start::Fresh;
-                    match self.survey_at(worker, monitor)? {
+                    match self.survey_at(worker, monitor, helper.as_mut())? {
                         None => return self.require_target().map(|()| reason),
                         fault => reason = fault,
                     }
@@ -49,7 +64,7 @@ impl Baseline {
             }
         }
         if self.start == Start::Command
-            && let Some(fault) = self.survey_at(worker, monitor)?
+            && let Some(fault) = self.survey_at(worker, monitor, helper.as_mut())?
         {
             (self.start, reason) = (Start::Build, Some(fault));
         }
@@ -85,7 +100,7 @@ impl Baseline {
     }
 
     /// Runs the tests at [`start`](Self::start), and returns any reason why that cannot be used.
-    fn survey_at(&self, worker: &mut Worker, monitor: &mut dyn Monitor) -> Result<Option<String>> {
+    fn survey_at(&self, worker: &mut Worker, monitor: &mut dyn Monitor, helper: Option<&mut Helper>) -> Result<Option<String>> {
         let is_served = self.start < Start::Command;
         let place =
             if is_served { "without the test command" } else { "once the source is instrumented" };
@@ -93,11 +108,27 @@ impl Baseline {
         let mut tally: Tally = vec![(0, 0); self.suite.names.len()];
         let mut order: Vec<TestId> = self.suite.ids().collect();
         order.retain(|test| self.history()[*test].needs != Needs::PlainBuild);
-        let Some(first) = self.run_through(worker, &order, tolerated, monitor)? else {
+        let reversed = |order: &[TestId]| Vec::from_iter(order.iter().rev().copied());
+        // Only the first order shows which tests crash, and the second leaves those out.
+        let may_crash = self.history().records.iter().any(TestRecord::crashes);
+        let helper = helper.filter(|_| is_served && !may_crash);
+        let (has_helper, started) = (helper.is_some(), Instant::now());
+        let first = std::thread::scope(|scope| {
+            let second = helper.map(|(helper, monitor)| {
+                scope.spawn(|| self.run_through(helper, &reversed(&order), tolerated, *monitor))
+            });
+            let first = self.run_through(worker, &order, tolerated, monitor);
+            let second = second.map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            second.transpose().and(first)
+        });
+        let one_run = started.elapsed();
+        let Some(first) = first? else {
             return Ok(Some(format!("many tests behave differently {place}")));
         };
-        if let Some(changed) = first.iter().find(|seen| is_served && self.fails_otherwise(seen)) {
-            return Ok(Some(format!("{} behaves differently {place}", self.name(changed.test))));
+        for seen in first.iter().filter(|_| is_served) {
+            if self.fails_otherwise(worker, seen)? {
+                return Ok(Some(format!("{} behaves differently {place}", self.name(seen.test))));
+            }
         }
         count(&mut tally, &first);
         if is_served {
@@ -105,11 +136,11 @@ impl Baseline {
             order.retain(|test| !self.history()[*test].crashes());
         }
         let (started, budget) = (Instant::now(), (self.duration / 2).max(LEAST_EXTRA_TIME));
-        if is_served {
-            let reversed = Vec::from_iter(order.iter().rev().copied());
-            self.run_through(worker, &reversed, tolerated, monitor)?;
+        if is_served && !has_helper {
+            self.run_through(worker, &reversed(&order), tolerated, monitor)?;
         }
-        for _ in (0..MOST_EXTRA_RUNS).take_while(|_| started.elapsed() < budget && !self.hangs()) {
+        let has_time = || started.elapsed() + one_run < budget && !self.hangs();
+        for _ in (0..MOST_EXTRA_RUNS).take_while(|_| has_time()) {
             let seen = self.run_through(worker, &order, tolerated, &mut ())?;
             count(&mut tally, &seen.unwrap_or_default());
         }
@@ -172,14 +203,20 @@ impl Baseline {
     }
 
     /// Whether a target fails, but not as it does for the user, as when a fork lacks a thread.
-    fn fails_otherwise(&self, seen: &Observation) -> bool {
-        let record = &self.history()[seen.test];
+    fn fails_otherwise(&self, worker: &mut Worker, seen: &Observation) -> Result<bool> {
+        let record = self.history()[seen.test].clone();
         // A hang may end at a limit on its loops, which the runner takes for a plain failure.
         let is_comparable = record.fails_alike && !(self.hangs() && record.crashes());
-        record.role == Role::Target
-            && is_comparable
-            && seen.failed()
-            && !seen.is_like(&record.usual)
+        let is_target = record.role == Role::Target;
+        let differs = is_target && is_comparable && seen.failed() && !seen.is_like(&record.usual);
+        if !differs || record.usual_runs > 1 || self.hangs() {
+            return Ok(differs);
+        }
+        // One run does not show whether it always fails at the same place.
+        let mut plain = Reruns { worker, baseline: self, start: Start::Build };
+        let fails_alike = plain.observe(&[], seen.test)?.is_like(&record.usual);
+        self.history()[seen.test].fails_alike = fails_alike;
+        Ok(fails_alike)
     }
 
     /// Takes durations from single tests, and the verdicts of those that a crash had hidden.

@@ -24,6 +24,7 @@ pub(crate) use execute::Request;
 pub use image::Loaded;
 pub(crate) use watched::WatchedTest;
 
+use crate::baseline::Baseline;
 use crate::candidate::File;
 use crate::error::Result;
 use crate::sandbox::{Bounds, Ending, Environment, Finished, Limits, PrivateFolders, Watcher};
@@ -127,6 +128,11 @@ impl Worker {
     /// Where commands see this worker's copy.
     pub fn project_dir(&self) -> &Path {
         self.shared.sandbox.project_dir(&self.folders)
+    }
+
+    /// Whether building the project has taken longer than a run of its tests.
+    pub fn builds_slowly(&self, baseline: &Baseline) -> bool {
+        self.compiling > baseline.duration
     }
 
     pub(crate) fn limits(&self) -> Limits {

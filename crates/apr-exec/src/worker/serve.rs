@@ -8,7 +8,7 @@ use super::{Monitor, Part, Request, Worker};
 use crate::baseline::{Baseline, Observation, Role, Run};
 use crate::candidate::{Candidate, Start};
 use crate::error::Result;
-use crate::results::names::group_of;
+use crate::results::names::without_parameters;
 use crate::runner::harness::{Fork, Message};
 
 impl Worker {
@@ -139,16 +139,17 @@ impl Worker {
         let root = self.shared.sandbox.project_dir(&self.folders);
         let bounds = baseline.command_bounds(Duration::ZERO, candidate.patience);
         if candidate.start == Start::Warm {
-            server.send(Message::Begin { root, candidate: &candidate, test_files: &[], fork }, bounds)?;
+            server.send(Message::Begin { root, candidate: &candidate, tests: &[], fork }, bounds)?;
             return Ok(Ok(()));
         }
         let mut in_order = plan.to_vec();
         in_order.sort();
-        let mut files = Vec::from_iter(in_order.iter().map(|it| group_of(baseline.name(*it))));
-        files.dedup();
+        let names = in_order.iter().map(|it| without_parameters(baseline.name(*it)));
+        let mut names = Vec::from_iter(names);
+        names.dedup();
         self.board.write(Part::Startup, monitor)?;
         let candidate = &Candidate { reloads: &[], ..candidate };
-        server.send(Message::Begin { root, candidate, test_files: &files, fork }, bounds)?;
+        server.send(Message::Begin { root, candidate, tests: &names, fork }, bounds)?;
         let collected = server.await_collection(&baseline.suite, bounds)?;
         self.board.read(Part::Startup, collected == Err(NoResult::CutShort), monitor)?;
         Ok(collected)
@@ -162,7 +163,9 @@ impl Worker {
         self.fresh_is_faithful = Some(true); // or the run below would ask again
         let targets = baseline.targets();
         let plan = baseline.history().plan(&targets);
-        let run = self.run_served(Request::unedited(baseline, Start::Fresh, &plan), &mut ());
+        // The first fork shows the server what it can import for the later ones.
+        let mut run = || self.run_served(Request::unedited(baseline, Start::Fresh, &plan), &mut ());
+        let run = run().and_then(|_| run());
         self.fresh_is_faithful = None;
         let run = run?;
         let history = baseline.history();

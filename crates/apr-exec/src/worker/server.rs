@@ -59,7 +59,8 @@ impl Server {
             environment.watcher = watcher.clone();
             environment.files.extend(paths.into_iter().chain([board.path.clone()]));
             let test_command = &shared.test_command;
-            let setup = ServerSetup { pipes, board: &board.path, start, test_command };
+            let is_warm_faithful = baseline.start == Start::Warm;
+            let setup = ServerSetup { pipes, board: &board.path, start, is_warm_faithful, test_command };
             let command = harness.command(&setup, &mut environment).replace(&origin, &own_part);
             shared.spawn(folders, &shared.after_service(folders, &command)?, environment)
         })?;

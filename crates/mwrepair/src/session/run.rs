@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use apr_engine::{
-    Adviser, Confirmed, End, Evaluator, Event, Listener, PreparedProject, Tasks, run_on_slurm,
+    Adviser, Confirmed, End, Evaluator, Event, Listener, PreparedProject, Tasks, Team, run_on_slurm,
 };
 use apr_exec::stored::JOURNALS;
 use apr_exec::{JobArray, Shard};
@@ -124,7 +124,8 @@ impl RepairRun<'_> {
                 Vec::from_iter(patch.edits().iter().map(|it| self.project.program.describe(it)));
             (self.tell)(Event::Note(format!("rejected {}: {reason}", edits.join("; "))));
         };
-        Ok(self.search.findings().confirm_best(&mut self.evaluators[0], &rejected)?)
+        let (first, others) = self.evaluators.split_at_mut(1);
+        Ok(self.search.findings().confirm_best(&mut Team::new(&mut first[0], others), &rejected)?)
     }
 
     /// With no repair, finds the best partial one, and more leads.

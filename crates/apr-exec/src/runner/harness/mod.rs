@@ -71,14 +71,16 @@ pub(crate) struct ServerSetup<'a> {
     pub pipes: &'a Path,
     pub board: &'a Path,
     pub start: Start,
+    /// Whether the tests do as usual in a fork of a process that has imported all of them.
+    pub is_warm_faithful: bool,
     pub test_command: &'a str,
 }
 
 /// What a worker tells its server.
 #[derive(Clone, Copy)]
 pub(crate) enum Message<'a> {
-    /// A candidate's files are on the disk under `root`. Its tests are in `test_files`.
-    Begin { root: &'a Path, candidate: &'a Candidate<'a>, test_files: &'a [&'a str], fork: Fork },
+    /// A candidate's files are on the disk under `root`. A fresh fork is to collect `tests`.
+    Begin { root: &'a Path, candidate: &'a Candidate<'a>, tests: &'a [&'a str], fork: Fork },
     /// Run the test at `position`. Fixtures may be kept for the one at `next`.
     Run { position: usize, next: Option<usize> },
     /// Undo the candidate, and send [`Record::Idle`] if that worked.

@@ -29,12 +29,13 @@ macro_rules! python_file {
 
 /// pytest finds its plug-in by an entry point, and unittest gets its own from `sitecustomize`, so a
 /// command that hides the folder still runs.
-const PLUGIN_FILES: [(&str, &str); 20] = [
+const PLUGIN_FILES: [(&str, &str); 21] = [
     python_file!("sitecustomize.py"),
     python_file!("apr_python/__init__.py"),
     python_file!("apr_python/forks.py"),
     python_file!("apr_python/formatting.py"),
     python_file!("apr_python/heap.py"),
+    python_file!("apr_python/imports.py"),
     python_file!("apr_python/processes.py"),
     python_file!("apr_python/records.py"),
     python_file!("apr_python/reuse.py"),
@@ -171,7 +172,11 @@ impl Harness for ForkServer {
     }
 
     fn command(&self, setup: &ServerSetup, environment: &mut Environment) -> String {
-        let mode = if setup.start == Start::Warm { "warm" } else { "fresh" };
+        let mode = match setup.start {
+            Start::Warm => "warm",
+            _ if setup.is_warm_faithful => "fresh",
+            _ => "early",
+        };
         set_mode(mode, setup.pipes, environment);
         environment.set("APR_EXEC_BOARD", setup.board);
         setup.test_command.into()
@@ -179,7 +184,7 @@ impl Harness for ForkServer {
 
     fn encode(&self, message: Message) -> Option<String> {
         Some(match message {
-            Message::Begin { root, candidate, test_files, fork } => {
+            Message::Begin { root, candidate, tests, fork } => {
                 let reloads = candidate.reloads.iter().map(|reload| {
                     // JSON holds text, and Latin-1 maps every byte to it and back.
                     let source: String = reload.source.iter().copied().map(char::from).collect();
@@ -191,7 +196,7 @@ impl Harness for ForkServer {
                     "root": root.to_string_lossy(),
                     "edited": Vec::from_iter(edited),
                     "reloads": Vec::from_iter(reloads),
-                    "test_files": test_files,
+                    "tests": tests,
                 });
                 let verb = match fork {
                     Fork::Once => "once",
