@@ -10,7 +10,7 @@ use super::survey::Survey;
 use super::{Engine, FailingTests};
 use crate::error::Error;
 use crate::event::{Event, Listener};
-use crate::files::{Sources, own_paths, summary, words_of};
+use crate::files::{Sources, data_folders, own_paths, summary, words_of};
 use crate::listing::first_few;
 use crate::project::PreparedProject;
 use crate::settings::Settings;
@@ -29,7 +29,7 @@ impl Engine {
                 "left alone as vendored or generated, unless --source names it: {paths}"
             )));
         }
-        let workspace = open_workspace(settings, tell)?;
+        let workspace = open_workspace(settings, failing, tell)?;
         tell(Event::Stage("running the tests"));
         let (workers, baseline) = measure_baseline(&workspace, settings, failing, tell)?;
         let mut test_files = sources.edited.clone();
@@ -44,9 +44,13 @@ impl Engine {
     }
 }
 
-fn open_workspace(settings: &Settings, tell: Listener) -> Result<Workspace, Error> {
+fn open_workspace(settings: &Settings, failing: FailingTests, tell: Listener) -> Result<Workspace, Error> {
     let mut project = settings.project.clone();
     project.left_out.extend(own_paths(settings));
+    // A build may write into such a folder, and so may a diff that a general engine is to check.
+    if project.build.is_none() && failing != FailingTests::Allowed {
+        project.data.extend(data_folders(&project.dir));
+    }
     let workspace = Workspace::open(project)?;
     tell(Event::Confined { confinement: workspace.confinement() });
     if workspace.confinement() != Confinement::Off && !workspace.notices_refusals() {

@@ -46,6 +46,9 @@ impl Inputs {
         // A source that is named is edited even if git ignores it.
         let named = Sources::find(settings)?.edited;
         for path in walk(&dir, "", &[]).chain(named) {
+            if project.stop.is_due() {
+                return Err(apr_exec::Error::Stopped.into());
+            }
             let has = |extensions: &[&str]| {
                 path.extension().is_some_and(|own| extensions.iter().any(|it| own == *it))
             };

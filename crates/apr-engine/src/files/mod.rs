@@ -1,5 +1,6 @@
 //! The user's own files: which may be edited, what has changed, where output goes, and applying a patch.
 
+mod data;
 mod git;
 mod inputs;
 mod other_language;
@@ -18,3 +19,4 @@ pub(crate) use out::{LANDSCAPE, POOL, SLURM, own_paths};
 pub use repair::Repair;
 pub(crate) use sources::{Sources, is_named_as_test, summary, words_of};
 pub(crate) use walk::is_header;
+pub(crate) use data::data_folders;

@@ -23,6 +23,9 @@ const GENERATED_OPENINGS: [&str; 8] = [
 /// A generator signs within this much of the top.
 const HEADER_BYTES: u64 = 4096;
 const HEADER_LINES: usize = 30;
+/// A file of this size is a table of data if it has so many bytes for each `if` or `return`.
+const SMALLEST_TABLE: u64 = 1 << 20;
+const TABLE_BYTES_FOR_A_KEYWORD: usize = 50_000;
 
 pub(super) struct VendorSigns<'a> {
     dir: &'a Path,
@@ -58,6 +61,7 @@ impl<'a> VendorSigns<'a> {
         let is_generated = || {
             self.marked.matched(file, false).is_ignore()
                 || has_generators_header(&self.dir.join(file))
+                || is_table(&self.dir.join(file))
         };
         let vendored = paths.into_iter().rev().find(|path| self.is_vendored(path, language));
         let holder = vendored.or_else(|| is_generated().then_some(file))?;
@@ -102,6 +106,16 @@ fn has_generators_header(file: &Path) -> bool {
             || is_of_file && ["is", "was", "been"].iter().any(|verb| says_generated(comment, verb))
             || comment.contains("do not edit") && comment.contains("generated")
     })
+}
+
+fn is_table(path: &Path) -> bool {
+    let is_large = path.metadata().is_ok_and(|it| it.len() >= SMALLEST_TABLE);
+    is_large
+        && fs::read(path).is_ok_and(|text| {
+            let lines = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii_start);
+            let keywords = lines.filter(|it| it.starts_with(b"if") || it.starts_with(b"return"));
+            keywords.count() < text.len() / TABLE_BYTES_FOR_A_KEYWORD
+        })
 }
 
 /// Whether `verb` is followed by "generated", with at most one word between.

@@ -1,8 +1,10 @@
 //! Listing a project's own files.
 
+use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
 use apr_mutate::language_of;
+use ignore::DirEntry;
 
 /// Folders of installed packages and build output, by their names or by a file inside.
 const FOREIGN_FOLDERS: [&str; 4] = ["site-packages", "node_modules", "CMakeFiles", "__pycache__"];
@@ -18,8 +20,15 @@ pub(super) fn walk(
 ) -> impl Iterator<Item = PathBuf> {
     let mut walk = ignore::WalkBuilder::new(dir.join(root));
     walk.parents(false).git_global(false).require_git(false);
-    walk.filter_entry(|entry| !is_foreign(entry.path()) && !is_among(entry.path(), skipped));
-    let files = walk.build().flatten().filter(|entry| entry.path().is_file());
+    let is = |entry: &DirEntry, kind: fn(&FileType) -> bool| {
+        entry.file_type().is_some_and(|it| kind(&it))
+    };
+    walk.filter_entry(move |entry| {
+        let is_foreign = is(entry, FileType::is_dir) && is_foreign_folder(entry.path());
+        !is_foreign && !is_among(entry.path(), skipped)
+    });
+    let files =
+        walk.build().flatten().filter(move |it| is(it, FileType::is_file) || it.path().is_file());
     files.filter_map(move |file| file.path().strip_prefix(dir).ok().map(PathBuf::from))
 }
 
@@ -32,7 +41,7 @@ fn is_among(path: &Path, names: &[&str]) -> bool {
     path.file_name().is_some_and(|own| names.iter().any(|name| own.eq_ignore_ascii_case(name)))
 }
 
-fn is_foreign(path: &Path) -> bool {
+pub(super) fn is_foreign_folder(path: &Path) -> bool {
     is_among(path, &FOREIGN_FOLDERS)
-        || path.is_dir() && FOREIGN_MARKS.iter().any(|mark| path.join(mark).exists())
+        || FOREIGN_MARKS.iter().any(|mark| path.join(mark).exists())
 }

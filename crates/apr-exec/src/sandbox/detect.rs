@@ -79,10 +79,10 @@ impl Sandbox {
         if self.confinement == Confinement::Landlock {
             self.host = Arc::new(Host::new(temp.collect()));
         } else if self.is_isolated() {
-            let Config { home, writable, caches, bulky, .. } = &*self.config;
+            let Config { home, writable, caches, bulky, project, .. } = &*self.config;
             for dir in bulky.iter().take(MOST_INNER_OVERLAYS) {
-                let mount_point = folders.copy.join(dir.file_name().unwrap_or_default());
-                fs::create_dir(&mount_point).at(&mount_point)?;
+                let mount_point = folders.copy.join(dir.strip_prefix(project).unwrap_or(dir));
+                fs::create_dir_all(&mount_point).at(&mount_point)?;
                 let _ = self.try_overlay(dir.clone(), false, folders);
             }
             let named = home.iter().chain(caches).chain(writable).flat_map(fs::canonicalize);

@@ -19,7 +19,7 @@ use super::{PrivateFolders, c_string};
 use crate::error::Result;
 
 const MOST_BINDS: usize = 16;
-pub(super) const MOST_INNER_OVERLAYS: usize = 4;
+pub(super) const MOST_INNER_OVERLAYS: usize = 6;
 
 pub(super) struct Mounts {
     /// Sources and the paths that they appear at, writable.

@@ -81,7 +81,7 @@ impl Workspace {
             fresh: None,
             fresh_is_faithful: None,
             screen: Default::default(),
-            tree: Tree::new(folders.tree.clone(), self.0.saved_files.clone(), true),
+            tree: Tree::new(folders.tree.clone(), self.0.saved_files.clone(), true, self.0.project.stop.clone()),
             built: None,
             image: None,
             last_attempt: None,

@@ -21,6 +21,8 @@ use tree::Checkpoint;
 
 /// Names the folder that a project's service may write, and that lasts as long as the service.
 const SERVICE_VARIABLE: &str = "APR_SERVICE_DIR";
+/// The copies of a project with more files take seconds to remove.
+const MANY_FILES: usize = 10_000;
 
 /// A snapshot of a [`Project`], from which [`Worker`](crate::Worker)s make their private copies.
 ///
@@ -49,7 +51,7 @@ impl Workspace {
     /// Finds out how commands can be confined here, and takes the snapshot.
     pub fn open(mut project: Project) -> Result<Self> {
         project.dir = project.dir.canonicalize().at(&project.dir)?;
-        let scratch = Scratch::new(&project.dir)?;
+        let mut scratch = Scratch::new(&project.dir)?;
         let config = toolchains::sandbox_config(&project)?;
         let gradle_home = java::gradle_home(&project, config.home.as_deref());
         let sandbox = Sandbox::detect(config, &PrivateFolders::create(&scratch.dir)?)?;
@@ -65,6 +67,7 @@ impl Workspace {
         };
         let snapshot =
             Checkpoint::of_project(&project.dir, &is_left_out, &saved_files, &project.stop)?;
+        scratch.is_large = snapshot.entry_count() > MANY_FILES;
 
         let variables = std::env::vars_os();
         let variables =

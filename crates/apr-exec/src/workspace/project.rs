@@ -23,6 +23,9 @@ pub struct Project {
     pub service: Option<String>,
     /// Paths inside `dir` that the private copies leave out, such as a tool's output folder.
     pub left_out: Vec<PathBuf>,
+    /// Folders in `dir` that no candidate changes, and in which nothing has to last from one command
+    /// to the next. With namespaces, the first few are overlaid instead of copied.
+    pub data: Vec<PathBuf>,
     /// Folders outside `dir` that the commands need to write. With namespaces the writes are
     /// thrown away after each run; without, they are real.
     pub writable: Vec<PathBuf>,
@@ -45,6 +48,7 @@ impl Project {
             build: None,
             service: None,
             left_out: Vec::new(),
+            data: Vec::new(),
             writable: Vec::new(),
             hidden_variables: Vec::new(),
             confinement: None,

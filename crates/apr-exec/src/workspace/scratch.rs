@@ -1,8 +1,10 @@
 //! The temporary folder that holds a workspace.
 
-use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::{fs, io};
 
 use crate::error::{Context, Error, Result};
 use crate::sandbox::{entries, remove};
@@ -16,6 +18,8 @@ const LEAST_FREE_BYTES: u64 = 1 << 20;
 #[derive(Debug)]
 pub(crate) struct Scratch {
     pub dir: PathBuf,
+    /// Whether it holds so many files that removing them would keep the user waiting.
+    pub is_large: bool,
     _lock: fs::File,
 }
 
@@ -34,7 +38,7 @@ impl Scratch {
         let lock = tempfile::NamedTempFile::new_in(&dir).at(dir.path())?;
         lock.as_file().lock().at(dir.path())?;
         let lock = lock.persist(dir.path().join(LOCK)).at(dir.path())?;
-        Ok(Self { dir: dir.keep(), _lock: lock })
+        Ok(Self { dir: dir.keep(), is_large: false, _lock: lock })
     }
 
     fn remove_abandoned(temp: &Path) {
@@ -61,6 +65,14 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = remove(&self.dir);
+        if !self.is_large || remove_in_background(&self.dir).is_err() {
+            let _ = remove(&self.dir);
+        }
     }
+}
+
+/// The shell ends at once, so no child is left to wait for.
+fn remove_in_background(dir: &Path) -> io::Result<ExitStatus> {
+    const SCRIPT: &str = r#"exec </dev/null >/dev/null 2>&1; { chmod -R u+rwx "$0"; rm -rf "$0"; } &"#;
+    Command::new("/bin/sh").args(["-c", SCRIPT]).arg(dir).process_group(0).status()
 }

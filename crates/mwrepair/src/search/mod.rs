@@ -3,9 +3,10 @@
 mod state;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use apr_engine::{End, Executor, Findings, Progress, Trial, TrialJournal, TrialResult};
-use apr_exec::in_parallel;
+use apr_exec::{Start, in_parallel};
 
 use crate::error::Error;
 use crate::settings::SearchSettings;
@@ -13,15 +14,20 @@ use crate::strategy::{self, Space, Step, Strategy, Weights};
 use state::State;
 pub use state::Tally;
 
+/// A cost counts each test alike. So that a few slow ones do not take all the time, a trial that runs
+/// the passing tests is charged at least a unit for each such stretch.
+const LONGEST_UNIT_OF_COST: Duration = Duration::from_millis(2);
+
 /// A search for a patch, shared by workers that never wait for each other while there is work.
 ///
-/// With one executor, the same generator and the same verdicts give the same candidates.
+/// With one executor and a limit on candidates, the same generator and the same verdicts give the same candidates.
 pub struct Search<'a> {
     state: Mutex<State<'a>>,
     step_ended: Condvar,
     journal: Mutex<Option<TrialJournal<'a>>>,
     findings: Arc<Findings<'a>>,
     space: Space<'a>,
+    uses_clock: bool,
 }
 
 impl<'a> Search<'a> {
@@ -45,7 +51,8 @@ impl<'a> Search<'a> {
         let findings = Arc::new(Findings::new(space.program, space.clues, space.suspicion()));
         let state =
             Mutex::new(State::new(space, settings, strategy, findings.clone(), Box::new(rng)));
-        Self { state, step_ended: Condvar::new(), journal: Mutex::new(None), findings, space }
+        let uses_clock = settings.max_candidates.is_none();
+        Self { state, step_ended: Condvar::new(), journal: Mutex::new(None), findings, space, uses_clock }
     }
 
     /// Tries candidates on every executor at once, until there is a reason to stop. It can be
@@ -93,7 +100,12 @@ impl<'a> Search<'a> {
         trial: Trial,
         executor: &mut impl Executor,
     ) -> Result<(), Error> {
-        let verdict = executor.evaluate(&trial)?;
+        let started = Instant::now();
+        let mut verdict = executor.evaluate(&trial)?;
+        if self.uses_clock && verdict.safe.is_some() && verdict.start < Start::Command {
+            let by_clock = started.elapsed().div_duration_f64(LONGEST_UNIT_OF_COST);
+            verdict.cost = verdict.cost.max(by_clock as u64);
+        }
         let result = TrialResult::new(trial, verdict);
         self.journal().iter_mut().try_for_each(|journal| journal.write_trial(&result))?;
         self.state().learn(lane, &result, executor)?;

@@ -58,6 +58,7 @@ impl<'a> Session<'a> {
     /// Sets up. The time limit counts from here.
     pub fn open(settings: &'a Settings, tell: Listener<'a>) -> Result<Self, Error> {
         let started = Instant::now();
+        settings.start_clock(started);
         let has_use = matches!(settings.search.strategy, StrategyKind::Mwu | StrategyKind::Figure6);
         let pool = if settings.uses_pool && has_use { Reader::open(settings)? } else { None };
         let inputs = settings.out.is_some().then(|| Inputs::read(settings)).transpose()?;

@@ -42,14 +42,16 @@ pub(super) fn sandbox_config(project: &Project) -> Result<Config> {
     })
 }
 
-/// Folders at the top of a project that can be far larger than the rest, and in which nothing has
+/// Folders of a project that can be far larger than the rest, and in which nothing has
 /// to last from one command to the next. A build may install packages that do have to last.
 fn bulky_folders(project: &Project) -> Vec<PathBuf> {
     let has_packages =
         |dir: &Path| dir.ends_with("node_modules") || dir.join("pyvenv.cfg").exists();
     let is_bulky =
         |dir: &PathBuf| dir.ends_with(".git") || project.build.is_none() && has_packages(dir);
-    subfolders(&project.dir).filter(is_bulky).collect()
+    let data = project.data.iter().flat_map(|it| project.dir.join(it).canonicalize());
+    let data = data.filter(|it| it.starts_with(&project.dir) && *it != project.dir);
+    subfolders(&project.dir).filter(is_bulky).chain(data).collect()
 }
 
 /// What a command is run for. Each purpose adds to the settings of those before it.

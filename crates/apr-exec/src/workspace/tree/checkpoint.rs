@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
-use std::io;
+use std::io::{self, Read};
 use std::ops::Bound;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use tempfile::TempPath;
-
+use super::saved::{Pack, Saved};
 use crate::error::{Context, Error, Result};
 use crate::sandbox::{COPY, Stop, TEMP, set_mode};
 
@@ -22,20 +21,20 @@ const MINIMUM_AGE: Duration = Duration::from_secs(2);
 pub(super) enum Entry {
     Folder { mode: u32 },
     Link(PathBuf),
-    File { saved: Arc<TempPath>, size: u64, mode: u32, modified: SystemTime },
+    File { saved: Saved, size: u64, mode: u32, modified: SystemTime },
 }
 
 impl Entry {
-    /// Reads `path`, saving a file's bytes in `store`. Sockets, pipes, devices and what cannot be
+    /// Reads `path`, saving a file's bytes in `pack`. Sockets, pipes, devices and what cannot be
     /// read give `None`.
-    pub fn read(path: &Path, store: &Path) -> Result<Option<Self>> {
-        match Self::try_read(path, store) {
+    pub fn read(path: &Path, pack: &mut Pack) -> Result<Option<Self>> {
+        match Self::try_read(path, pack) {
             Err(error) if is_out_of_reach(&error) => Ok(None),
             read => read.at(path),
         }
     }
 
-    fn try_read(path: &Path, store: &Path) -> io::Result<Option<Self>> {
+    fn try_read(path: &Path, pack: &mut Pack) -> io::Result<Option<Self>> {
         let found = path.symlink_metadata()?;
         let mode = permission_bits(&found);
         Ok(if found.is_dir() {
@@ -43,9 +42,7 @@ impl Entry {
         } else if found.is_symlink() {
             Some(Self::Link(fs::read_link(path)?))
         } else if found.is_file() {
-            let mut saved = tempfile::NamedTempFile::new_in(store)?;
-            let size = io::copy(&mut fs::File::open(path)?, saved.as_file_mut())?;
-            let saved = Arc::new(saved.into_temp_path());
+            let (saved, size) = pack.save(fs::File::open(path)?, found.len())?;
             Some(Self::File { saved, size, mode, modified: found.modified()? })
         } else {
             None
@@ -57,8 +54,8 @@ impl Entry {
         match self {
             Self::Folder { mode } => fs::create_dir(path).and_then(|()| set_mode(path, *mode)),
             Self::Link(target) => std::os::unix::fs::symlink(target, path),
-            Self::File { saved, mode, modified, .. } => {
-                create_file(path, &mut fs::File::open(&**saved)?, *mode, *modified)
+            Self::File { saved, size, mode, modified } => {
+                create_file(path, &mut saved.open(*size)?, *mode, *modified)
             }
         }
     }
@@ -80,9 +77,7 @@ impl Entry {
         match (self, other) {
             (Self::Folder { mode: ours }, Self::Folder { mode: theirs }) => ours == theirs,
             (Self::Link(ours), Self::Link(theirs)) => ours == theirs,
-            (Self::File { saved: ours, .. }, Self::File { saved: theirs, .. }) => {
-                Arc::ptr_eq(ours, theirs)
-            }
+            (Self::File { saved: ours, .. }, Self::File { saved: theirs, .. }) => ours == theirs,
             _ => false,
         }
     }
@@ -102,9 +97,10 @@ impl Checkpoint {
     ) -> Result<Self> {
         let mut entries = BTreeMap::from([(PathBuf::from(TEMP), Entry::Folder { mode: 0o700 })]);
         let mut pending = vec![(project.to_owned(), PathBuf::from(COPY))];
+        let mut pack = Pack::new(store);
         while let Some((source, path)) = pending.pop() {
             stop.check()?;
-            let Some(entry) = Entry::read(&source, store)? else { continue };
+            let Some(entry) = Entry::read(&source, &mut pack)? else { continue };
             if matches!(entry, Entry::Folder { .. }) {
                 let children = match fs::read_dir(&source) {
                     Err(error) if is_out_of_reach(&error) && source != project => continue,
@@ -126,7 +122,11 @@ impl Checkpoint {
     /// The saved bytes of a file of the project.
     pub fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
         match self.0.get(&Path::new(COPY).join(path)) {
-            Some(Entry::File { saved, .. }) => fs::read(&**saved).at(saved),
+            Some(Entry::File { saved, size, .. }) => {
+                let mut bytes = Vec::new();
+                saved.open(*size).and_then(|mut it| it.read_to_end(&mut bytes)).at(path)?;
+                Ok(bytes)
+            }
             _ => Err(Error::NotInProject(path.to_owned())),
         }
     }
@@ -135,6 +135,10 @@ impl Checkpoint {
         let path = Path::new(COPY).join(path);
         let mut above = path.ancestors().skip(1).filter_map(|folder| self.0.get(folder));
         !self.0.contains_key(&path) && above.all(|entry| matches!(entry, Entry::Folder { .. }))
+    }
+
+    pub fn entry_count(&self) -> usize {
+        self.0.len()
     }
 
     /// The project's regular files.

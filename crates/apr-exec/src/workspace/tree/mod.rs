@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod products;
+mod saved;
 #[cfg(test)]
 mod tests;
 mod watch;
@@ -17,7 +18,7 @@ pub(crate) use checkpoint::Checkpoint;
 
 use crate::candidate::File;
 use crate::error::{Context, Error, Result};
-use crate::sandbox::{COPY, is_folder, remove, set_mode};
+use crate::sandbox::{COPY, Stop, is_folder, remove, set_mode};
 use checkpoint::{Entry, age, create_file, has_parent, permission_bits};
 use watch::Watch;
 
@@ -37,13 +38,14 @@ pub(crate) struct Tree {
     held: Checkpoint,
     stale: BTreeSet<PathBuf>,
     watch: Watch,
+    stop: Stop,
 }
 
 impl Tree {
     /// An empty tree in `root`, whose checkpoints save their files in `store`.
-    pub fn new(root: PathBuf, store: PathBuf, watched: bool) -> Self {
+    pub fn new(root: PathBuf, store: PathBuf, watched: bool, stop: Stop) -> Self {
         let stale = [PathBuf::new()].into();
-        Self { root, store, held: Checkpoint::default(), stale, watch: Watch::new(watched) }
+        Self { root, store, held: Checkpoint::default(), stale, watch: Watch::new(watched), stop }
     }
 
     /// Makes the tree equal to `wanted`, with `files` written over it.
@@ -57,6 +59,7 @@ impl Tree {
         let is_file = |path: &PathBuf| matches!(wanted.0.get(path), Some(Entry::File { .. }));
         let replaced: BTreeSet<PathBuf> = replaced.filter(is_file).collect();
         for path in paths.union(&replaced).filter(|path| has_parent(&wanted.0, path)) {
+            self.stop.check()?;
             let on_disk = self.root.join(path);
             let entry = wanted.0.get(path).filter(|_| !replaced.contains(path));
             match entry {
@@ -118,10 +121,11 @@ impl Tree {
             return Ok(self.held.clone());
         }
         let mut entries = BTreeMap::clone(&self.held.0);
+        let mut pack = saved::Pack::new(&self.store);
         for path in &kept {
             entries.remove(path);
             if has_parent(&entries, path) {
-                let entry = Entry::read(&self.root.join(path), &self.store)?;
+                let entry = Entry::read(&self.root.join(path), &mut pack)?;
                 entries.extend(entry.map(|entry| (path.clone(), entry)));
             }
         }

@@ -25,7 +25,7 @@ impl Fixture {
         let stop = crate::sandbox::Stop::default();
         let snapshot =
             Checkpoint::of_project(&at("source"), &|_| false, &at("store"), &stop).unwrap();
-        let mut tree = Tree::new(at("tree"), at("store"), watched);
+        let mut tree = Tree::new(at("tree"), at("store"), watched, stop);
         tree.restore(&snapshot, &[]).unwrap();
         Self { dir, tree, snapshot }
     }
