@@ -1,17 +1,21 @@
 #!/usr/bin/env python3
-"""Replay the latest bug fixes of Python projects, without choosing among them.
+"""Replay the latest bug fixes of real projects, without choosing among them.
 
 A fix is a commit whose subject speaks of one, that changes a test and at most ten lines of source,
 and whose tests fail before it and pass after.
 
   locate       gives `mwrepair locate` the parent and the new tests. The rank is that of the best
                line within one line of the fix, and ties count against it
-  hints        gives `mwrepair repair` the same, and as a hint the fix with one slip in a new line
+  hints        gives `mwrepair repair` the same, and as a hint the fix with one slip in a new line.
+               It also tries without the hint
   regressions  takes the fix out again inside the next commit that does other work on its file, and
                gives `mwrepair repair` that history
 
 A repair is `same` if its files have upstream's syntax trees, but for docstrings. The PATH's
 `python` needs pytest and the projects' dependencies. Tests run with no network.
+
+For C, Java or Rust, give --suffix and --test. A fix then need not change a test, all tests must
+pass with it, and `same` means the same text but for white space.
 
 Build first: cargo build --release -p mwrepair
 """
@@ -34,7 +38,7 @@ from typing import Any
 from try_repair import OFFLINE
 
 FIX = re.compile(r"\b(fix|bug|crash|regress|incorrect|wrong|broken|handle)", re.I)
-TEST = re.compile(r"(^|/)(tests?/|test_|conftest\.py)|_tests?\.py$")
+TEST = re.compile(r"(^|/)(tests?/|test_|conftest\.py)|(^|[/_])tests?\.\w+$")
 NOT_SOURCE = re.compile(r"(^|/)(docs?|examples?|scripts?|benchmarks?)/|^setup\.py$")
 PYTEST = "PYTHONPATH=src:. python -B -m pytest -p no:cacheprovider -o addopts= --tb=short"
 MOST_LINES = 10
@@ -52,6 +56,7 @@ class Fix:
     commit: str
     sources: list[str]
     tree: Path
+    args: argparse.Namespace
 
     def git(self, *argv: str, given: str | None = None) -> str:
         return git(self.tree, *argv, given=given)
@@ -69,14 +74,32 @@ class Fix:
 
     def take_out(self) -> Bug | None:
         """Undoes it in the working tree."""
+        if self.args.test:
+            return self.take_out_of_whole_suite()
         passing = self.results("PASSED")
         right = self.trees() if passing else []
         self.git("apply", "--reverse", "-C1", "-", given=self.diff())
         targets = sorted(self.results("FAILED") & passing) if passing else []
         return (right, targets) if targets else None
 
-    def run(self, args: argparse.Namespace, targets: list[str], *argv: str) -> str:
-        flags = [f"--test={PYTEST}", f"--out={self.tree}.out", f"--time-limit={args.time_limit}"]
+    def succeeds(self, command: str, *, offline: bool = True) -> bool:
+        argv = ["timeout", "-k5", "120", *(OFFLINE if offline else ["sh", "-c"]), command]
+        return subprocess.run(argv, cwd=self.tree, capture_output=True, check=False).returncode == 0
+
+    def take_out_of_whole_suite(self) -> Bug | None:
+        prepare, build, test = self.args.prepare, self.args.build, self.args.test
+        if not (self.succeeds(prepare, offline=False) and self.succeeds(f"{build} && {test}")):
+            return None
+        right = self.trees()
+        self.git("apply", "--reverse", "-C1", "-", given=self.diff())
+        is_bug = self.trees() != right and self.succeeds(build) and not self.succeeds(test)
+        return (right, []) if is_bug else None
+
+    def run(self, targets: list[str], *argv: str) -> str:
+        args = self.args
+        flags = [f"--build={args.build}"] if args.test else []
+        flags += [f"--test={args.test or PYTEST}"]
+        flags += [f"--out={self.tree}.out", f"--time-limit={args.time_limit}"]
         flags += [f"--target={name}" for name in targets] + args.flag
         done = subprocess.run(
             [args.bin, *argv, self.tree, *flags], capture_output=True, text=True, check=False
@@ -85,8 +108,8 @@ class Fix:
             print(done.stderr[-400:])
         return done.stdout
 
-    def repair(self, args: argparse.Namespace, bug: Bug, *flags: str) -> str:
-        patch = self.run(args, bug[1], "repair", "--apply", *flags)
+    def repair(self, bug: Bug, *flags: str) -> str:
+        patch = self.run(bug[1], "repair", "--apply", *flags)
         if patch and self.trees() != bug[0]:
             print(self.diff(), patch, sep="\nbut:\n")
             return "passes"
@@ -103,7 +126,10 @@ def git(where: Path, *argv: str, given: str | None = None) -> str:
 
 
 def syntax(path: Path) -> str:
-    tree = ast.parse(path.read_bytes() if path.exists() else b"")
+    text = path.read_bytes() if path.exists() else b""
+    if path.suffix != ".py":
+        return repr(b"".join(text.split()))
+    tree = ast.parse(text)
     for node in ast.walk(tree):
         holders = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
         if isinstance(node, holders) and ast.get_docstring(node) is not None:
@@ -111,15 +137,15 @@ def syntax(path: Path) -> str:
     return ast.dump(tree)
 
 
-def small_fixes(repo: Path) -> Iterator[tuple[str, list[str]]]:
+def small_fixes(repo: Path, suffix: str, *, needs_test: bool) -> Iterator[tuple[str, list[str]]]:
     for line in git(repo, "log", "--no-merges", "--format=%h %s").splitlines():
         commit, _, subject = line.partition(" ")
         if not FIX.search(subject):
             continue
         files = git(repo, "diff-tree", "-r", "--name-only", "--no-commit-id", commit).splitlines()
-        python = (name for name in files if name.endswith(".py"))
-        sources = [name for name in python if not TEST.search(name) and not NOT_SOURCE.search(name)]
-        if sources and any(map(TEST.search, files)):
+        code = (name for name in files if name.endswith(suffix))
+        sources = [name for name in code if not TEST.search(name) and not NOT_SOURCE.search(name)]
+        if sources and (not needs_test or any(map(TEST.search, files))):
             diff = git(repo, "show", "--format=", commit, "--", *sources)
             if 0 < len(re.findall(r"^[-+](?![-+]{2}) *[^#\s]", diff, re.M)) <= MOST_LINES:
                 yield commit, sources
@@ -144,10 +170,10 @@ def rank(suspects: list[dict[str, Any]], key: str, diff: str) -> int | None:
     return sum(it[key] >= max(scores) for it in suspects) if scores else None
 
 
-def locate(fix: Fix, args: argparse.Namespace) -> list[str] | None:
+def locate(fix: Fix) -> list[str] | None:
     if not (bug := before_the_fix(fix)):
         return None
-    suspects = json.loads(fix.run(args, bug[1], "locate", "--json", "--top=1000000") or "[]")
+    suspects = json.loads(fix.run(bug[1], "locate", "--json", "--top=1000000") or "[]")
     keys = {"locate": "score", "Ochiai": "coverage"}
     ranks = {name: rank(suspects, key, fix.diff("-U0")) for name, key in keys.items()}
     print(ranks, end=" ")
@@ -155,7 +181,7 @@ def locate(fix: Fix, args: argparse.Namespace) -> list[str] | None:
     return [f"{name}, top {top}" for (name, place), top in within if place and place <= top]
 
 
-def hints(fix: Fix, args: argparse.Namespace) -> list[str] | None:
+def hints(fix: Fix) -> list[str] | None:
     lines = fix.diff().splitlines(keepends=True)
     added = [at for at, line in enumerate(lines) if re.match(r"\+(?!\+\+) *[^#\s]", line)]
     slips = [(at, *slip) for at in added for slip in SLIPS if slip[0] in lines[at].split("#")[0]]
@@ -171,11 +197,13 @@ def hints(fix: Fix, args: argparse.Namespace) -> list[str] | None:
         if is_noticed:
             path = fix.tree.with_name("hint.diff")
             path.write_text(hint)
-            return [fix.repair(args, bug, f"--hint={path}")]
+            alone = "passes" if fix.run(bug[1], "repair", "--no-history") else "none"
+            hinted = fix.repair(bug, "--no-history", f"--hint={path}")
+            return [f"{hinted} with the hint, {alone} alone"]
     return None
 
 
-def regressions(fix: Fix, args: argparse.Namespace) -> list[str] | None:
+def regressions(fix: Fix) -> list[str] | None:
     flags = ["--no-merges", "--reverse", "--ancestry-path", f"{fix.commit}..HEAD"]
     later = git(fix.repo, "rev-list", *flags, "--", *fix.sources).split()
     if not later:
@@ -184,7 +212,7 @@ def regressions(fix: Fix, args: argparse.Namespace) -> list[str] | None:
     if not (bug := fix.take_out()):
         return None
     fix.git("commit", "-qa", "--amend", "--no-edit")
-    return [fix.repair(args, bug)]
+    return [fix.repair(bug)]
 
 
 TASKS = {"locate": locate, "hints": hints, "regressions": regressions}
@@ -197,6 +225,10 @@ def main() -> None:
     parser.add_argument("task", choices=TASKS)
     parser.add_argument("repo", nargs="+", type=lambda p: Path(p).resolve(), help="a git checkout")
     parser.add_argument("--count", type=int, default=6, help="fixes of each project")
+    parser.add_argument("--suffix", default=".py", help="of the source files")
+    parser.add_argument("--prepare", default="true", help="a command that may use the network")
+    parser.add_argument("--build", default="true")
+    parser.add_argument("--test")
     parser.add_argument("--time-limit", type=int, default=120, help="seconds for each")
     parser.add_argument("--bin", default="target/release/mwrepair", type=os.path.abspath)
     parser.add_argument("--flag", action="append", default=[], help="as in --flag=--no-history")
@@ -205,10 +237,11 @@ def main() -> None:
     tally: Counter[str] = Counter()
     for repo in args.repo:
         wanted = tally["fixes"] + args.count
-        for commit, sources in itertools.islice(small_fixes(repo), 4 * args.count):
+        fixes = small_fixes(repo, args.suffix, needs_test=not args.test)
+        for commit, sources in itertools.islice(fixes, 4 * args.count):
             with tempfile.TemporaryDirectory() as work:
                 git(Path(work), "clone", "-q", "--no-checkout", "--shared", str(repo), "tree")
-                marks = TASKS[args.task](Fix(repo, commit, sources, Path(work, "tree")), args)
+                marks = TASKS[args.task](Fix(repo, commit, sources, Path(work, "tree"), args))
             if marks is not None:
                 tally.update(["fixes", *marks])
                 print(repo.name, commit, *marks[:1], flush=True)

@@ -1,10 +1,12 @@
 //! The engine as another tool uses it.
 
+use std::fs;
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::time::Instant;
 
-use apr_engine::apr_mutate::{Change, Code, Edit, EditQueue, Patch, operators};
-use apr_engine::{Confirmation, Engine, Question, Settings};
+use apr_engine::apr_mutate::{Change, Code, Edit, EditQueue, Patch, SourceFile, operators};
+use apr_engine::{Confirmation, Engine, FailingTests, Question, Settings};
 
 fn open(jobs: usize, plain: bool) -> Engine {
     let mut settings =
@@ -57,5 +59,58 @@ fn each_patch_that_does_not_build_gets_the_compilers_own_reason() {
             panic!("it builds")
         };
         assert!(output.contains("first_unknown"));
+    }
+}
+
+/// A project with a failing test, and these further files.
+fn lay_out(dir: &Path, test: &str, files: &[(&str, &str)]) -> Settings {
+    let source = "int two(void) {\n    return 1;\n}\n";
+    let check = "int two(void); int main(void) { return two() != 2; }";
+    for (path, text) in [("two.c", source), ("test.c", check)].iter().chain(files) {
+        fs::create_dir_all(dir.join(path).parent().unwrap()).unwrap();
+        fs::write(dir.join(path), text).unwrap();
+    }
+    Settings::new(dir, format!("{test} && cc -o run test.c two.c && ./run"))
+}
+
+#[test]
+fn a_large_folder_of_data_is_seen_and_never_changed() {
+    let dir = tempfile::tempdir().unwrap();
+    let reads_and_spoils = "grep -q kept set/data/a.txt || exit 0; echo spoilt > set/data/a.txt";
+    let files = [("set/data/a.txt", "kept"), ("set/load.py", "")];
+    let settings = lay_out(dir.path(), reads_and_spoils, &files);
+    fs::File::create(dir.path().join("set/data/large")).unwrap().set_len(260_000_000).unwrap();
+    let opened = Engine::open_with(&settings, FailingTests::Required, Instant::now(), &|_| {});
+    let mut engine = opened.unwrap();
+    assert_eq!(engine.project().baseline.targets().len(), 1);
+    assert!(!engine.evaluate(&[Patch::default()], Question::Repair).unwrap()[0].fixes);
+    assert_eq!(fs::read(dir.path().join("set/data/a.txt")).unwrap(), b"kept");
+}
+
+#[test]
+fn a_table_is_not_parsed_unless_it_is_named() {
+    let dir = tempfile::tempdir().unwrap();
+    let table = format!(
+        "const char *rows[] = {{\n{}}};\n",
+        format!("{:?},\n", "x".repeat(999)).repeat(1100)
+    );
+    let mut settings = lay_out(dir.path(), "true", &[("table.c", &table)]);
+    let files = |it: &Settings| Engine::open(it, &|_| {}).unwrap().project().program.files().len();
+    assert_eq!(files(&settings), 1);
+    settings.sources = vec!["table.c".into(), "two.c".into()];
+    assert_eq!(files(&settings), 2);
+}
+
+#[test]
+fn two_workers_confirm_a_repair_and_nothing_else() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut settings = lay_out(dir.path(), "true", &[]);
+    settings.jobs = NonZeroUsize::new(2).unwrap();
+    let mut engine = Engine::open(&settings, &|_| {}).unwrap();
+    let program = &engine.project().program;
+    for (value, is_repair) in [(2, true), (3, false)] {
+        let text = format!("int two(void) {{\n    return {value};\n}}\n");
+        let patch = program.patch_to(&[SourceFile::new("two.c", text)], "own").unwrap();
+        assert_eq!(engine.confirm(&patch).unwrap().objection().is_none(), is_repair);
     }
 }

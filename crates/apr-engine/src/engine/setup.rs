@@ -44,7 +44,11 @@ impl Engine {
     }
 }
 
-fn open_workspace(settings: &Settings, failing: FailingTests, tell: Listener) -> Result<Workspace, Error> {
+fn open_workspace(
+    settings: &Settings,
+    failing: FailingTests,
+    tell: Listener,
+) -> Result<Workspace, Error> {
     let mut project = settings.project.clone();
     project.left_out.extend(own_paths(settings));
     // A build may write into such a folder, and so may a diff that a general engine is to check.

@@ -10,6 +10,7 @@ mod sources;
 mod vendored;
 mod walk;
 
+pub(crate) use data::data_folders;
 pub(crate) use git::{EarlierFile, earlier_files};
 pub use inputs::Inputs;
 pub(crate) use inputs::stored_name;
@@ -19,4 +20,3 @@ pub(crate) use out::{LANDSCAPE, POOL, SLURM, own_paths};
 pub use repair::Repair;
 pub(crate) use sources::{Sources, is_named_as_test, summary, words_of};
 pub(crate) use walk::is_header;
-pub(crate) use data::data_folders;

@@ -42,6 +42,5 @@ fn is_among(path: &Path, names: &[&str]) -> bool {
 }
 
 pub(super) fn is_foreign_folder(path: &Path) -> bool {
-    is_among(path, &FOREIGN_FOLDERS)
-        || FOREIGN_MARKS.iter().any(|mark| path.join(mark).exists())
+    is_among(path, &FOREIGN_FOLDERS) || FOREIGN_MARKS.iter().any(|mark| path.join(mark).exists())
 }

@@ -42,7 +42,8 @@ impl<'a> Profiler<'a> {
             self.profiles.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut profile = if whole.target_traces.is_empty() { per_test } else { whole };
         let reached = program.statements().filter(|at| profile.coverage.is_reached(*at));
-        profile.allowance = reached.map(|at| allowance(program, at)).min().or(Some(LARGEST_ALLOWANCE));
+        profile.allowance =
+            reached.map(|at| allowance(program, at)).min().or(Some(LARGEST_ALLOWANCE));
         profile
     }
 

@@ -120,7 +120,7 @@ class Reachable:
         if not is_unwatched(kind.__module__) and not is_standard(module):
             (members,) = gc.get_referents(type.__dict__["__dict__"].__get__(kind))
             self.owners[id(members)] = kind
-            self._pending += members, module, type(kind), *kind.__bases__
+            self._pending += [members, module, type(kind), *kind.__bases__]
 
     def _visit_instance(self, thing: object, kind: type) -> None:
         # This comes first, since making the dictionary changes what the object refers to.
@@ -129,7 +129,8 @@ class Reachable:
         self._pending += gc.get_referents(thing)
         self.mutable.append(thing)
         # What hashes by its value does not change, though it may note its hash.
-        is_value = kind.__hash__ not in (None, object.__hash__)
+        hasher: object = kind.__hash__
+        is_value = hasher is not None and hasher is not object.__hash__
         if has_own_fields(kind) and not is_value and not issubclass(kind, CONTAINERS):
             self.with_fields.append(thing)
             self.is_complete &= not is_connection(kind)

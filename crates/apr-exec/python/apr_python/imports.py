@@ -25,10 +25,11 @@ class BeforeProject:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
         finders = [it for it in sys.meta_path if it is not self and hasattr(it, "find_spec")]
         spec = next(filter(None, (it.find_spec(name, path, target) for it in finders)), None)
-        if spec is None or not spec.has_location or is_installed(spec.origin):
+        file = spec.origin if spec is not None and spec.has_location else None
+        if file is None or is_installed(file):
             return
-        is_conftest = self._passes_conftest and os.path.basename(spec.origin) == "conftest.py"
-        is_empty = os.path.isfile(spec.origin) and not os.path.getsize(spec.origin)
+        is_conftest = self._passes_conftest and os.path.basename(file) == "conftest.py"
+        is_empty = os.path.isfile(file) and not os.path.getsize(file)
         if not is_conftest and not is_empty:
             self.act_now()
 

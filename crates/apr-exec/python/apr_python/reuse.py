@@ -14,8 +14,8 @@ from .heap import Reachable, file_of, is_standard, is_unwatched
 from .processes import children
 from .snapshot import Snapshot
 
-# A test runner's own records grow with each test.
-MOST_USES = 2000
+# A test runner's own records grow with each test, and so does the chance of an unseen leak.
+MOST_USES = 500
 
 
 def process_settings() -> tuple[object, ...]:

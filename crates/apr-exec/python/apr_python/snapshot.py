@@ -16,6 +16,7 @@ from .heap import CACHED_FUNCTION, POINTER, Reachable
 SEPARATOR = [Ellipsis]
 # Comparing more than this would take as long as a new fork.
 MOST_BUFFER_BYTES = 1 << 24
+RESTORABLE = (OrderedDict, dict, list, set, deque)
 
 
 class References:
@@ -91,9 +92,9 @@ def contents(thing: Any) -> tuple[object, ...]:
 
 
 def restorer(thing: Any, reachable: Reachable) -> Callable[[], object]:
-    """What gives `thing` its present contents again, if anything can. It runs no subclass's code."""
+    """What gives `thing` its present contents again, if anything can, with no subclass's code."""
     kind, owner = type(thing), reachable.owners.get(id(thing))
-    base: Any = next((it for it in (OrderedDict, dict, list, set, deque) if issubclass(kind, it)), 0)
+    base: Any = next((it for it in RESTORABLE if issubclass(kind, it)), None)
     if base in (OrderedDict, dict):
         items = dict(base.items(thing))
         if owner is not None:  # going through the class clears Python's caches of its members

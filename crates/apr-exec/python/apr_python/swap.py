@@ -53,7 +53,8 @@ class Functions:
             elif kind in SUSPENDED_CODE:
                 self._suspended.add(id(getattr(thing, SUSPENDED_CODE[kind])))
         self._imported = {file for file, _, _ in self._by_place}
-        self._imported.update(map(real_path, filter(None, map(file_of, list(sys.modules.values())))))
+        files = filter(None, map(file_of, list(sys.modules.values())))
+        self._imported.update(map(real_path, files))
 
     def apply(self, root: str, edited: list[str], reloads: list[dict[str, Any]]) -> None:
         """Makes this process run the edited files, which are already on the disk."""

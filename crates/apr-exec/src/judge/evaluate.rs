@@ -20,13 +20,15 @@ impl Worker {
         question: Question,
         monitor: &mut dyn Monitor,
     ) -> Result<Verdict> {
+        let earlier_runs = self.runs;
         let verdict = match Judgement::new(self, baseline, *candidate, monitor).answer(question) {
             Ok(verdict) => verdict,
             Err(EarlyEnd::DoesNotBuild(build)) => return Ok(Verdict::does_not_build(build.tail())),
             Err(EarlyEnd::WholeRun(run)) => self.judge_whole(baseline, &run)?,
             Err(EarlyEnd::Error(error)) => return Err(error),
         };
-        Ok(Verdict { cost: cost(baseline, verdict.start, verdict.tests_run as u64), ..verdict })
+        let cost = cost(baseline, verdict.start, verdict.tests_run as u64);
+        Ok(Verdict { cost, runs: self.runs - earlier_runs, ..verdict })
     }
 
     /// Like [`evaluate`](Self::evaluate), but returns `None` if the candidate does not build.

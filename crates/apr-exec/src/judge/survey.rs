@@ -100,7 +100,12 @@ impl Baseline {
     }
 
     /// Runs the tests at [`start`](Self::start), and returns any reason why that cannot be used.
-    fn survey_at(&self, worker: &mut Worker, monitor: &mut dyn Monitor, helper: Option<&mut Helper>) -> Result<Option<String>> {
+    fn survey_at(
+        &self,
+        worker: &mut Worker,
+        monitor: &mut dyn Monitor,
+        helper: Option<&mut Helper>,
+    ) -> Result<Option<String>> {
         let is_served = self.start < Start::Command;
         let place =
             if is_served { "without the test command" } else { "once the source is instrumented" };

@@ -66,6 +66,10 @@ pub struct Verdict {
     /// How many tests ran. It is not serialised.
     #[serde(skip)]
     pub tests_run: usize,
+    /// How often tests were started for it, with the unedited runs that checked a failure. It is not
+    /// serialised.
+    #[serde(skip)]
+    pub runs: u64,
 }
 
 impl Verdict {

@@ -40,6 +40,7 @@ impl Worker {
             environment.set(name, value);
         }
         self.end_services();
+        self.runs += 1;
         let command = self.shared.after_service(&self.folders, &self.shared.test_command)?;
         let process = self.shared.spawn(&self.folders, &command, environment)?;
         let finished = process.finish(bounds, is_enough)?;

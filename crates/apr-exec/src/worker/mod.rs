@@ -35,7 +35,8 @@ use server::Server;
 
 /// A private copy of the project, in which one candidate runs at a time.
 ///
-/// Nothing that a candidate leaves, file or process, reaches the next.
+/// No file or process that a candidate leaves reaches the next. Python candidates whose targets fail
+/// at once share a fork, in which what they changed is undone.
 #[derive(Debug)]
 pub struct Worker {
     // The servers come first, so that they are killed before their folders are removed.
@@ -57,6 +58,8 @@ pub struct Worker {
     watcher: Option<Arc<Watcher>>,
     /// Whether something other than the candidate may have decided the run that is under way.
     is_disturbed: bool,
+    /// How often it has started on some tests.
+    pub(crate) runs: u64,
     board: Board,
     pub(crate) folders: PrivateFolders,
     shared: Arc<Shared>,
@@ -81,7 +84,12 @@ impl Workspace {
             fresh: None,
             fresh_is_faithful: None,
             screen: Default::default(),
-            tree: Tree::new(folders.tree.clone(), self.0.saved_files.clone(), true, self.0.project.stop.clone()),
+            tree: Tree::new(
+                folders.tree.clone(),
+                self.0.saved_files.clone(),
+                true,
+                self.0.project.stop.clone(),
+            ),
             built: None,
             image: None,
             last_attempt: None,
@@ -89,6 +97,7 @@ impl Workspace {
             compiling: Duration::ZERO,
             watcher: None,
             is_disturbed: false,
+            runs: 0,
             board: Board::create(folders.root.join("board"))?,
             folders,
             shared: Arc::clone(&self.0),

@@ -69,10 +69,12 @@ impl Worker {
             return Ok(None);
         };
         let Some(last) = run.tests.last().filter(|last| last.failed()) else { return Ok(None) };
-        // A candidate that ends its fork leaves nothing to check.
         let has_died = last.outcome == Outcome::Missing;
         let is_finished = has_died || run.tests.len() == whole_plan.len() || (request.halt)(last);
-        let is_sound = has_died || self.check_fork(baseline, &run, fork)?;
+        let is_sound = match has_died {
+            true => fork == Fork::First || run.is_cut_short() || self.has_ended_itself(),
+            false => self.check_fork(baseline, &run, fork)?,
+        };
         if !is_finished || !is_sound {
             return Ok(None);
         }
@@ -154,6 +156,12 @@ impl Worker {
         }
         self.screen.note_fork(self.next_fork() == Fork::Again);
         Ok(true)
+    }
+
+    /// Whether the fork that died chose its status, as at a limit on its loops. One that crashed may
+    /// have been damaged by an earlier candidate.
+    fn has_ended_itself(&self) -> bool {
+        self.warm.as_ref().is_some_and(|server| (2..128).contains(&server.fork_status))
     }
 
     fn next_fork(&self) -> Fork {

@@ -77,11 +77,17 @@ impl Worker {
             return Ok(false);
         }
         let plan = Vec::from_iter(run.tests.iter().map(|seen| seen.test));
-        let unedited = self.serve(Request::unedited(baseline, run.start, &plan), Fork::Once, &mut ())?;
+        let unedited =
+            self.serve(Request::unedited(baseline, run.start, &plan), Fork::Once, &mut ())?;
         Ok(unedited.is_none_or(|run| run.tests.iter().any(is_new_failure)))
     }
 
-    pub(super) fn serve(&mut self, request: Request, fork: Fork, monitor: &mut dyn Monitor) -> Result<Option<Run>> {
+    pub(super) fn serve(
+        &mut self,
+        request: Request,
+        fork: Fork,
+        monitor: &mut dyn Monitor,
+    ) -> Result<Option<Run>> {
         let Request { baseline, candidate, plan, halt, .. } = request;
         let start = candidate.start;
         if start == Start::Fresh && !self.is_fresh_faithful(baseline)? {
@@ -94,6 +100,7 @@ impl Worker {
             // Out of its slot, the server is killed if anything below fails.
             let Some(mut server) = self.server(start).take() else { break };
             let mut tests = Vec::new();
+            self.runs += 1;
             let mut ended = self.begin(&mut server, request, fork, monitor)?;
             let bounds = baseline.test_bounds(candidate.patience);
             for (index, &test) in plan.iter().enumerate() {
@@ -139,7 +146,8 @@ impl Worker {
         let root = self.shared.sandbox.project_dir(&self.folders);
         let bounds = baseline.command_bounds(Duration::ZERO, candidate.patience);
         if candidate.start == Start::Warm {
-            server.send(Message::Begin { root, candidate: &candidate, tests: &[], fork }, bounds)?;
+            server
+                .send(Message::Begin { root, candidate: &candidate, tests: &[], fork }, bounds)?;
             return Ok(Ok(()));
         }
         let mut in_order = plan.to_vec();

@@ -33,6 +33,8 @@ pub(crate) struct Server {
     pub(super) was_killed: bool,
     /// Whether it holds a fork that can be used [again](Fork::Again).
     pub(super) has_fork: bool,
+    /// The status of the last fork that died.
+    pub(super) fork_status: i32,
     // The state of things when it was ready for its first candidate.
     members: Vec<i32>,
     overlays: OverlayState,
@@ -60,7 +62,8 @@ impl Server {
             environment.files.extend(paths.into_iter().chain([board.path.clone()]));
             let test_command = &shared.test_command;
             let is_warm_faithful = baseline.start == Start::Warm;
-            let setup = ServerSetup { pipes, board: &board.path, start, is_warm_faithful, test_command };
+            let setup =
+                ServerSetup { pipes, board: &board.path, start, is_warm_faithful, test_command };
             let command = harness.command(&setup, &mut environment).replace(&origin, &own_part);
             shared.spawn(folders, &shared.after_service(folders, &command)?, environment)
         })?;
@@ -88,6 +91,7 @@ impl Server {
             daemons,
             was_killed: false,
             has_fork: false,
+            fork_status: 0,
             members,
             overlays,
             tree: worker.tree.checkpoint(Keep::All)?,
@@ -175,6 +179,7 @@ impl Server {
             Ok(Record::Refused) => NoResult::Refused,
             Ok(Record::Died { status }) => {
                 self.was_killed |= Ending::Exited(status).may_be_from_outside();
+                self.fork_status = status;
                 NoResult::Died
             }
             Ok(_) => NoResult::Died,

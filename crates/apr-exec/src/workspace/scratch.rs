@@ -73,6 +73,7 @@ impl Drop for Scratch {
 
 /// The shell ends at once, so no child is left to wait for.
 fn remove_in_background(dir: &Path) -> io::Result<ExitStatus> {
-    const SCRIPT: &str = r#"exec </dev/null >/dev/null 2>&1; { chmod -R u+rwx "$0"; rm -rf "$0"; } &"#;
+    const SCRIPT: &str =
+        r#"exec </dev/null >/dev/null 2>&1; { chmod -R u+rwx "$0"; rm -rf "$0"; } &"#;
     Command::new("/bin/sh").args(["-c", SCRIPT]).arg(dir).process_group(0).status()
 }

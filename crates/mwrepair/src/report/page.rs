@@ -87,6 +87,7 @@ impl Report {
         let figures = [
             ("candidates", self.tally.candidates.to_string()),
             ("of several edits", self.tally.probes.to_string()),
+            ("runs of tests", self.tally.runs.to_string()),
             ("safe edits pooled", self.tally.pool.to_string()),
             ("statements", self.statements.to_string()),
             ("in all", format!("{:.1} s", self.seconds)),

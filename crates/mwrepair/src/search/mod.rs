@@ -52,7 +52,14 @@ impl<'a> Search<'a> {
         let state =
             Mutex::new(State::new(space, settings, strategy, findings.clone(), Box::new(rng)));
         let uses_clock = settings.max_candidates.is_none();
-        Self { state, step_ended: Condvar::new(), journal: Mutex::new(None), findings, space, uses_clock }
+        Self {
+            state,
+            step_ended: Condvar::new(),
+            journal: Mutex::new(None),
+            findings,
+            space,
+            uses_clock,
+        }
     }
 
     /// Tries candidates on every executor at once, until there is a reason to stop. It can be

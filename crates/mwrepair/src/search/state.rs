@@ -22,7 +22,9 @@ const WORK_AFTER_A_DOUBTFUL_PATCH: u64 = 40_000;
 pub struct Tally {
     /// Distinct sets of edits that got their verdict from running a test.
     pub candidates: u64,
-    /// How many of them had several edits.
+    /// How often this process started tests for them.
+    pub runs: u64,
+    /// How many candidates had several edits.
     pub probes: u64,
     /// Edits that did not build. They are not candidates.
     pub unbuilt: u64,
@@ -121,6 +123,7 @@ impl<'a> State<'a> {
         if self.running_new.remove(&lane) {
             self.count(result);
         }
+        self.tally.runs += result.verdict.runs;
         if self.findings.count() > 0 {
             self.work_after_a_patch += result.verdict.cost.max(1);
         }

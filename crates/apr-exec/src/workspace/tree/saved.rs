@@ -57,7 +57,8 @@ impl<'a> Pack<'a> {
             none => none.insert(create()?),
         };
         self.count += 1;
-        let saved = Saved { file: path.clone(), offset: file.stream_position()?, number: self.count };
+        let saved =
+            Saved { file: path.clone(), offset: file.stream_position()?, number: self.count };
         Ok((saved, io::copy(&mut source, file)?))
     }
 }

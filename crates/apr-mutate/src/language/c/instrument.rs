@@ -17,6 +17,12 @@ const LATE_WARNINGS: &str = "pragmas unknown-warning-option uninitialized maybe-
     free-nonheap-object return-local-addr return-type implicit-fallthrough infinite-recursion \
     clobbered inline";
 
+/// In a file with this many variants, optimising takes far longer than the tests will run.
+const MANY_VARIANTS: usize = 100;
+/// Before version 12, gcc would also drop flags that change the code's meaning, such as `-fwrapv`.
+const OPTIMISE_LITTLE: &str = "#if defined __OPTIMIZE__ && __GNUC__ >= 12 && !defined __clang__\n\
+    #pragma GCC optimize(\"Og\")\n#endif\n";
+
 pub(super) struct Switches;
 
 impl Switching for Switches {
@@ -75,9 +81,11 @@ impl Switching for Switches {
         out.text("))");
     }
 
-    fn support(&self, _: ParsedFile<'_>, board: &Board, _: &FileSwitches) -> String {
+    fn support(&self, _: ParsedFile<'_>, board: &Board, switches: &FileSwitches) -> String {
+        let variants: usize = switches.by_place.values().map(|it| it.variants.len()).sum();
         let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
         String::from_iter(LATE_WARNINGS.split(' ').map(ignore))
+            + if variants >= MANY_VARIANTS { OPTIMISE_LITTLE } else { "" }
             + &board.fill(include_str!("runtime.h"), &board.path_in_octal())
     }
 

@@ -19,8 +19,8 @@ const WORK_BETWEEN_LATE_BUILDS: u64 = 2000;
 
 /// A share of the work. Sources with the same budget share it, and the one added first goes first.
 ///
-/// Work is counted by the [cost](apr_engine::Verdict::cost) of trials and never by the clock, so a
-/// seed repeats a search. A budget that has nothing to do leaves its share to the others.
+/// Work is counted by the [cost](apr_engine::Verdict::cost) of trials, so that a seed can repeat a
+/// search. A budget that has nothing to do leaves its share to the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Budget {
