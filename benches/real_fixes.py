@@ -4,7 +4,9 @@
 A fix is a commit whose subject speaks of one, that changes a test and at most ten lines of source,
 and whose tests fail before it and pass after.
 
-  locate       gives `mwrepair locate` the parent and the new tests. The rank is that of the best
+  repair       gives `mwrepair repair` the parent, its history and the new tests. With --keep, it
+               leaves each report there, beside upstream's diff
+  locate       gives `mwrepair locate` the same. The rank is that of the best
                line within one line of the fix, and ties count against it
   hints        gives `mwrepair repair` the same, and as a hint the fix with one slip in a new line.
                It also tries without the hint
@@ -27,6 +29,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import tempfile
 from collections import Counter
@@ -58,6 +61,10 @@ class Fix:
     tree: Path
     args: argparse.Namespace
 
+    @property
+    def name(self) -> str:
+        return f"{self.repo.name}-{self.commit}"
+
     def git(self, *argv: str, given: str | None = None) -> str:
         return git(self.tree, *argv, given=given)
 
@@ -68,8 +75,10 @@ class Fix:
         return [syntax(self.tree / name) for name in self.sources]
 
     def results(self, outcome: str) -> set[str]:
-        argv = ["timeout", "-k5", "120", *OFFLINE, f"{PYTEST} -v"]
+        argv = ["timeout", "-k5", self.args.suite_limit, *OFFLINE, f"{PYTEST} -v"]
         done = subprocess.run(argv, cwd=self.tree, capture_output=True, text=True, check=False)
+        if done.returncode not in (0, 1):
+            return set()
         return set(re.findall(rf"^(\S+::.+?) {outcome} +\[", done.stdout, re.M))
 
     def take_out(self) -> Bug | None:
@@ -83,7 +92,8 @@ class Fix:
         return (right, targets) if targets else None
 
     def succeeds(self, command: str, *, offline: bool = True) -> bool:
-        argv = ["timeout", "-k5", "120", *(OFFLINE if offline else ["sh", "-c"]), command]
+        shell = OFFLINE if offline else ["sh", "-c"]
+        argv = ["timeout", "-k5", self.args.suite_limit, *shell, command]
         return subprocess.run(argv, cwd=self.tree, capture_output=True, check=False).returncode == 0
 
     def take_out_of_whole_suite(self) -> Bug | None:
@@ -153,9 +163,26 @@ def small_fixes(repo: Path, suffix: str, *, needs_test: bool) -> Iterator[tuple[
 
 def before_the_fix(fix: Fix) -> Bug | None:
     fix.git("checkout", "-q", fix.commit)
-    bug = fix.take_out()
+    known = fix.args.cache and fix.args.cache / f"{fix.name}.json"
+    if known and known.exists():
+        bug: Bug | None = json.loads(known.read_text())
+        fix.git("apply", "--reverse", "-C1", "-", given=fix.diff())
+    else:
+        bug = fix.take_out()
+        if known:
+            known.write_text(json.dumps(bug))
     fix.git("reset", "-q", f"{fix.commit}^")
     return bug
+
+
+def repair(fix: Fix) -> list[str] | None:
+    if not (bug := before_the_fix(fix)):
+        return None
+    verdict, report = fix.repair(bug), Path(f"{fix.tree}.out", "report.json")
+    if fix.args.keep and report.exists():
+        shutil.copy(report, fix.args.keep / f"{fix.name}.json")
+        (fix.args.keep / f"{fix.name}.upstream").write_text(fix.diff())
+    return [verdict]
 
 
 def rank(suspects: list[dict[str, Any]], key: str, diff: str) -> int | None:
@@ -215,7 +242,7 @@ def regressions(fix: Fix) -> list[str] | None:
     return [fix.repair(bug)]
 
 
-TASKS = {"locate": locate, "hints": hints, "regressions": regressions}
+TASKS = {"repair": repair, "locate": locate, "hints": hints, "regressions": regressions}
 
 
 def main() -> None:
@@ -223,13 +250,16 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("task", choices=TASKS)
-    parser.add_argument("repo", nargs="+", type=lambda p: Path(p).resolve(), help="a git checkout")
+    parser.add_argument("repo", nargs="+", type=lambda p: Path(p).absolute(), help="a git checkout")
     parser.add_argument("--count", type=int, default=6, help="fixes of each project")
     parser.add_argument("--suffix", default=".py", help="of the source files")
     parser.add_argument("--prepare", default="true", help="a command that may use the network")
     parser.add_argument("--build", default="true")
     parser.add_argument("--test")
     parser.add_argument("--time-limit", type=int, default=120, help="seconds for each")
+    parser.add_argument("--suite-limit", default="120", help="seconds; slower fixes are left out")
+    parser.add_argument("--keep", type=Path, help="a folder")
+    parser.add_argument("--cache", type=Path, help="a folder that remembers which tests fail")
     parser.add_argument("--bin", default="target/release/mwrepair", type=os.path.abspath)
     parser.add_argument("--flag", action="append", default=[], help="as in --flag=--no-history")
     args = parser.parse_args()

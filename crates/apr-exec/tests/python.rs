@@ -353,3 +353,15 @@ class Case(unittest.TestCase):
         assert!(matches!(&marking[..], [only] if only.ends_with("test_repr")), "{marking:?}");
     }
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_image_on_which_a_target_fails_for_another_reason_is_not_used() {
+    let tests = "from m import mode\ndef test_it():\n    assert mode() == 'right'\n";
+    let mut lab = Lab::measure(PYTEST, tests, "wrong", &[]);
+    let image = [File { path: "m.py".as_ref(), bytes: b"def mode():\n    raise KeyError\n" }];
+    assert!(lab.worker.load(&lab.baseline, &image, 0, &mut ()).unwrap().works);
+    let reason = lab.baseline.survey(&mut lab.worker, &mut ()).unwrap().unwrap();
+    assert!(reason.contains("test_it behaves differently"), "{reason}");
+    assert_eq!(lab.baseline.start(), Start::Build);
+}

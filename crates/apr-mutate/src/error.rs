@@ -24,4 +24,10 @@ pub enum Error {
     /// The board's path is empty or holds a NUL byte.
     #[error("{0:?} cannot be the path of the board")]
     InvalidBoardPath(PathBuf),
+    /// A [model's table](crate::Model::parse) has a line of another form.
+    #[error("line {line} of the model is not three names and a number, with tabs between them")]
+    InvalidModel {
+        /// Counting from one.
+        line: usize,
+    },
 }

@@ -36,6 +36,8 @@ mod error;
 
 mod syntax;
 
+mod model;
+
 mod runtime;
 
 mod language;
@@ -67,6 +69,7 @@ pub use error::Error;
 pub use instrument::{Activation, Bare, Blame, Instrumented};
 pub use language::{Conventions, Language, language_of};
 pub use localise::{Clues, Coverage, Reach};
+pub use model::{Feature, Model};
 pub use operators::Operator;
 pub use operators::fork::{Decision, Fork};
 pub use program::{Donor, Function, Location, Position, Program};

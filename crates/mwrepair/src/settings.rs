@@ -21,6 +21,9 @@ pub struct Settings {
     pub engine: apr_engine::Settings,
     /// How to choose candidates, and when to stop.
     pub search: SearchSettings,
+    /// A patch of a lower [confidence](apr_engine::Repair::confidence) is only a
+    /// [lead](crate::Report::lead). With 0, any patch that passes is the answer.
+    pub min_confidence: f64,
     /// Whether a repair uses the pool in the output folder. Default: true.
     pub uses_pool: bool,
     /// [Unified diffs](apr_mutate::Diff) that are nearly right, each with a name for messages. The
@@ -31,6 +34,9 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The default of [`min_confidence`](Self::min_confidence).
+    pub const MIN_CONFIDENCE: f64 = 0.5;
+
     /// The defaults, for a project in `dir` whose tests the shell text `test` runs.
     pub fn new(dir: impl Into<PathBuf>, test: impl Into<String>) -> Self {
         let mut engine = apr_engine::Settings::new(dir, test);
@@ -38,6 +44,7 @@ impl Settings {
         Self {
             engine,
             search: SearchSettings::default(),
+            min_confidence: Self::MIN_CONFIDENCE,
             uses_pool: true,
             hints: Vec::new(),
             #[cfg(feature = "model")]

@@ -128,7 +128,7 @@ fn parse(workspace: &Workspace, sources: &Sources, tell: Listener) -> Result<Pro
     for skipped in program.skipped() {
         tell(Event::Note(format!("{} is left alone: {}", skipped.path.display(), skipped.reason)));
     }
-    if program.statements().len() == 0 {
+    if program.statements().len() + program.definitions().len() == 0 {
         let cause = "the source files hold no statement, or are all test code";
         return Err(Error::NothingToEdit(cause.into()));
     }

@@ -1,5 +1,6 @@
 //! A patch as the user gets it: in words, as a diff, and written into their files.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -17,7 +18,11 @@ pub struct Repair {
     pub edits: Vec<String>,
     /// Why it has its rank.
     pub reason: String,
-    /// What puts it behind the others: `removes_behaviour`, `exits_early` or `tests_own_literal`.
+    /// About how often a patch with its signs is right, from 0 to 1. A partial patch has 0.
+    pub confidence: f64,
+    /// What that comes from.
+    pub signs: BTreeMap<&'static str, f64>,
+    /// How it may pass without mending the fault: `removes_behaviour`, `exits_early` or `tests_own_literal`.
     pub caveat: Option<&'static str>,
     /// A unified diff in the files' own bytes. In JSON, those that are not UTF-8 are replaced.
     #[serde(serialize_with = "as_text")]
@@ -40,10 +45,17 @@ impl Repair {
         Ok(Self {
             edits: patch.edits().iter().map(|edit| program.describe(edit)).collect(),
             reason: appraisal.to_string(),
+            confidence: appraisal.confidence(),
+            signs: appraisal.signs.iter().copied().collect(),
             caveat: appraisal.caveat.map(Caveat::name),
             diff: program.diff(patch)?,
             files: program.apply(patch)?.into_iter().filter_map(with_original).collect(),
         })
+    }
+
+    /// Its confidence, as people are shown it. That is never 0% or 100%.
+    pub fn percent(&self) -> String {
+        format!("{:.0}%", (100.0 * self.confidence).clamp(1.0, 99.0).floor())
     }
 
     /// Applies the patch to the project in `dir`: to all of its files, or to none.
@@ -138,8 +150,16 @@ mod tests {
         fs::write(dir.path().join("b"), "old").unwrap();
         fs::hard_link(dir.path().join("b"), dir.path().join("c")).unwrap();
         let change = |name| (SourceFile::new(name, "old"), format!("the new {name}").into());
-        let (edits, reason, caveat, diff) = Default::default();
-        let repair = Repair { edits, reason, caveat, diff, files: names.map(change).into() };
+        let (edits, reason, confidence, signs, caveat, diff) = Default::default();
+        let repair = Repair {
+            edits,
+            reason,
+            confidence,
+            signs,
+            caveat,
+            diff,
+            files: names.map(change).into(),
+        };
         assert!(matches!(repair.apply(dir.path()), Err(Error::NotApplied { .. })));
         assert_eq!(names.map(|name| fs::read(dir.path().join(name)).unwrap()), [b"old"; 3]);
     }

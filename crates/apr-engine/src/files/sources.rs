@@ -14,7 +14,7 @@ use crate::listing::first_few;
 use crate::settings::Settings;
 
 /// Folders of tests, unless they are named as sources.
-const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
+const TEST_FOLDERS: [&str; 3] = ["test", "tests", "testing"];
 /// These runners find the tests themselves, so a file with a `main` is a program under test.
 const TEST_FINDERS: [&str; 3] = ["pytest", "unittest", "nextest"];
 
@@ -140,7 +140,7 @@ fn is_named(settings: &Settings, path: &Path) -> bool {
 /// Says how many files of each language hold statements, and in which top folders.
 pub(crate) fn summary(program: &Program) -> String {
     let mut languages: BTreeMap<&str, BTreeSet<&Path>> = BTreeMap::new();
-    for at in program.statements() {
+    for at in program.statements().chain(program.definitions()) {
         languages.entry(program.language(at).name()).or_default().insert(program.location(at).path);
     }
     let describe = |(language, files): (&str, BTreeSet<&Path>)| {

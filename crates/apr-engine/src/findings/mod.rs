@@ -154,9 +154,11 @@ impl<'a> Findings<'a> {
         self.ranking().count()
     }
 
-    /// Whether there is a minimal repair with no caveat.
+    /// Whether there is a minimal repair that has no caveat, and is more likely right than wrong.
     pub fn is_convincing(&self) -> bool {
-        self.ranking().best_minimal().is_some_and(|(_, best)| best.caveat.is_none())
+        self.ranking()
+            .best_minimal()
+            .is_some_and(|(_, best)| best.caveat.is_none() && best.score >= 0.0)
     }
 
     /// For a probe whose minimal part was rejected: the smallest part that is confirmed, if the whole

@@ -41,7 +41,8 @@ impl Findings<'_> {
             let (fixed, unfixed): (Vec<_>, Vec<_>) =
                 project.baseline.targets().into_iter().partition(|target| passing.contains(target));
             if !fixed.is_empty() && !unfixed.is_empty() {
-                let patch = Repair::new(&project.program, &patch, &appraisal)?;
+                let mut patch = Repair::new(&project.program, &patch, &appraisal)?;
+                patch.confidence = 0.0;
                 let [fixed, unfixed] = [fixed, unfixed].map(|tests| project.baseline.names(&tests));
                 return Ok(Some(Partial { patch, fixed, unfixed }));
             }

@@ -1,10 +1,11 @@
 //! The patches that pass the search's tests, in the order in which to offer them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use apr_exec::{TestId, Verdict};
-use apr_mutate::{Appraisal, Clues, Edit, Patch, Program, StatementId};
+use apr_mutate::{Appraisal, Clues, Edit, Patch, PatchId, Program, StatementId};
 
 /// How many passing probes, and how many partial repairs, are kept in case better ones are rejected.
 const MOST_PROBES: usize = 64;
@@ -19,9 +20,12 @@ pub(super) struct RankedPartial {
 pub(super) struct Ranking<'a> {
     program: &'a Program,
     clues: &'a Clues,
+    /// Scaled so that the squares sum to one.
     suspicion: HashMap<StatementId, f64>,
     /// Best first.
     minimal: Vec<(Patch, Appraisal)>,
+    /// For each of those, a hash of the files that it gives. Two operators may write the same code.
+    texts: HashMap<PatchId, u64>,
     /// Repairs of several edits, until a minimal part of each is kept.
     unminimised: Vec<Patch>,
     /// Those as they were before minimising, smallest last. One may be a repair though its
@@ -36,10 +40,15 @@ impl<'a> Ranking<'a> {
     pub fn new(
         program: &'a Program,
         clues: &'a Clues,
-        suspicion: HashMap<StatementId, f64>,
+        mut suspicion: HashMap<StatementId, f64>,
     ) -> Self {
-        let (minimal, unminimised, probes, rejected, partials) = Default::default();
-        Self { program, clues, suspicion, minimal, unminimised, probes, rejected, partials }
+        // In order, so that the sum is the same in every run.
+        let mut squares = Vec::from_iter(suspicion.values().map(|it| it * it));
+        squares.sort_by(f64::total_cmp);
+        let length = squares.iter().sum::<f64>().sqrt().max(f64::MIN_POSITIVE);
+        suspicion.values_mut().for_each(|it| *it /= length);
+        let (minimal, texts, unminimised, probes, rejected, partials) = Default::default();
+        Self { program, clues, suspicion, minimal, texts, unminimised, probes, rejected, partials }
     }
 
     pub fn appraise(&self, patch: &Patch, disturbance: Option<f64>) -> Appraisal {
@@ -47,7 +56,9 @@ impl<'a> Ranking<'a> {
         // Code that only an edit leads a target to is as suspicious as that edit's place.
         let inherited = patch.edits().iter().filter_map(suspicion).fold(0.0, f64::max);
         let scores = patch.edits().iter().map(|it| suspicion(it).unwrap_or(inherited) * it.prior());
-        self.program.appraise(patch, self.clues, scores.product(), disturbance)
+        let mut appraisal = self.program.appraise(patch, self.clues, scores.product(), disturbance);
+        appraisal.put_among(self.distinct().count(), self.clues.test_count());
+        appraisal
     }
 
     pub fn keep_minimal(&mut self, patch: Patch, disturbance: Option<f64>) -> Appraisal {
@@ -59,10 +70,29 @@ impl<'a> Ranking<'a> {
                 of_other.reconsider(other, &patch);
                 appraisal.reconsider(&patch, other);
             }
+            self.texts.insert(patch.id(), self.text_of(&patch));
             self.minimal.push((patch, appraisal.clone()));
-            self.minimal.sort_by(|(_, a), (_, b)| a.best_first(b));
+            self.rank();
         }
         appraisal
+    }
+
+    fn text_of(&self, patch: &Patch) -> u64 {
+        let files = self.program.apply(patch).unwrap_or_default();
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        hasher.hash_one(Vec::from_iter(files.iter().map(|file| (&file.path, &file.bytes))))
+    }
+
+    /// The best minimal repair with each text, best first.
+    fn distinct(&self) -> impl Iterator<Item = &(Patch, Appraisal)> {
+        let mut seen = HashSet::new();
+        self.minimal.iter().filter(move |(patch, _)| seen.insert(self.texts.get(&patch.id())))
+    }
+
+    fn rank(&mut self) {
+        let count = self.distinct().count();
+        self.minimal.iter_mut().for_each(|(_, it)| it.put_among(count, self.clues.test_count()));
+        self.minimal.sort_by(|(_, a), (_, b)| a.best_first(b));
     }
 
     pub fn keep_unminimised(&mut self, patch: Patch) {
@@ -113,8 +143,11 @@ impl<'a> Ranking<'a> {
     }
 
     pub fn reject(&mut self, patch: Patch) {
-        self.minimal.retain(|(other, _)| *other != patch);
-        self.rejected.push(patch);
+        let text = self.text_of(&patch);
+        let same =
+            self.minimal.extract_if(.., |(other, _)| self.texts.get(&other.id()) == Some(&text));
+        self.rejected.extend(same.map(|(other, _)| other).chain([patch]));
+        self.rank();
     }
 
     pub fn is_rejected(&self, patch: &Patch) -> bool {
@@ -132,7 +165,7 @@ impl<'a> Ranking<'a> {
     /// The minimal ones come first.
     pub fn best(&self, most: usize) -> Vec<(Patch, Appraisal)> {
         let others = self.unminimised.iter().map(|it| (it.clone(), self.appraise(it, None)));
-        self.minimal.iter().cloned().chain(others).take(most).collect()
+        self.distinct().cloned().chain(others).take(most).collect()
     }
 
     /// How many patches pass.

@@ -120,10 +120,12 @@ impl Leads {
 }
 
 fn who_runs(
-    PreparedProject { baseline, profile, .. }: &PreparedProject,
+    PreparedProject { program, baseline, profile, .. }: &PreparedProject,
     at: StatementId,
 ) -> String {
-    if profile.coverage.at_startup(at) {
+    if program.statement_at(at.index()).is_none() {
+        return "it defines something that the failing tests may use".into();
+    } else if profile.coverage.at_startup(at) {
         return "it runs at start-up".into();
     } else if !profile.coverage.is_reached(at) {
         return "it has no coverage".into();

@@ -46,7 +46,7 @@ impl Profile {
     }
 
     pub fn is_run_by_target(&self, at: StatementId) -> bool {
-        self.is_run_by_target[at.index()]
+        self.is_run_by_target.get(at.index()) == Some(&true)
     }
 
     /// How a target ran on the unedited program, if `part` is one and that was recorded.

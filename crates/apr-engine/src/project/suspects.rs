@@ -1,6 +1,6 @@
 //! Ranking the statements by coverage and by the clues in the failure.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use apr_mutate::StatementId;
 
@@ -21,7 +21,7 @@ const IN_UNUSED_FILE: f64 = 20.0;
 pub struct Suspects {
     /// Those whose edits are quick to test.
     pub quick: Vec<(StatementId, f64)>,
-    /// Those that run at start-up or have no coverage, so that an edit meets every test in a new
+    /// Those that run at start-up or have no coverage, as definitions have none, so that an edit meets every test in a new
     /// process. If there are no others, these count as the quick ones.
     pub slow: Vec<(StatementId, f64)>,
 }
@@ -47,13 +47,33 @@ impl PreparedProject {
             let is_used = used.contains(program.location(*at).path);
             *suspicion /= if is_used { IN_USED_FILE } else { IN_UNUSED_FILE };
         }
-        slow.extend(unmeasured.iter().map(|at| (*at, UNMEASURED)));
+        let unmeasured =
+            unmeasured.iter().copied().chain(program.macros_called_outside_statements());
+        slow.extend(unmeasured.map(|at| (at, UNMEASURED)));
         clues.weigh(program, &mut quick);
         clues.weigh(program, &mut slow);
+        let mut slow = self.with_definitions(&quick, slow);
         if quick.is_empty() {
             std::mem::swap(&mut quick, &mut slow);
         }
         Suspects { quick, slow }
+    }
+
+    /// The slow suspects, with the definitions that any suspect uses.
+    fn with_definitions(
+        &self,
+        quick: &[(StatementId, f64)],
+        slow: Vec<(StatementId, f64)>,
+    ) -> Vec<(StatementId, f64)> {
+        let used = self.program.suspect_definitions(&[quick, &slow].concat());
+        let (mut all, quick) =
+            (BTreeMap::from_iter(slow), HashSet::<_>::from_iter(quick.iter().map(|it| it.0)));
+        for (at, suspicion) in used.into_iter().filter(|(at, _)| !quick.contains(at)) {
+            all.entry(at).and_modify(|own| *own = own.max(suspicion)).or_insert(suspicion);
+        }
+        let mut ranked = Vec::from_iter(all);
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked
     }
 
     /// The suspects by Ochiai's formula alone.

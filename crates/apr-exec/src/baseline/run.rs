@@ -32,6 +32,10 @@ impl Observation {
         self.outcome == other.outcome && places.is_none_or(|(ours, theirs)| ours == theirs)
     }
 
+    pub fn without_numbers(&self) -> Self {
+        Self { detail: self.detail.replace(|c: char| c.is_ascii_digit(), ""), ..self.clone() }
+    }
+
     pub fn failed(&self) -> bool {
         matches!(self.outcome, Outcome::Failed | Outcome::Missing)
     }

@@ -52,9 +52,8 @@ impl Baseline {
                 reason = self.survey_at(worker, monitor, helper.as_mut())?;
                 if self.forks() && reason.is_some() {
                     self.start = Start::Fresh;
-                    match self.survey_at(worker, monitor, helper.as_mut())? {
-                        None => return self.require_target().map(|()| reason),
-                        fault => reason = fault,
+                    if self.survey_at(worker, monitor, helper.as_mut())?.is_none() {
+                        return self.require_target().map(|()| reason);
                     }
                 }
             }
@@ -130,7 +129,7 @@ impl Baseline {
         let Some(first) = first? else {
             return Ok(Some(format!("many tests behave differently {place}")));
         };
-        for seen in first.iter().filter(|_| is_served) {
+        for seen in &first {
             if self.fails_otherwise(worker, seen)? {
                 return Ok(Some(format!("{} behaves differently {place}", self.name(seen.test))));
             }
@@ -213,7 +212,12 @@ impl Baseline {
         // A hang may end at a limit on its loops, which the runner takes for a plain failure.
         let is_comparable = record.fails_alike && !(self.hangs() && record.crashes());
         let is_target = record.role == Role::Target;
-        let differs = is_target && is_comparable && seen.failed() && !seen.is_like(&record.usual);
+        // The image moves a test that is inside a source file, and that is no reason to give it up.
+        let is_alike = match self.start {
+            Start::Command => seen.without_numbers().is_like(&record.usual.without_numbers()),
+            _ => seen.is_like(&record.usual),
+        };
+        let differs = is_target && is_comparable && seen.failed() && !is_alike;
         if !differs || record.usual_runs > 1 || self.hangs() {
             return Ok(differs);
         }

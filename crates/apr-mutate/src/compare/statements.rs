@@ -70,7 +70,7 @@ impl Versions<'_> {
         !self.wants_switches() || edits.iter().flat_map(Edit::changes).all(can_switch)
     }
 
-    fn wants_switches(&self) -> bool {
+    pub(super) fn wants_switches(&self) -> bool {
         self.grain == Grain::Switchable && self.language.is_compiled()
     }
 

@@ -6,7 +6,7 @@ use super::Versions;
 use super::regions::{Region, regions};
 use crate::edit::Change;
 use crate::language::Language;
-use crate::syntax::{Digest, Statement, text};
+use crate::syntax::{BlockForm, Digest, Statement, text};
 
 /// A part of a file, as tokens.
 pub(super) struct Tokens<'a> {
@@ -68,7 +68,14 @@ impl Versions<'_> {
         let (old_text, new_text) = (&self.old.source.bytes, &self.new.source.bytes);
         let [old_code, new_code] =
             [&old_text[from.clone()], &new_text[to.clone()]].map(|it| self.code_in(it));
-        if text::tokens(&old_code).eq(text::tokens(&new_code)) {
+        // A statement that is itself a bare body cannot be replaced without gaining braces. Its own
+        // bodies gain theirs as they get more statements.
+        let block = &self.old.outline.blocks[self.old.outline.statements[index].block];
+        let lays_out_braces = self.wants_switches()
+            && new.descendants > 0
+            && matches!(block.form, BlockForm::Braceless(_));
+        let counts = |token: &&[u8]| !lays_out_braces || !text::is_one_of(token, "{ }");
+        if text::tokens(&old_code).filter(counts).eq(text::tokens(&new_code).filter(counts)) {
             return Some(Vec::new());
         }
         let (from, to) =

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{Change, Edit, Patch};
 use crate::error::Error;
 use crate::program::Program;
-use crate::syntax::{FileChanges, Order, ParsedFile, SourceFile, text};
+use crate::syntax::{FileChanges, ParsedFile, SourceFile, text};
 
 impl Program {
     /// The files that a patch changes, with their new contents. Every byte outside the edits stays.
@@ -39,8 +39,12 @@ impl Program {
         let mut files: BTreeMap<usize, FileChanges<'e>> = BTreeMap::new();
         for change in edits.iter().flat_map(Edit::changes) {
             let (id, code) = (change.statement(), change.code());
-            let file = self.file(id);
-            let at = files.entry(file.number).or_default().entry(file.index(id)).or_default();
+            // To the statements of its file, a definition is text outside them.
+            let (file, index) = match self.file(id) {
+                own if self.is_definition(id) => (self.statements_of(own).unwrap_or(own), 0),
+                own => (own, own.index(id)),
+            };
+            let at = files.entry(file.number).or_default().entry(index).or_default();
             match change {
                 Change::InsertBefore(..) => at.before = code,
                 Change::InsertAfter(..) => at.after = code,
@@ -51,7 +55,9 @@ impl Program {
                 Change::Outside(_, part, text) => at.outside.push((part.clone(), text)),
                 Change::Rewrite(_, part, text) => {
                     let start = self.span(id).start;
-                    at.rewrites.push((start + part.start..start + part.end, text));
+                    let list =
+                        if self.is_definition(id) { &mut at.outside } else { &mut at.rewrites };
+                    list.push((start + part.start..start + part.end, text));
                 }
             }
         }
@@ -67,9 +73,7 @@ impl Program {
         for method in methods.keys().filter_map(|&index| file.outline.method_opened_by(index)) {
             splices.replace(lines_of_method(&source, &method.span), "");
         }
-        for (range, text) in changes.values().flat_map(|it| &it.outside) {
-            splices.replace_as(range.clone(), Order::Between, *text);
-        }
+        changes.values().for_each(|change| change.add_outside(&mut splices));
         let mut edited = splices.apply(&source);
         // A file that had no final line end gets none.
         if !file.source.bytes.ends_with(b"\n") && edited.pop_if(|byte| *byte == b'\n').is_some() {

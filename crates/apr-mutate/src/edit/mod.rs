@@ -23,6 +23,7 @@ pub use saved::{Restorer, SavedEdit};
 use self::change::PlacedChange;
 use crate::error::Error;
 use crate::language::Crash;
+use crate::model::Feature;
 use crate::program::Program;
 use crate::syntax::{Code, StatementId};
 
@@ -89,6 +90,7 @@ struct Inner {
     prior: f64,
     exits: bool,
     tags: Tags,
+    features: Box<[Feature]>,
     changes: Box<[PlacedChange]>,
 }
 
@@ -128,12 +130,31 @@ impl Edit {
             other => other.code().is_some_and(|code| program.ends_process(other.statement(), code)),
         });
         let (operator, tags, changes) = (operator.into(), Tags::default(), placed.into());
-        Ok(Self(Arc::new(Inner { id, operator, prior, exits, tags, changes })))
+        Ok(Self(Arc::new(Inner {
+            id,
+            operator,
+            prior,
+            exits,
+            tags,
+            features: Box::default(),
+            changes,
+        })))
     }
 
     pub(crate) fn with_tags(mut self, tags: Tags) -> Self {
         Arc::make_mut(&mut self.0).tags = tags;
         self
+    }
+
+    pub(crate) fn weighed(mut self, prior: f64, features: &[Feature]) -> Self {
+        let own = Arc::make_mut(&mut self.0);
+        (own.prior, own.features) = (prior, features.into());
+        self
+    }
+
+    /// What its prior comes from, if the program's model [keeps that](crate::Model::keeping_features).
+    pub fn features(&self) -> &[Feature] {
+        &self.0.features
     }
 
     pub(crate) fn tags(&self) -> Tags {
@@ -142,7 +163,7 @@ impl Edit {
 
     /// The same edit, with a share of its prior.
     pub(crate) fn discounted(mut self, share: f64) -> Self {
-        Arc::make_mut(&mut self.0).prior *= share;
+        Arc::make_mut(&mut self.0).prior = (self.prior() * share).min(1.0);
         self
     }
 

@@ -171,7 +171,8 @@ pub struct Restorer<'a> {
 impl<'a> Restorer<'a> {
     /// Takes time in proportion to the program.
     pub fn new(program: &'a Program) -> Self {
-        Self { program, statements: program.statements().map(|at| (program.key(at), at)).collect() }
+        let all = program.statements().chain(program.definitions());
+        Self { program, statements: all.map(|at| (program.key(at), at)).collect() }
     }
 
     /// The statement with this [key](Program::key).

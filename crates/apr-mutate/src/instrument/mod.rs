@@ -114,8 +114,8 @@ impl Instrumented {
         edit: &Edit,
         files: &[(ParsedFile<'_>, FileChanges<'_>)],
     ) -> Result<(), Refusal> {
-        let plans = files.iter().map(|(file, changes)| match &self.states[file.number].1 {
-            State::Switched(planner) => planner.plan(*file, edit, changes),
+        let plans = files.iter().map(|(file, changes)| match self.states.get(file.number) {
+            Some((_, State::Switched(planner))) => planner.plan(*file, edit, changes),
             _ => Err(Refusal::Unswitchable),
         });
         let plans = plans.collect::<Result<Vec<_>, _>>()?;

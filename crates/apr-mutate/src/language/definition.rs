@@ -35,7 +35,7 @@ pub(crate) struct Definition {
     pub tripwire: &'static str,
     /// Whether a statement that can never run still compiles.
     pub allows_dead_code: bool,
-    /// Closest first: an exchange takes the prior of the first family that has both operators.
+    /// Closest first: an exchange counts as one of the first family that has both operators.
     pub families: &'static [&'static [Family]],
     /// Whether an `inner` expression needs parentheses to be this operand of `outer`.
     pub needs_parentheses: fn(inner: &str, outer: &str, Side) -> bool,

@@ -22,8 +22,6 @@ pub(crate) struct Facts {
     pub block: [&'static str; 2],
     /// Some projects put an opening brace on a line of its own.
     pub may_break_before_block: bool,
-    /// The templates of the statements that add one and subtract one, without the terminator.
-    pub steps: [&'static str; 2],
     /// The words among the first two of a jump that mark it as reporting an error.
     pub error_jumps: &'static str,
     /// The operators that test whether a collection lacks a key, and whether it has one.
@@ -79,12 +77,12 @@ pub(crate) struct Facts {
     pub read_outer: fn(&[u8]) -> Need,
     /// What it needs in order to jump with a keyword.
     pub jump: fn(&str) -> Need,
+    /// What a place offers if the compiler's checks are off there.
+    pub unchecked_code: Option<fn() -> Need>,
     /// Even the standard library's names are there only if a header or the file declares them.
     pub needs_declarations: bool,
     /// What to write in place of a constant that is not declared.
     pub fallbacks: &'static [(&'static str, &'static str)],
-    /// Some projects forbid a statement before a declaration.
-    pub prefers_declarations_first: bool,
     /// Reading an unset variable, or leaving out a last `return`, compiles and gives any value.
     pub allows_undefined_values: bool,
 
@@ -98,6 +96,8 @@ pub(crate) struct Facts {
     pub own_static: Option<&'static str>,
     /// What stands before the name in a call of a method of the same object.
     pub own_method: Option<&'static str>,
+    /// The class of `self`, which may be a subclass, as something to call.
+    pub own_class: Option<&'static str>,
     /// The template that calls the inherited method.
     pub inherited: Option<&'static str>,
     /// Whether every class inherits a method of this name.
@@ -120,14 +120,10 @@ pub(crate) struct Facts {
     pub lengths: &'static [(Sort, &'static str)],
     /// What a function with such a result returns in a special case, likeliest first.
     pub defaults: fn(&Type) -> &'static [&'static str],
-    /// The empty values that a null variable may be given.
-    pub empty_values: &'static [(Sort, &'static str)],
-    /// The templates of calls that suit a value of these sorts, likeliest first.
-    pub wrappers: &'static [(&'static [Sort], &'static str)],
-    /// Whether `wrappers` give back this very type.
+    /// Its own [rules](crate::operators).
+    pub rules: &'static str,
+    /// Whether the library's calls on numbers and strings give back this very type.
     pub may_wrap: fn(&Type) -> bool,
-    /// The methods that do an operator's work on integers, but never overflow.
-    pub careful_operators: &'static [(&'static str, &'static str)],
     /// Lists of names that take and give the same, and that people confuse.
     pub confusable: &'static [&'static str],
 
@@ -158,7 +154,6 @@ impl Facts {
         if_head: "if ($)",
         block: [" {", "\n}"],
         may_break_before_block: true,
-        steps: ["$++", "$--"],
         error_jumps: "throw",
         membership: None,
         object_comparisons: &[["==", "!="]],
@@ -189,9 +184,9 @@ impl Facts {
         write: write_need,
         read_outer: read_need,
         jump: |keyword| Need::new(keyword, b""),
+        unchecked_code: None,
         needs_declarations: false,
         fallbacks: &[],
-        prefers_declarations_first: false,
         allows_undefined_values: false,
 
         has_keyword_arguments: false,
@@ -199,6 +194,7 @@ impl Facts {
         static_access: None,
         own_static: None,
         own_method: None,
+        own_class: None,
         inherited: None,
         is_always_inherited: |_| false,
         may_repeat: |_, callee| callee.is_none_or(|callee| !callee.is_restricted),
@@ -210,10 +206,8 @@ impl Facts {
         position_methods: "get remove pop",
         lengths: &[],
         defaults: |_| &[],
-        empty_values: &[],
-        wrappers: &[],
+        rules: "",
         may_wrap: |_| true,
-        careful_operators: &[],
         confusable: &[],
 
         symptoms: &[],
@@ -271,6 +265,8 @@ pub(crate) enum Hazard {
     Empty,
     Zero,
     Negative,
+    /// It is of some other type.
+    Type,
 }
 
 /// A check of one value for a hazard.
@@ -278,7 +274,6 @@ pub(crate) enum Hazard {
 pub(crate) struct Check {
     pub hazard: Hazard,
     pub sorts: &'static [Sort],
-    pub weight: f64,
     /// The template that holds of the hazardous value.
     pub holds: &'static str,
     pub fails: &'static str,
@@ -287,17 +282,16 @@ pub(crate) struct Check {
 pub(super) const fn check(
     hazard: Hazard,
     sorts: &'static [Sort],
-    weight: f64,
     [holds, fails]: [&'static str; 2],
 ) -> Check {
-    Check { hazard, sorts, weight, holds, fails }
+    Check { hazard, sorts, holds, fails }
 }
 
 /// The checks of numbers, where an integer literal may be compared with a real number.
 pub(super) const NUMBER_CHECKS: &[Check] = &[
-    check(Hazard::Zero, &[Sort::Integer, Sort::Real], 0.8, ["$ == 0", "$ != 0"]),
-    check(Hazard::Negative, &[Sort::Integer, Sort::Real], 0.6, ["$ < 0", "$ >= 0"]),
-    check(Hazard::Negative, &[Sort::Integer, Sort::Real], 0.5, ["$ <= 0", "$ > 0"]),
+    check(Hazard::Zero, &[Sort::Integer, Sort::Real], ["$ == 0", "$ != 0"]),
+    check(Hazard::Negative, &[Sort::Integer, Sort::Real], ["$ < 0", "$ >= 0"]),
+    check(Hazard::Negative, &[Sort::Integer, Sort::Real], ["$ <= 0", "$ > 0"]),
 ];
 
 /// The sort that the name of a member shows its receiver to have. `None` if `telling` lacks the name.

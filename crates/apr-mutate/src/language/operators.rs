@@ -40,28 +40,27 @@ pub(super) static C_PRECEDENCE: Precedence = Precedence(&[
     "*,/,%",
 ]);
 
-/// The prior of an exchange, and the operators that a person may confuse with each other.
-pub(crate) type Family = (f64, &'static [&'static str]);
+/// Operators that a person may confuse with each other, separated by commas.
+pub(crate) type Family = &'static str;
 
 pub(super) static COMMON_FAMILIES: &[Family] = &[
-    (0.95, &["<", "<="]),
-    (0.95, &[">", ">="]),
-    (0.8, &["==", "!="]),
-    (0.8, &["&&", "||"]),
-    (0.8, &["+", "-"]),
-    (0.8, &["+=", "-="]),
-    (0.7, &["<", ">"]),
-    (0.7, &["<=", ">="]),
-    (0.7, &["<<", ">>"]),
-    (0.7, &["<<=", ">>="]),
-    (0.7, &["&", "|", "^"]),
-    (0.7, &["&=", "|=", "^="]),
-    (0.6, &["<", "<=", ">", ">=", "==", "!="]),
+    "<,<=",
+    ">,>=",
+    "==,!=",
+    "&&,||",
+    "+,-",
+    "+=,-=",
+    "<,>",
+    "<=,>=",
+    "<<,>>",
+    "<<=,>>=",
+    "&,|,^",
+    "&=,|=,^=",
+    "<,<=,>,>=,==,!=",
 ];
 
 /// They come after the common ones in C, Java and Rust.
-pub(super) static C_FAMILIES: &[Family] =
-    &[(0.5, &["+", "-", "*", "/", "%"]), (0.5, &["+=", "-=", "*=", "/=", "%="])];
+pub(super) static C_FAMILIES: &[Family] = &["+,-,*,/,%", "+=,-=,*=,/=,%="];
 
 /// The only operators that could replace this one, if its operands rule some out. An operand of a
 /// known sort has no order.

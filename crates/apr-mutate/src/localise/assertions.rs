@@ -20,13 +20,23 @@ impl Program {
             return is_named || assertions * ASSERTIONS_ONE_IN >= body.len();
         }
         let names = self.names_set_by(id);
+        let is_check = |word: &String| text::is_one_of(word.as_bytes(), "assert expect check test");
+        if self.is_macro_body(id)
+            && names.iter().flat_map(|it| name_words(it)).any(|it| is_check(&it))
+        {
+            return true;
+        }
         let is_user = |at| names.iter().any(|name| text::mentions(self.text(at), name));
-        let mut all = self.file(id).ids();
+        let mut all = self.statements_of(self.file(id)).into_iter().flat_map(|file| file.ids());
         all.any(|at| self.function(at).is_some() && is_user(at) && self.is_in_assertion(at))
     }
 
-    /// The words before a statement's `=` or, with none, before its first parenthesis.
+    /// The words before a statement's `=` or, with none, before its first parenthesis. For a
+    /// [definition](Self::definitions), its name.
     pub fn names_set_by(&self, id: StatementId) -> Vec<String> {
+        if self.is_definition(id) {
+            return vec![self.defined_name(id).into()];
+        }
         let head = self.text(id).split(|byte| b"=(\n".contains(byte)).next().unwrap_or_default();
         text::words(head).map(|word| String::from_utf8_lossy(word).into_owned()).collect()
     }

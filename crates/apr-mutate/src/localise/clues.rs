@@ -1,12 +1,14 @@
 //! What a failure says about where the fault is: its stack trace, and the names of its tests.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::traces::{self, Frame, all_facts};
 use crate::edit::Edit;
 use crate::language::Crash;
 use crate::operators::Operator;
 use crate::program::Program;
+use crate::site::Failure;
 use crate::syntax::{Map, Set, StatementId, name_words, text};
 
 /// Words of a test's name that say nothing of what it tests. Each language adds its own.
@@ -19,6 +21,9 @@ const REASONS: [&str; 5] = ["assert", "error", "exception", "panicked", "expecte
 /// The share of its prior that is left to a guard against a crash which the failure does not show.
 /// It is not zero because code may have caught the crash.
 const UNSEEN_CRASH: f64 = 0.1;
+/// What the prior of a guard against the crash that it does show is multiplied by. The fixes that the
+/// model is fitted to come with no failure, so neither figure is fitted.
+const SEEN_CRASH: f64 = 3.0;
 
 /// The text that failing tests left, read for the places that it points to.
 ///
@@ -42,13 +47,15 @@ pub struct Clues {
     words: Set<String>,
     /// The crashes that the failure shows no sign of.
     absent: Vec<Crash>,
-    has_crash: bool,
+    shown: Vec<Crash>,
+    test_count: usize,
     /// The unusual numbers and strings in the failure and in the tests' names, without quotes.
     literals: Set<Vec<u8>>,
+    failure: Failure,
 }
 
-/// An operator whose priors take a failure into account.
-struct Informed(Box<dyn Operator>, Vec<Crash>);
+/// An operator that takes a failure into account.
+struct Informed(Box<dyn Operator>, Arc<Clues>);
 
 impl Operator for Informed {
     fn name(&self) -> &str {
@@ -56,15 +63,8 @@ impl Operator for Informed {
     }
 
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit> {
-        let edits = self.0.propose(program, site).into_iter();
-        edits.map(|edit| temper(edit, &self.1)).collect()
-    }
-}
-
-fn temper(edit: Edit, absent: &[Crash]) -> Edit {
-    match edit.tags().averts {
-        Some(crash) if absent.contains(&crash) => edit.discounted(UNSEEN_CRASH),
-        _ => edit,
+        let edits = self.0.propose_for(program, site, &self.1.failure).into_iter();
+        edits.map(|edit| self.1.temper(edit)).collect()
     }
 }
 
@@ -89,6 +89,7 @@ impl Clues {
         let tests = tests.map(|test| test.split_once('[').unwrap_or((test, "")));
         let messages = failure.lines().filter(|line| Frame::read(line).is_none());
         let texts = messages.chain(tests.clone().map(|(_, parameters)| parameters));
+        let failure_read = Failure::read(&Vec::from_iter(texts.clone()).join("\n"));
         let literals = texts.flat_map(|line| text::tokens(line.as_bytes())).filter_map(literal);
 
         let symptoms = SYMPTOMS.iter().chain(all_facts().flat_map(|facts| facts.symptoms));
@@ -98,9 +99,11 @@ impl Clues {
         absent.retain(|it| !shown.contains(it) && REASONS.iter().any(|word| lower.contains(word)));
         Self {
             frames: traces::traced(program, dir, failure),
+            test_count: tests.len(),
             words: tests.flat_map(|(name, _)| telling_words(name)).collect(),
+            failure: failure_read,
             absent,
-            has_crash: !shown.is_empty(),
+            shown,
             literals: literals.map(<[u8]>::to_vec).collect(),
         }
     }
@@ -132,20 +135,31 @@ impl Clues {
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     }
 
-    /// The operators, with a lower prior for a guard against a crash that the failure does not show: a
-    /// null test of what a statement dereferences, say, when the tests failed on an assertion.
+    /// The operators, with the [names and literals of the failure](Failure) to build with. A guard
+    /// against a crash that it does not show gets a lower prior: a null test of what a statement
+    /// dereferences, say, when the tests failed on an assertion. One against a crash that it shows gets a higher one.
     pub fn inform(&self, operators: Vec<Box<dyn Operator>>) -> Vec<Box<dyn Operator>> {
-        operators.into_iter().map(|one| Box::new(Informed(one, self.absent.clone())) as _).collect()
+        let clues = Arc::new(self.clone());
+        operators.into_iter().map(|one| Box::new(Informed(one, clues.clone())) as _).collect()
     }
 
     /// Likewise for an edit that was proposed before the failure was known.
     pub fn temper(&self, edit: Edit) -> Edit {
-        temper(edit, &self.absent)
+        match edit.tags().averts {
+            Some(crash) if self.absent.contains(&crash) => edit.discounted(UNSEEN_CRASH),
+            Some(crash) if self.shown.contains(&crash) => edit.discounted(SEEN_CRASH),
+            _ => edit,
+        }
+    }
+
+    /// How many tests fail.
+    pub fn test_count(&self) -> usize {
+        self.test_count
     }
 
     /// Whether the failure tells of a null value, a bound that was passed, or a division by zero.
     pub fn shows_a_crash(&self) -> bool {
-        self.has_crash
+        !self.shown.is_empty()
     }
 
     /// How near a statement is to where the failure arose, if a stack trace names it: 1 for the

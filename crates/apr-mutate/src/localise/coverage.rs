@@ -10,7 +10,7 @@ use crate::syntax::StatementId;
 /// The tests that a patch can affect.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reach {
-    /// It touches code that runs at start-up, in a shared fixture or behind a cache.
+    /// It touches a definition, or code that runs at start-up, in a shared fixture or behind a cache.
     Everyone,
     /// These, in ascending order.
     Tests(Vec<usize>),
@@ -112,10 +112,12 @@ impl Coverage {
     /// The tests that any edit of these statements can affect.
     pub fn reach_of(&self, statements: impl IntoIterator<Item = StatementId>) -> Reach {
         let mut reached = vec![false; self.records.len()];
-        for statement in statements.into_iter().filter_map(|id| self.statements.get(id.index())) {
-            if statement.shared || statement.at_startup {
+        for id in statements {
+            // Definitions follow the statements.
+            let statement = self.statements.get(id.index());
+            let Some(statement) = statement.filter(|it| !it.shared && !it.at_startup) else {
                 return Reach::Everyone;
-            }
+            };
             statement.by.iter().for_each(|&position| reached[position as usize] = true);
         }
         let records = self.records.iter().zip(reached).filter(|(_, reached)| *reached);

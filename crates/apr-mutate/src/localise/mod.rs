@@ -3,6 +3,7 @@
 mod assertions;
 mod clues;
 mod coverage;
+mod definitions;
 mod forced;
 mod test_programs;
 mod traces;

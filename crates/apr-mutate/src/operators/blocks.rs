@@ -1,24 +1,58 @@
 //! Operators that change which block a statement is in, or what a block is.
 
+use std::ops::Range;
+
 use super::proposals::{Proposals, operator};
 use crate::edit::{Change, Nature};
+use crate::model::Features;
 use crate::program::Position::{self, After, Before};
 use crate::site::{Form, Site, TermRef, Use};
 use crate::syntax::{BlockForm, Code, Kind, Receiver, Shape, Statement, text};
 
 /// How many of its neighbours a statement may be moved past.
 const MOVE_DISTANCE: usize = 4;
+const MAX_CHAIN_BYTES: usize = 2000;
 
 operator! {
-    /// Moves a statement out of its block, into a neighbour's, or past a few of its neighbours.
-    Move("move", moves, best: 0.55, halved_by: 6)
+    /// Moves a statement out of its block, into a neighbour's, or past a few of its neighbours. It also
+    /// moves a branch of an `if` chain past the next.
+    Move("move", moves, branches)
+}
+
+fn branches(site: &Site<'_>, out: &mut Proposals<'_>) {
+    if site.keyword() != "if" || !site.is_optional() || site.statement.span.len() > MAX_CHAIN_BYTES
+    {
+        return;
+    }
+    let mut chain = vec![site.index];
+    for index in site.index + 1..=site.index + site.statement.descendants {
+        let continues = |parent| parent == site.index || chain.last() == Some(&parent);
+        if site.file.is_later_branch(site.statement_at(index))
+            && site.parent_of(index).is_some_and(continues)
+        {
+            chain.push(index);
+        }
+    }
+    // From a branch's condition to the end of its body.
+    let part = |&index: &usize| {
+        let condition = site.terms_of(index).next().filter(|it| it.role == Use::Condition)?;
+        Some(condition.span.start..ends(site, site.blocks_of(index).first()?).1.span.end)
+    };
+    let whole = site.cut(site.statement.span.clone(), Shape::BLOCK);
+    for pair in chain.windows(2).filter(|_| whole.is_plain()) {
+        let Some((first, second)) = part(&pair[0]).zip(part(&pair[1])) else { continue };
+        let within = |span: &Range<usize>| span.start - site.start()..span.end - site.start();
+        let source = |span: &Range<usize>| &site.file.source.bytes[span.clone()];
+        let parts = [(within(&first), source(&second)), (within(&second), source(&first))];
+        let code = Code::parse(site.language, whole.rewritten(parts).render(b"", b"\n", None));
+        out.add(Features::of("way", "branch"), code.map(|it| Change::Replace(site.id, it)));
+    }
 }
 
 fn moves(site: &Site<'_>, out: &mut Proposals<'_>) {
     let Some(code) = site.movable_code() else { return };
     let (statement, is_jump) = (site.statement, site.statement.kind == Kind::Jump);
-    let share = if is_jump { 0.5 } else { 1.0 / (1.0 + statement.descendants as f64 / 4.0) };
-    for (index, position, weight) in destinations(site) {
+    for (index, position, features) in destinations(site) {
         let (other, id) = (site.statement_at(index), site.file.id(index));
         let fits = match position {
             // After a compound statement, only the names still in scope at its end count.
@@ -32,24 +66,30 @@ fn moves(site: &Site<'_>, out: &mut Proposals<'_>) {
         let is_place = other.scope == statement.scope && !site.file.is_later_branch(other);
         if is_place && fits && !leaves_dead_code {
             let insertion = Change::put(code.clone(), position, id);
-            out.add(share * weight, [Change::Delete(site.id), insertion]);
+            out.add(
+                features.with("inner statements", statement.descendants),
+                [Change::Delete(site.id), insertion],
+            );
         }
     }
 }
 
-/// The statements beside which the site could go, with the side and a weight.
-fn destinations(site: &Site<'_>) -> Vec<(usize, Position, f64)> {
+/// The statements beside which the site could go, with the side.
+fn destinations(site: &Site<'_>) -> Vec<(usize, Position, Features)> {
     let (Statement { previous, next, .. }, mut places) = (site.statement, Vec::new());
+    let way = |name: &'static str, passed: usize| {
+        Features::of("way", name).with("statements passed", passed)
+    };
     let around = std::iter::successors(site.parent(), |&outer| site.parent_of(outer));
     let around = around.filter(|&outer| !site.file.is_later_branch(site.statement_at(outer)));
-    for (outer, share) in around.zip([1.0, 0.5]) {
-        places.push((outer, After, share * if next.is_none() { 1.0 } else { 0.5 }));
-        places.push((outer, Before, share * if previous.is_none() { 0.8 } else { 0.4 }));
+    for (level, outer) in around.take(2).enumerate() {
+        places.push((outer, After, way("out, down", level + usize::from(next.is_some()))));
+        places.push((outer, Before, way("out, up", level + usize::from(previous.is_some()))));
     }
-    let sides = [(Before, previous, [0.8, 0.4]), (After, next, [0.4, 0.7])];
-    for (side, neighbour, [at_end, at_start]) in sides {
+    for (side, neighbour) in [(Before, previous), (After, next)] {
         for block in neighbour.iter().flat_map(|&neighbour| site.blocks_of(neighbour)).take(4) {
-            places.extend([(block[block.len() - 1], After, at_end), (block[0], Before, at_start)]);
+            places.push((block[block.len() - 1], After, way("in", usize::from(side == After))));
+            places.push((block[0], Before, way("in", usize::from(side == Before))));
         }
         let onward = |&at: &usize| {
             let passed = site.statement_at(at);
@@ -58,14 +98,21 @@ fn destinations(site: &Site<'_>) -> Vec<(usize, Position, f64)> {
         // `Swap` moves it past a single neighbour.
         let passed =
             (1..).zip(std::iter::successors(*neighbour, onward)).take(MOVE_DISTANCE).skip(1);
-        places.extend(passed.map(|(distance, at)| (at, side, 1.0 / f64::from(distance))));
+        places.extend(passed.map(|(distance, at)| (at, side, way("along", distance))));
     }
     places
 }
 
 operator! {
-    /// Turns an `if` into a `while`, or a `while` into an `if`.
-    Repeat("repeat", repeat, best: 0.5, halved_by: 1)
+    /// Turns an `if` into a `while`, or a `while` or an `elif` into an `if`.
+    Repeat("repeat", repeat, unchain)
+}
+
+fn unchain(site: &Site<'_>, out: &mut Proposals<'_>) {
+    if site.statement.kind == Kind::Branch {
+        let keyword = site.start()..site.start() + site.keyword().len();
+        out.add(Features::of("change", "unchain"), site.rewrite(&keyword, "if"));
+    }
 }
 
 fn repeat(site: &Site<'_>, out: &mut Proposals<'_>) {
@@ -86,13 +133,14 @@ fn repeat(site: &Site<'_>, out: &mut Proposals<'_>) {
     let is_shared = |own: TermRef<'_>| {
         own.form == Form::Name && inner.clone().any(|it| it.text() == own.text())
     };
-    let (new, weight) = match site.keyword() {
-        "if" => ("while", if site.terms().any(is_shared) { 1.0 } else { 0.1 }),
-        "while" => ("if", 0.6),
+    let new = match site.keyword() {
+        "if" => "while",
+        "while" => "if",
         _ => return,
     };
     let text = [new.as_bytes(), &code.render(b"", b"\n", None)[site.keyword().len()..]].concat();
-    out.add(weight, Code::parse(site.language, text).map(|code| Change::Replace(site.id, code)));
+    let features = Features::of("body uses the condition", site.terms().any(is_shared));
+    out.add(features, Code::parse(site.language, text).map(|code| Change::Replace(site.id, code)));
 }
 
 fn ends<'a>(site: &Site<'a>, block: &[usize]) -> (&'a Statement, &'a Statement) {
@@ -102,11 +150,11 @@ fn ends<'a>(site: &Site<'a>, block: &[usize]) -> (&'a Statement, &'a Statement) 
 operator! {
     /// Deletes the `else` of an `if`, keeps just one of its branches, or deletes a method that
     /// overrides another.
-    Prune("prune", prune, best: 0.45, halved_by: 6)
+    Prune("prune", prune)
 }
 
 fn prune(site: &Site<'_>, out: &mut Proposals<'_>) {
-    out.add(0.6, deletion_of_method(site));
+    out.add(Features::of("change", "delete the method"), deletion_of_method(site));
     if site.keyword() != "if" || !site.is_optional() || site.statement.needs.is_none() {
         return;
     }
@@ -114,12 +162,18 @@ fn prune(site: &Site<'_>, out: &mut Proposals<'_>) {
     let (branches, replace) = (site.blocks_of(site.index), |code| Change::Replace(site.id, code));
     let binds_nothing = site.terms().next().is_some_and(|term| term.role == Use::Condition);
     for branch in branches.iter().filter(|_| binds_nothing && branches.len() <= 2) {
-        out.add(0.9, branch_alone(site, branch).map(replace));
+        out.add(
+            Features::of("change", "keep a branch").with("branches", branches.len()),
+            branch_alone(site, branch).map(replace),
+        );
     }
     if let [first, second] = &branches[..]
         && !site.file.is_later_branch(site.statement_at(second[0]))
     {
-        out.add(1.0, without_else(site, ends(site, first).1).map(replace));
+        out.add(
+            Features::of("change", "delete the else"),
+            without_else(site, ends(site, first).1).map(replace),
+        );
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::proposals::{Proposals, operator};
 use crate::language::Hazard;
+use crate::model::Features;
 use crate::site::{Form, Phrase, Predicate, Site, TermRef, Use};
 use crate::syntax::{Sort, is_comparison, is_logical};
 
@@ -14,22 +15,25 @@ fn is_editable(site: &Site<'_>, term: TermRef<'_>) -> bool {
 operator! {
     /// Negates or drops a clause of a condition, or tests its value in another way: for null instead
     /// of for truth, say, or for being empty.
-    Clause("clause", clause, best: 0.8, halved_by: 8)
+    Clause("clause", clause)
 }
 
 fn clause(site: &Site<'_>, out: &mut Proposals<'_>) {
     for term in site.clauses().filter(|&term| is_editable(site, term)) {
         for part in term.parts().filter(|_| is_logical(term.operator)) {
             let kept = if part.text().contains('\n') { part } else { part.bare() };
-            out.replace(0.8, term, &kept.into());
+            out.replace(
+                Features::of("change", "drop").with("old operator", term.operator),
+                term,
+                &kept.into(),
+            );
         }
         if term.is_part_of(Form::Not) {
             continue;
         }
         // `Exchange` makes the opposite of a comparison.
         if !is_comparison(term.operator) {
-            let weight = if is_logical(term.operator) { 0.3 } else { 0.7 };
-            out.replace(weight, term, &site.negation(term));
+            out.replace(Features::of("change", "negate"), term, &site.negation(term));
         }
         let Some((subject, is_special)) = subject_of(site, term) else { continue };
         if term.role == Use::Condition && subject.ty.sort != Sort::Truth {
@@ -37,13 +41,14 @@ fn clause(site: &Site<'_>, out: &mut Proposals<'_>) {
             let checks = site.facts.presence_checks.iter();
             for check in checks.filter(|it| may_be_null || it.hazard != Hazard::Null) {
                 let template = if is_special { check.holds } else { check.fails };
-                out.replace(1.0, term, &site.fill(template, &subject.into()));
+                let features = Features::of("change", "presence").with("check", check.holds);
+                out.replace(features, term, &site.fill(template, &subject.into()));
             }
         }
         for predicate in site.predicates() {
             if predicate.subject.as_ref().is_some_and(|it| it.text == subject.text()) {
                 let new = if is_special { &predicate.holds } else { &predicate.fails };
-                out.replace(0.9 * predicate.weight.sqrt(), term, new);
+                out.replace(predicate.features.clone().with("change", "other check"), term, new);
             }
         }
     }
@@ -76,30 +81,42 @@ fn subject_of<'t>(site: &Site<'_>, term: TermRef<'t>) -> Option<(TermRef<'t>, bo
 operator! {
     /// Narrows a condition with `and` or widens it with `or`, and a
     /// [predicate](crate::Program::predicates).
-    Extend("extend", extend, best: 0.6, halved_by: 20)
+    Extend("extend", extend)
 }
 
 fn extend(site: &Site<'_>, out: &mut Proposals<'_>) {
     let facts = site.facts;
-    let editable = site.conditions().filter(|&it| is_editable(site, it));
-    for term in editable.filter(|&it| !site.is_in_closure(it)).take(4) {
+    // A test may also go beside one clause of a longer condition.
+    let inner =
+        site.clauses().filter(|it| it.outer().is_some_and(|outer| is_logical(outer.operator)));
+    let inner = inner.filter(|it| !is_logical(it.operator)).map(|it| (it, false));
+    let all = site.conditions().map(|it| (it, true)).chain(inner);
+    for (term, is_whole) in
+        all.filter(|&(it, _)| is_editable(site, it) && !site.is_in_closure(it)).take(6)
+    {
         let old = Phrase::from(term);
         let is_tested = |new: &Phrase| {
             term.subterms().any(|it| it.role == Use::Condition && it.text() == new.text)
         };
-        for Predicate { holds, fails, weight, averts, subject } in site.predicates() {
+        for Predicate { holds, fails, features, averts, subject } in site.predicates() {
             if is_tested(holds) || is_tested(fails) {
                 continue;
             }
             out.tags.averts = *averts;
             let is_used = |text: &str| term.subterms().any(|it| it.text() == text);
-            let must_come_first = averts.is_some()
-                || subject
-                    .as_ref()
-                    .is_some_and(|it| it.hazard == Hazard::Null && is_used(&it.text));
-            for (share, operator, new) in [(1.0, facts.and, fails), (0.8, facts.or, holds)] {
+            let subject = subject.as_ref().filter(|it| is_used(&it.text));
+            let must_come_first = averts.is_some() || subject.is_some_and(|it| it.is_for_null);
+            let features = features
+                .clone()
+                .with("whole condition", is_whole)
+                .with("tests its value", subject.is_some());
+            for (join, operator, new) in [("and", facts.and, fails), ("or", facts.or, holds)] {
                 let (left, right) = if must_come_first { (new, &old) } else { (&old, new) };
-                out.replace(share * weight, term, &site.binary(left, operator, right));
+                out.replace(
+                    features.clone().with("join", join),
+                    term,
+                    &site.binary(left, operator, right),
+                );
             }
         }
     }

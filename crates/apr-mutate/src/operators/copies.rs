@@ -2,9 +2,10 @@
 
 use super::proposals::{Proposals, operator};
 use crate::edit::Change;
+use crate::model::Features;
 use crate::program::Position;
 use crate::site::{Form, Site, TermRef, Use, Value};
-use crate::syntax::{Kind, Set, Statement, UNREADABLE, name_likeness, text};
+use crate::syntax::{Code, Kind, Set, Statement, UNREADABLE, name_likeness, text};
 
 /// How many statements on each side are considered.
 const REACH: usize = 120;
@@ -13,13 +14,12 @@ const CALL_REACH: usize = 20_000;
 const MAX_DONOR_BYTES: usize = 200;
 /// How many variables are tried for one of the donor's.
 const MAX_RENAMINGS: usize = 3;
-const MAX_COPIES: usize = 60;
 
 operator! {
     /// Copies a statement from nearby, with one or two of its variables renamed: those that are not
     /// in scope, or else one for which the new place has a similar variable. It also copies a call
     /// that is made for its effect, with a value at hand as its only argument or as its object.
-    Adapt("adapt", adapt, best: 0.4, halved_by: 12)
+    Adapt("adapt", adapt)
 }
 
 /// All uses of one variable in a donor. There is at least one.
@@ -30,10 +30,10 @@ type Uses<'a> = Vec<TermRef<'a>>;
 struct Renaming<'a> {
     old: Uses<'a>,
     new: &'a str,
-    weight: f64,
+    features: Features,
 }
 
-fn adapt(site: &Site<'_>, out: &mut Proposals<'_>) {
+fn adapt<'s>(site: &'s Site<'_>, out: &mut Proposals<'s>) {
     let gaps = site.gaps();
     if !gaps.is_empty() {
         renamed_statements(site, &gaps, out);
@@ -41,35 +41,41 @@ fn adapt(site: &Site<'_>, out: &mut Proposals<'_>) {
     }
 }
 
-fn renamed_statements(site: &Site<'_>, gaps: &[(Position, f64)], out: &mut Proposals<'_>) {
-    let mut copies = Vec::new();
+fn renamed_statements<'s>(site: &'s Site<'_>, gaps: &[Position], out: &mut Proposals<'s>) {
     for (index, donor) in site.statements_within(REACH).filter(|(_, it)| is_adaptable(it)) {
-        let share = if donor.kind == Kind::Compound { 0.8 } else { 1.0 }
-            * site.nearness(donor.span.start).powf(0.3);
         for renamings in ways_to_rename(site, donor) {
-            if fits_but_for(site, index, renamings.iter().map(|it| it.old[0].text())) {
-                let weight: f64 = renamings.iter().map(|it| it.weight).product();
-                copies.push((share * weight, index, renamings));
+            if !fits_but_for(site, index, renamings.iter().map(|it| it.old[0].text())) {
+                continue;
+            }
+            let features = Features::of("donor", site.kind_of(index))
+                .with("distance", site.distance(donor.span.start))
+                .with("renamings", renamings.len())
+                .and(&renamings[0].features);
+            for &position in gaps {
+                let above = if position == Position::Before {
+                    site.statement.previous
+                } else {
+                    Some(site.index)
+                };
+                let (features, renamings) = (
+                    features.clone().with("follows its original", above == Some(index)),
+                    renamings.clone(),
+                );
+                out.add_later(features, move || {
+                    Some(Change::put(renamed(site, index, &renamings)?, position, site.id))
+                });
             }
         }
     }
-    copies.sort_by(|a, b| b.0.total_cmp(&a.0));
-    for (weight, donor, renamings) in copies.into_iter().take(MAX_COPIES) {
-        let start = site.statement_at(donor).span.start;
-        let parts = renamings.iter().flat_map(|Renaming { old, new, .. }| {
-            old.iter().map(|term| (term.span.start - start..term.span.end - start, new.as_bytes()))
-        });
-        let code = site.program.code(site.file.id(donor)).map(|code| code.rewritten(parts));
-        let Some(code) = code.filter(|code| !site.repeats(code)) else { continue };
-        for &(position, gap) in gaps {
-            // People put a changed copy after its original.
-            let is_before_itself = position == Position::Before
-                && donor == site.index
-                && site.statement.previous.is_some();
-            let share = if is_before_itself { 0.7 } else { 1.0 };
-            out.add(weight * gap * share, [Change::put(code.clone(), position, site.id)]);
-        }
-    }
+}
+
+fn renamed(site: &Site<'_>, donor: usize, renamings: &[Renaming<'_>]) -> Option<Code> {
+    let start = site.statement_at(donor).span.start;
+    let parts = renamings.iter().flat_map(|Renaming { old, new, .. }| {
+        old.iter().map(|term| (term.span.start - start..term.span.end - start, new.as_bytes()))
+    });
+    Some(site.program.code(site.file.id(donor))?.rewritten(parts))
+        .filter(|code| !site.repeats(code))
 }
 
 fn is_adaptable(donor: &Statement) -> bool {
@@ -107,12 +113,17 @@ fn ways_to_rename<'a>(site: &'a Site<'_>, donor: &Statement) -> Vec<Vec<Renaming
     }
 }
 
-/// The variables that a statement takes from outside. `None` if it may use one where no term shows it.
+/// The variables that a statement takes from outside. `None` if it may use one where no term shows it,
+/// or calls the function of the site.
 fn variables_of<'a>(site: &'a Site<'_>, donor: &Statement) -> Option<Vec<Uses<'a>>> {
     let terms = site.file_terms.within(donor.span.clone());
     let mut variables: Vec<Uses<'_>> = Vec::new();
     for term in terms.clone() {
-        if term.form == Form::Other || term.form == Form::Text && term.text().contains('{') {
+        let would_recurse = term.form == Form::Call && site.is_inside(term.name());
+        if would_recurse
+            || term.form == Form::Other
+            || term.form == Form::Text && term.parts.is_empty() && term.text().contains('{')
+        {
             return None;
         }
         let is_outer =
@@ -142,19 +153,19 @@ fn renamings<'a>(site: &'a Site<'_>, uses: &Uses<'a>) -> Vec<Renaming<'a>> {
             && (is_lent || !site.facts.moves(&value.ty))
             && uses.iter().all(|&term| site.may_use_as(variable, term));
         suits.then(|| {
-            let weight = fit * name_likeness(old.text(), &value.name).sqrt() * value.nearness;
-            Renaming { old: uses.clone(), new: &value.name, weight }
+            let features = value.features.clone().with("fit", fit);
+            let features = features.with("names alike", name_likeness(old.text(), &value.name));
+            Renaming { old: uses.clone(), new: &value.name, features }
         })
     };
     let variables = site.values().iter().filter_map(|value| Some((value, value.variable?)));
-    let mut found = Vec::from_iter(variables.take(8).filter_map(renaming));
-    found.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    found.truncate(MAX_RENAMINGS);
-    found
+    site.best(variables.take(8).filter_map(renaming).collect(), MAX_RENAMINGS, |it| {
+        (it.new, &it.features)
+    })
 }
 
 /// Calls that the file makes for their effect, made on what the site and the one before it work with.
-fn redirected_calls(site: &Site<'_>, gaps: &[(Position, f64)], out: &mut Proposals<'_>) {
+fn redirected_calls(site: &Site<'_>, gaps: &[Position], out: &mut Proposals<'_>) {
     let own =
         site.terms().chain(site.statement.previous.into_iter().flat_map(|it| site.terms_of(it)));
     let is_at_hand = |value: &&Value| {
@@ -174,13 +185,15 @@ fn redirected_calls(site: &Site<'_>, gaps: &[(Position, f64)], out: &mut Proposa
             continue;
         }
         for value in values.iter().filter(|_| !site.facts.moves(&old.ty)) {
-            let fit = site.type_likeness(&old.ty, &value.ty)
-                * name_likeness(old.name(), &value.name).sqrt();
+            let fit = site.type_likeness(&old.ty, &value.ty);
+            let features = Features::of("donor", "call on a value at hand")
+                .with("fit", fit)
+                .with("names alike", name_likeness(old.name(), &value.name))
+                .with("distance", site.distance(call.span.start));
             let code = site.simple(&format!("{before}{}{after}", value.phrase.text));
             let is_worth_trying = fit > 0.1 && code.as_bytes() != site.program.text(site.id);
-            for &(position, gap) in gaps.iter().filter(|_| is_worth_trying) {
-                let weight = fit * gap * site.nearness(call.span.start).powf(0.1);
-                out.add(weight, [Change::put(code.clone(), position, site.id)]);
+            for &position in gaps.iter().filter(|_| is_worth_trying) {
+                out.add(features.clone(), [Change::put(code.clone(), position, site.id)]);
             }
         }
     }

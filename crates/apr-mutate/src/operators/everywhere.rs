@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::Operator;
 use super::pattern::Pattern;
 use super::proposals::Proposals;
-use super::{Operator, edits_by_prior};
 use crate::edit::{Change, Edit};
+use crate::model::Features;
 use crate::program::Program;
-use crate::site::{Form, Site, TermRef, Use};
+use crate::site::{Failure, Form, Site, TermRef, Use};
 use crate::syntax::{Map, StatementId, text};
 
 /// Code with more like places than this is taken for a table, not for a mistake that was copied.
@@ -25,8 +26,12 @@ impl Everywhere {
         Self(operators)
     }
 
-    fn best_edits(&self, program: &Program, id: StatementId, count: usize) -> Vec<Edit> {
-        let edits = edits_by_prior(&self.0, program, id).into_iter();
+    fn best_edits(&self, site: &Site<'_>, id: StatementId, count: usize) -> Vec<Edit> {
+        let mut edits = Vec::from_iter(
+            self.0.iter().flat_map(|it| it.propose_for(site.program, id, site.failure)),
+        );
+        edits.sort_by(|a, b| b.prior().total_cmp(&a.prior()));
+        let edits = edits.into_iter();
         edits.filter(|edit| edit.statements().count() == 1).take(count).collect()
     }
 }
@@ -43,45 +48,57 @@ impl Operator for Everywhere {
     }
 
     fn propose(&self, program: &Program, id: StatementId) -> Vec<Edit> {
-        let site = Site::new(program, id);
+        self.propose_for(program, id, Failure::NONE)
+    }
+
+    fn propose_for(&self, program: &Program, id: StatementId, failure: &Failure) -> Vec<Edit> {
+        let site = Site::new(program, id).knowing(failure);
         let (groups, repeated) = (like_statements(&site), repeated_terms(&site));
         if groups.is_empty() && repeated.is_empty() {
             return Vec::new();
         }
-        let own = self.best_edits(program, id, MAX_EDITS);
+        let own = self.best_edits(&site, id, MAX_EDITS);
         let mut theirs: Map<usize, Map<u64, Edit>> = Map::default();
         for &other in groups.iter().flat_map(|(_, others)| others) {
             theirs.entry(other).or_insert_with(|| {
                 let there = Pattern::new(&site, other);
-                let edits = self.best_edits(program, site.file.id(other), 3 * MAX_EDITS);
+                let edits = self.best_edits(&site, site.file.id(other), 3 * MAX_EDITS);
                 // Backwards, so that the likeliest edit with each key stays.
                 edits.into_iter().rev().map(|edit| (there.key_of(&edit), edit)).collect()
             });
         }
-        let (here, mut out) = (Pattern::new(&site, site.index), Proposals::new(&site));
-        for edit in &own {
+        let (here, mut out) =
+            (Pattern::new(&site, site.index), Proposals::new(&site, "everywhere"));
+        for (rank, edit) in own.iter().enumerate() {
             out.tags = edit.tags();
             let key = here.key_of(edit);
-            for (share, others) in &groups {
+            let features = |places: &'static str, count: usize| {
+                let rarity = edit.prior().recip() as usize;
+                Features::of("places", places)
+                    .with("count", count)
+                    .with("rank", rank)
+                    .with("rarity", rarity)
+            };
+            for (places, others) in &groups {
                 let alike = others.iter().map(|other| theirs[other].get(&key));
                 let all: Option<Vec<_>> = [Some(edit)].into_iter().chain(alike).collect();
                 let changes = all.into_iter().flatten().flat_map(Edit::changes);
-                out.add(share * edit.prior(), changes.cloned());
+                out.add(features(places, others.len() + 1), changes.cloned());
             }
             let [Change::Rewrite(_, part, new)] = Vec::from_iter(edit.changes())[..] else {
                 continue;
             };
             for changes in repeated.iter().filter_map(|uses| at_each_use(&site, uses, part, new)) {
-                out.add(0.6 * edit.prior(), changes);
+                out.add(features("each use", changes.len()), changes);
             }
         }
-        out.into_edits("everywhere", 0.8, 30)
+        out.into_edits()
     }
 }
 
-/// Groups of the other statements like the site, each with a weight: those in its function, under a
+/// Groups of the other statements like the site, each with a name: those in its function, under a
 /// like head, in its class, and in its file.
-fn like_statements(site: &Site<'_>) -> Vec<(f64, Vec<usize>)> {
+fn like_statements(site: &Site<'_>) -> Vec<(&'static str, Vec<usize>)> {
     let (outline, index) = (site.file.outline, site.index);
     let all = 0..outline.statements.len();
     let find_skeletons = || all.clone().map(|it| Pattern::new(site, it).skeleton()).collect();
@@ -90,19 +107,21 @@ fn like_statements(site: &Site<'_>) -> Vec<(f64, Vec<usize>)> {
         Vec::from_iter(all.filter(|&other| other != index && skeletons[other] == skeletons[index]));
     let scope = |at: usize| &outline.scopes[outline.statements[at].scope];
     let head = |at: usize| site.parent_of(at).map(|parent| skeletons[parent]);
-    let tests: [(f64, &dyn Fn(usize) -> bool); 4] = [
-        (1.0, &|other| scope(other).function == scope(index).function),
-        (0.9, &|other| head(other).is_some() && head(other) == head(index)),
-        (0.7, &|other| scope(other).class.is_some() && scope(other).class == scope(index).class),
-        (0.5, &|_| true),
+    let tests: [(&str, &dyn Fn(usize) -> bool); 4] = [
+        ("function", &|other| scope(other).function == scope(index).function),
+        ("like head", &|other| head(other).is_some() && head(other) == head(index)),
+        ("class", &|other| {
+            scope(other).class.is_some() && scope(other).class == scope(index).class
+        }),
+        ("file", &|_| true),
     ];
-    let mut groups: Vec<(f64, Vec<usize>)> = Vec::new();
-    for (share, is_member) in tests {
+    let mut groups: Vec<(&str, Vec<usize>)> = Vec::new();
+    for (name, is_member) in tests {
         let others = Vec::from_iter(alike.iter().copied().filter(|&other| is_member(other)));
         if (1..MAX_PLACES).contains(&others.len())
             && groups.iter().all(|(_, known)| *known != others)
         {
-            groups.push((share, others));
+            groups.push((name, others));
         }
     }
     groups

@@ -1,8 +1,10 @@
 //! Exchanging one binary operator for another.
 
-use super::proposals::operator;
-use crate::edit::{Change, Edit};
+use super::proposals::{Proposals, operator};
+use crate::edit::Change;
+use crate::model::Features;
 use crate::program::Program;
+use crate::site::Site;
 use crate::syntax::{Binary, Order, Side, Splices, StatementId, splice::splice, text};
 
 /// A statement with more operators than this is taken for generated data, and the rest are not edited.
@@ -14,21 +16,23 @@ operator! {
     Exchange("exchange", exchange)
 }
 
-fn exchange(program: &Program, id: StatementId) -> Vec<Edit> {
-    let (families, mut edits) = (program.definition(id).families.concat(), Vec::new());
-    for binary in program.statement(id).binaries.iter().take(MAX_OPERATORS) {
+fn exchange(site: &Site<'_>, out: &mut Proposals<'_>) {
+    for binary in site.statement.binaries.iter().take(MAX_OPERATORS) {
         let mut tried = vec![binary.operator];
-        let own = families.iter().filter(|(_, members)| members.contains(&binary.operator));
-        for (prior, new) in own.flat_map(|&(prior, all)| all.iter().map(move |&new| (prior, new))) {
-            let suits = binary.only.is_none_or(|only| text::is_one_of(new.as_bytes(), only));
-            if suits && !tried.contains(&new) {
-                tried.push(new);
-                let change = change(program, id, binary, new);
-                edits.extend(Edit::new(program, "exchange", prior, [change]));
+        for family in site.language.families.iter().copied().flatten() {
+            let members = || family.split(',');
+            for new in members().filter(|_| members().any(|it| it == binary.operator)) {
+                let suits = binary.only.is_none_or(|only| text::is_one_of(new.as_bytes(), only));
+                if suits && !tried.contains(&new) {
+                    tried.push(new);
+                    let features = Features::of("family", *family)
+                        .with("old operator", binary.operator)
+                        .with("new operator", new);
+                    out.add(features, [change(site.program, site.id, binary, new)]);
+                }
             }
         }
     }
-    edits
 }
 
 fn change(program: &Program, id: StatementId, binary: &Binary, new: &'static str) -> Change {

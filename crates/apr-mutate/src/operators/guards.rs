@@ -2,65 +2,43 @@
 
 use super::proposals::{Proposals, operator};
 use crate::edit::{Change, Nature};
-use crate::language::Hazard;
+use crate::model::Features;
 use crate::program::Position::{Before, Instead};
 use crate::site::{Form, Phrase, Predicate, Returns, Site, TermRef, Use};
-use crate::syntax::{Code, Kind, Sort, UNREADABLE, text};
+use crate::syntax::{Code, UNREADABLE, text};
 
-/// How many pairs of a predicate and an exit are made into code.
-const MAX_PAIRS: usize = 120;
+/// How many predicates are tried where the code has to be parsed again for each.
+const MAX_PARSED: usize = 24;
 
 operator! {
     /// Runs a statement only if a [predicate](crate::Program::predicates) allows it, or first gives a
-    /// null or negative variable a harmless value.
-    Guard("guard", guard, best: 0.6, halved_by: 15)
+    /// variable that is null, negative or of the wrong type a harmless value.
+    Guard("guard", guard)
 }
 
-fn guard(site: &Site<'_>, out: &mut Proposals<'_>) {
-    if let Some(gap) = site.gap_before() {
-        for predicate in site.predicates() {
-            out.tags.averts = predicate.averts;
-            for code in remedies(site, predicate).iter().flatten() {
-                out.add(0.5 * gap * predicate.weight, site.put_if(Before, &predicate.holds, code));
-            }
-        }
-    }
+fn guard<'s>(site: &'s Site<'_>, out: &mut Proposals<'s>) {
     // `Extend` guards an `if` that has no `else`.
     let is_lone_if = site.keyword() == "if" && site.blocks_of(site.index).len() == 1;
     let Some(body) = site.movable_code().filter(|_| !is_lone_if) else { return };
     let is_first_assignment = |it: TermRef<'_>| {
         it.role == Use::Target && it.is_local() && site.local(it.text()).is_none()
     };
-    let share = match site.statement.kind {
-        _ if site.terms().any(is_first_assignment) => 0.15,
-        Kind::Simple => 1.0,
-        Kind::Jump => 0.5,
-        _ => 0.8 / (1.0 + site.statement.descendants as f64 / 6.0),
-    };
+    let shared = Features::of("is a first assignment", site.terms().any(is_first_assignment))
+        .with("inner statements", site.statement.descendants);
     out.tags.nature = Some(Nature::Skips);
-    // Any other body has to be parsed again for each predicate.
-    for predicate in site.predicates().iter().take(if body.is_plain() { usize::MAX } else { 12 }) {
+    for predicate in
+        site.predicates().iter().take(if body.is_plain() { usize::MAX } else { MAX_PARSED })
+    {
+        let body = body.clone();
         out.tags.averts = predicate.averts;
-        out.add(share * predicate.weight, site.put_if(Instead, &predicate.fails, &body));
+        out.add_later(shared.and(&predicate.features), move || {
+            site.put_if(Instead, &predicate.fails, &body)
+        });
     }
     out.tags.averts = None;
     if !site.facts.presence_checks.is_empty() && body.shape().simple && body.is_plain() {
         guard_results(site, &body, out);
     }
-}
-
-/// The assignments that give a harmless value to the variable that a predicate tests.
-fn remedies(site: &Site<'_>, predicate: &Predicate) -> Option<Vec<Code>> {
-    let subject = predicate.subject.as_ref()?;
-    subject.variable.filter(|&variable| site.may_assign(variable))?;
-    let (test, empty) = (&predicate.holds.text, site.facts.empty_values.iter());
-    let values = match (subject.hazard, subject.ty.sort) {
-        _ if test.matches(&subject.text).count() > 1 && subject.text.len() > 1 => return None,
-        (Hazard::Negative, Sort::Integer) if !test.contains('=') => vec!["0"],
-        (Hazard::Null, sort) => empty.filter(|it| it.0 == sort).map(|it| it.1).collect(),
-        _ => return None,
-    };
-    Some(values.iter().map(|value| site.simple(&format!("{} = {value}", subject.text))).collect())
 }
 
 /// Checks the result of a call that must not be made twice, by giving it a name first.
@@ -78,7 +56,8 @@ fn guard_results(site: &Site<'_>, body: &Code, out: &mut Proposals<'_>) {
             Change::InsertBefore(site.id, site.simple(&format!("{name} = {}", call.text())));
         for check in site.facts.presence_checks {
             let guarded = site.put_if(Instead, &site.fill(check.fails, &Phrase::atom(name)), &rest);
-            out.add(0.6 * check.weight, guarded.into_iter().flat_map(|it| [it, naming.clone()]));
+            let features = Features::of("predicate", "named result").with("check", check.holds);
+            out.add(features, guarded.into_iter().flat_map(|it| [it, naming.clone()]));
         }
     }
 }
@@ -86,29 +65,38 @@ fn guard_results(site: &Site<'_>, body: &Code, out: &mut Proposals<'_>) {
 operator! {
     /// Takes an [exit](crate::Program::exits) before a statement if a
     /// [predicate](crate::Program::predicates) holds.
-    Leave("leave", leave, best: 0.7, halved_by: 15)
+    Leave("leave", leave)
 }
 
-fn leave(site: &Site<'_>, out: &mut Proposals<'_>) {
-    let Some(gap) = site.gap_before() else { return };
-    let (exits, returns, mut pairs) = (site.exits(), site.returns(), Vec::new());
+fn leave<'s>(site: &'s Site<'_>, out: &mut Proposals<'s>) {
+    if !site.has_gap_before() {
+        return;
+    }
+    let (exits, returns) = (site.exits(), site.returns());
     let tested = Vec::from_iter(site.conditions().map(TermRef::text));
     for predicate in site.predicates().iter().filter(|it| !tested.contains(&&*it.holds.text)) {
-        let mut pair = |weight: f64, exit| pairs.push((weight * predicate.weight, predicate, exit));
-        exits.iter().for_each(|(exit, weight)| pair(*weight, exit.clone()));
-        // A function often gives an empty or null argument back as it is.
-        if let (Some(subject), Some(Returns::Value(result))) = (&predicate.subject, &returns)
-            && subject.variable.is_some()
-            && !subject.ty.sort.is_scalar()
-        {
-            let exit = site.simple(&format!("return {}", subject.text));
-            pair(0.7 * site.type_likeness(result, &subject.ty), exit);
+        out.tags.averts = predicate.averts;
+        let own = subject_as_result(site, predicate, returns.as_ref());
+        for (exit, features) in exits.iter().chain(&own).filter(|(exit, _)| !site.repeats(exit)) {
+            let exit = exit.clone();
+            out.add_later(features.and(&predicate.features), move || {
+                site.put_if(Before, &predicate.holds, &exit)
+            });
         }
     }
-    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    pairs.retain(|(.., exit)| !site.repeats(exit));
-    for (weight, predicate, exit) in pairs.iter().take(MAX_PAIRS) {
-        out.tags.averts = predicate.averts;
-        out.add(gap * weight, site.put_if(Before, &predicate.holds, exit));
-    }
+}
+
+/// A function often gives an empty or null argument back as it is.
+fn subject_as_result(
+    site: &Site<'_>,
+    predicate: &Predicate,
+    returns: Option<&Returns>,
+) -> Option<(Code, Features)> {
+    let value = &site.values()[predicate.subject.as_ref()?.value?];
+    let Returns::Value(result) = returns? else { return None };
+    let fit = site.type_likeness(result, &value.ty);
+    (value.variable.is_some() && !value.ty.sort.is_scalar() && fit > 0.0).then(|| {
+        let exit = site.simple(&format!("return {}", value.phrase.text));
+        (exit, Features::of("exit", "what is tested").with("fit", fit))
+    })
 }

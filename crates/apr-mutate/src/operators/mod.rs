@@ -1,5 +1,6 @@
 //! Operators propose edits to a statement. Use the sets here, or implement [`Operator`].
 
+mod arguments;
 mod blocks;
 mod calls;
 mod conditions;
@@ -8,25 +9,32 @@ mod everywhere;
 mod exchange;
 pub(crate) mod fork;
 mod guards;
+mod idioms;
+mod literals;
 mod names;
-mod numbers;
 mod pattern;
 mod proposals;
+mod rules;
 mod statements;
+mod strings;
 
+pub use arguments::Arguments;
 pub use blocks::{Move, Prune, Repeat};
-pub use calls::{Arguments, Unwrap, Wrap};
+pub use calls::{Unwrap, Wrap};
 pub use conditions::{Clause, Extend};
 pub use copies::Adapt;
 pub use everywhere::Everywhere;
 pub use exchange::Exchange;
 pub use guards::{Guard, Leave};
+pub use idioms::{Assign, Idiom, Offset};
+pub use literals::Constant;
 pub use names::{Member, Reuse, Variable};
-pub use numbers::{Constant, Offset};
 pub use statements::{Delete, Insert, Replace, Swap};
+pub use strings::Text;
 
 use crate::edit::Edit;
 use crate::program::Program;
+use crate::site::Failure;
 use crate::syntax::StatementId;
 
 /// A kind of edit. One that needs terms, types or scope gets them from a [`Site`](crate::site::Site).
@@ -64,6 +72,11 @@ pub trait Operator: Send + Sync {
 
     /// The edits whose main statement is `site`. The same question must get the same answer.
     fn propose(&self, program: &Program, site: StatementId) -> Vec<Edit>;
+
+    /// Likewise, where the tests are known to fail in this way. By default that makes no difference.
+    fn propose_for(&self, program: &Program, site: StatementId, _failure: &Failure) -> Vec<Edit> {
+        self.propose(program, site)
+    }
 }
 
 /// The four statement operators of the MWRepair paper: delete, insert, replace and swap.
@@ -96,11 +109,16 @@ pub fn all() -> Vec<Box<dyn Operator>> {
             Box::new(Prune),
             Box::new(Move),
             Box::new(Adapt),
+            Box::new(Idiom),
+            Box::new(Assign),
+            Box::new(Text),
         ]
     };
     // `Everywhere` repeats all but those that move or copy statements. `Delete` goes last, to lose ties.
     let (mut all, mut repeated) = (list(), list());
-    repeated.retain(|it| !matches!(it.name(), "insert" | "replace" | "swap" | "move" | "adapt"));
+    repeated.retain(|it| {
+        !matches!(it.name(), "insert" | "replace" | "swap" | "move" | "adapt" | "assign")
+    });
     repeated.rotate_left(1);
     all.push(Box::new(Everywhere::new(repeated)));
     all

@@ -1,16 +1,20 @@
 //! Operators that put one name or expression for another.
 
 use super::proposals::{Proposals, operator};
+use crate::model::Features;
 use crate::program::usage::owner_key;
 use crate::site::{Form, Site, TermRef, Use};
 use crate::syntax::{Declaration, Receiver, name_likeness, text};
 
 /// How many declarations beside a member's own are tried.
 const MAX_SIBLINGS: usize = 200;
+/// How many bytes on each side are searched for members of other objects.
+const REACH: usize = 12_000;
 
 operator! {
-    /// Puts a like variable in a variable's place, where it is read or where it is assigned.
-    Variable("variable", variable, best: 0.7, halved_by: 8)
+    /// Puts a like variable in a variable's place, where it is read or where it is assigned, and a
+    /// like constant, type or exception in another's.
+    Variable("variable", variable)
 }
 
 fn variable(site: &Site<'_>, out: &mut Proposals<'_>) {
@@ -22,24 +26,27 @@ fn variable(site: &Site<'_>, out: &mut Proposals<'_>) {
         if is_first || is_namespace && !term.ty.is_known() {
             continue;
         }
+        for (name, features) in site.names_like(term).into_iter().filter(|_| !is_assigned) {
+            out.replace(features, term, &name);
+        }
         for value in site.values().iter().filter(|value| value.form == Form::Name) {
-            let place = match value.variable {
-                Some(variable) if !site.may_use_as(variable, term) => continue,
-                Some(_) if is_assigned => 0.6,
-                None if is_assigned => continue,
-                _ if is_namespace && !site.facts.has_static_types && value.name != "other" => 0.2,
-                variable if variable.is_some() == term.is_local() => 1.0,
-                _ => 0.5,
-            };
-            let fit = site.likeness(term, value) * name_likeness(term.name(), &value.name);
-            out.replace(1.3 * place * fit * value.nearness.sqrt(), term, &value.phrase);
+            let may_use = value.variable.map_or(!is_assigned, |it| site.may_use_as(it, term));
+            if may_use
+                && term.role != Use::Caught
+                && let Some(features) = site.substitution(term, value)
+            {
+                let features = features
+                    .with("both local or neither", value.variable.is_some() == term.is_local())
+                    .with("is self", is_namespace);
+                out.replace(features, term, &value.phrase);
+            }
         }
     }
 }
 
 operator! {
     /// Puts an expression from nearby in the place of one of the same type.
-    Reuse("reuse", reuse, best: 0.4, halved_by: 10)
+    Reuse("reuse", reuse)
 }
 
 fn reuse(site: &Site<'_>, out: &mut Proposals<'_>) {
@@ -52,53 +59,88 @@ fn reuse(site: &Site<'_>, out: &mut Proposals<'_>) {
     for term in site.replaceable_terms().filter(is_editable).take(30) {
         for value in site.values() {
             let (old, new) = (term.text(), &value.phrase.text);
-            let is_related = term.ancestors().chain(term.subterms()).any(|it| it.text() == new);
+            let is_related = || term.ancestors().chain(term.subterms()).any(|it| it.text() == new);
             // `Variable` puts one name for another.
-            if is_related || term.form == Form::Name && value.form == Form::Name {
+            if term.form == Form::Name && value.form == Form::Name || is_related() {
                 continue;
             }
-            let shares_word = text::words(old.as_bytes())
-                .any(|word| text::words(new.as_bytes()).any(|it| it == word));
-            let resemblance = if shares_word { 1.0 } else { 0.6 };
-            let brevity = 1.0 / (1.0 + (old.len() + new.len()) as f64 / 80.0);
-            let weight = site.likeness(term, value) * resemblance * brevity * value.nearness.sqrt();
-            if weight > 0.04 {
-                out.replace(1.5 * weight, term, &value.phrase);
-            }
+            let Some(features) = site.substitution(term, value) else { continue };
+            let shares = |word| word != b"self" && text::words(new.as_bytes()).any(|it| it == word);
+            let likeness = match text::words(old.as_bytes()).any(shares) {
+                true if text::mentions(new.as_bytes(), old) => "holds the old",
+                true => "shares a word",
+                false => "none",
+            };
+            let features =
+                features.with("likeness", likeness).with("same form", term.form == value.form);
+            out.replace(features, term, &value.phrase);
         }
     }
 }
 
 operator! {
     /// Puts a like field, constant, method or function in another's place.
-    Member("member", member, best: 0.65, halved_by: 8)
+    Member("member", member)
 }
 
 fn member(site: &Site<'_>, out: &mut Proposals<'_>) {
     for term in site.terms().filter(|&term| !(site.facts.is_macro)(term)) {
         let Some(owner) = owner_key(term, site.facts) else { continue };
-        let mut propose = |weight: f64, new: &str| {
+        let mut propose = |features: Features, new: &str| {
             if term.form != Form::Call || !site.is_inside(new) {
-                out.rewrite(weight, term, term.name.clone(), new.into());
+                let features = features.with("names alike", name_likeness(term.name(), new));
+                out.rewrite(features, term, term.name.clone(), new.into());
             }
         };
         if sure_declaration(site, term).is_none() {
             let lists = site.facts.confusable.iter().filter(|names| term.is_named(names));
-            lists.flat_map(|names| names.split(' ')).for_each(|new| propose(1.0, new));
+            for new in lists.flat_map(|names| names.split(' ')) {
+                propose(Features::of("source", "library").with("library name", new), new);
+            }
+        }
+        let makes_own_class =
+            term.form == Form::Call && term.qualifier().is_empty() && term.name() == term.owner();
+        if let Some(class) =
+            site.facts.own_class.filter(|_| makes_own_class && site.local("self").is_some())
+        {
+            propose(Features::of("source", "own class"), class);
+        }
+        let is_error = term.is_capitalised() && term.is_message && term.form == Form::Call;
+        for name in site.failure.errors.iter().filter(|_| is_error) {
+            propose(Features::of("source", "failure"), name);
         }
         if term.role == Use::Target && site.statement.flow.owes {
             continue;
         }
-        for &other in site.file_terms.members_by_owner.get(&owner).into_iter().flatten() {
-            let other = site.file_terms.get(other);
-            let fit = fit_of_use(site, term, other) * name_likeness(term.name(), other.name());
-            propose(fit * site.nearness(other.span.start).powf(0.2), other.name());
+        let fellows = site.file_terms.members_by_owner.get(&owner).into_iter().flatten();
+        let fellows = fellows.map(|&other| ("same owner", site.file_terms.get(other)));
+        for (source, other) in fellows.chain(namesakes(site, term).map(|it| ("other owner", it))) {
+            let fit = fit_of_use(site, term, other);
+            if fit > 0.0 {
+                let features = Features::of("source", source).with("fit", fit);
+                propose(features.with("distance", site.distance(other.span.start)), other.name());
+            }
         }
         for other in siblings(site, term).into_iter().filter(|it| !it.is_restricted) {
             let fit = fit_of_declaration(site, term, other);
-            propose(0.9 * fit * name_likeness(term.name(), &other.name), &other.name);
+            if fit > 0.0 {
+                propose(Features::of("source", "declaration").with("fit", fit), &other.name);
+            }
         }
     }
+}
+
+/// Where the type of an object is unknown, the members of any object that are named somewhat alike.
+fn namesakes<'a>(site: &'a Site<'_>, term: TermRef<'a>) -> impl Iterator<Item = TermRef<'a>> {
+    let is_unknown = term.receiver().is_some_and(|it| !it.ty.is_named());
+    let others = site.terms_within(if is_unknown { REACH } else { 0 });
+    let is_alike = move |other: &TermRef<'_>| {
+        let mut words = other.name().split('_').filter(|word| word.len() > 2);
+        other.form == term.form
+            && other.receiver().is_some()
+            && words.any(|it| term.name().contains(it))
+    };
+    others.filter(is_alike).take(MAX_SIBLINGS)
 }
 
 /// The declaration that a term names, where types make that more than a guess.

@@ -1,26 +1,19 @@
-//! Turning an operator's weighted guesses into edits with priors.
+//! Turning an operator's guesses into edits, with the priors that the model gives them.
 
 use std::ops::Range;
 
 use crate::edit::{Change, Edit, Tags};
+use crate::model::{Features, Model};
 use crate::site::{Phrase, Site, TermRef};
 use crate::syntax::Set;
 
 /// The most edits that one operator proposes at one statement.
-const MAX_EDITS: usize = 160;
+const MAX_EDITS: usize = 400;
 
-/// Declares an operator whose edits come from a `fn(&Program, StatementId)`, or whose guesses come
-/// from a `fn(&Site, &mut Proposals)`. For the latter's two numbers, see [`Proposals::into_edits`].
+/// Declares an operator whose guesses come from the [rules](super::rules) of its name, and from any
+/// `fn(&Site, &mut Proposals)`s.
 macro_rules! operator {
-    ($(#[$doc:meta])* $operator:ident($name:literal, $guess:ident, best: $best:literal, halved_by: $halved_by:literal)) => {
-        operator!($(#[$doc])* $operator($name, |program, id| {
-            let site = Site::new(program, id);
-            let mut proposals = Proposals::new(&site);
-            $guess(&site, &mut proposals);
-            proposals.into_edits($name, $best, $halved_by)
-        }));
-    };
-    ($(#[$doc:meta])* $operator:ident($name:literal, $propose:expr)) => {
+    ($(#[$doc:meta])* $operator:ident($name:literal $(, $guess:ident)*)) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $operator;
@@ -31,74 +24,113 @@ macro_rules! operator {
             }
 
             fn propose(&self, program: &super::Program, id: super::StatementId) -> Vec<super::Edit> {
-                $propose(program, id)
+                self.propose_for(program, id, super::Failure::NONE)
+            }
+
+            fn propose_for(
+                &self,
+                program: &super::Program,
+                id: super::StatementId,
+                failure: &super::Failure,
+            ) -> Vec<super::Edit> {
+                let site = crate::site::Site::new(program, id).knowing(failure);
+                let mut proposals = super::proposals::Proposals::new(&site, $name);
+                super::rules::apply(&site, $name, &mut proposals);
+                $($guess(&site, &mut proposals);)*
+                proposals.into_edits()
             }
         }
     };
 }
 pub(super) use operator;
 
-/// One operator's guesses at one site. A weight is 1 for the likeliest that the operator ever makes.
+/// One operator's guesses at one site.
 pub(super) struct Proposals<'s> {
     site: &'s Site<'s>,
-    guesses: Vec<(f64, Guess, Tags)>,
+    operator: &'static str,
+    guesses: Vec<Guess<'s>>,
     /// The tags of the guesses that are added from now on.
     pub tags: Tags,
 }
 
-enum Guess {
-    Changes(Vec<Change>),
-    /// It is made into a change only if it is among the best.
-    Text(Range<usize>, String),
+struct Guess<'s> {
+    features: Features,
+    tags: Tags,
+    /// It is called only if the guess is among the best.
+    make: Box<dyn FnOnce() -> Vec<Change> + 's>,
 }
 
 impl<'s> Proposals<'s> {
-    pub fn new(site: &'s Site<'s>) -> Self {
-        Self { site, guesses: Vec::new(), tags: Tags::default() }
+    pub fn new(site: &'s Site<'s>, operator: &'static str) -> Self {
+        Self { site, operator, guesses: Vec::new(), tags: Tags::default() }
     }
 
-    /// A guess with no changes, or with a weight of zero, is dropped.
-    pub fn add(&mut self, weight: f64, changes: impl IntoIterator<Item = Change>) {
-        self.guesses.push((weight, Guess::Changes(changes.into_iter().collect()), self.tags));
+    /// A guess with no changes is dropped.
+    pub fn add(&mut self, features: Features, changes: impl IntoIterator<Item = Change>) {
+        let changes = Vec::from_iter(changes);
+        if !changes.is_empty() {
+            self.add_later(features, || changes);
+        }
+    }
+
+    /// Likewise for changes that take time to make.
+    pub fn add_later<C: IntoIterator<Item = Change>>(
+        &mut self,
+        features: Features,
+        make: impl FnOnce() -> C + 's,
+    ) {
+        let make = Box::new(|| make().into_iter().collect());
+        self.guesses.push(Guess { features, tags: self.tags, make });
     }
 
     /// Puts a text in place of a part of a term.
-    pub fn rewrite(&mut self, weight: f64, term: TermRef<'_>, part: Range<usize>, text: String) {
-        let weight = if term.is_message { weight * 0.2 } else { weight };
-        self.guesses.push((weight, Guess::Text(part, text), self.tags));
+    pub fn rewrite(
+        &mut self,
+        features: Features,
+        term: TermRef<'_>,
+        part: Range<usize>,
+        text: String,
+    ) {
+        let site = self.site;
+        if site.may_write_in(term, &text) {
+            self.add_later(with_term(features, term), move || site.rewrite(&part, &text));
+        }
     }
 
     /// Puts a phrase in a term's place.
-    pub fn replace(&mut self, weight: f64, term: TermRef<'_>, phrase: &Phrase) {
-        if weight > 0.0 {
-            self.rewrite(weight, term, term.span.clone(), self.site.text_for(phrase, term));
-        }
+    pub fn replace(&mut self, features: Features, term: TermRef<'_>, phrase: &Phrase) {
+        self.rewrite(features, term, term.span.clone(), self.site.text_for(phrase, term));
     }
 
-    /// The edits, best first. A prior is `best` times the weight. It is halved if there are
-    /// `halved_by` better edits, and again if the edit needs a build of its own.
-    pub fn into_edits(mut self, operator: &'static str, best: f64, halved_by: u8) -> Vec<Edit> {
-        let (site, mut seen, mut edits) = (self.site, Set::default(), Vec::new());
-        let needs_build = |change: &Change| {
-            matches!(change, Change::Rewrite(_, part, _)
-                if !site.is_switchable(&(site.start() + part.start..site.start() + part.end)))
-        };
-        self.guesses.retain(|(weight, ..)| *weight > 0.0);
-        self.guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (weight, guess, tags) in self.guesses {
-            let changes = match guess {
-                Guess::Changes(changes) => changes,
-                Guess::Text(part, text) => Vec::from_iter(site.rewrite(&part, &text)),
-            };
-            let prior = best * weight.min(1.0) / (1.0 + edits.len() as f64 / f64::from(halved_by))
-                * if changes.iter().any(needs_build) { 0.5 } else { 1.0 };
-            let edit = Edit::new(site.program, operator, prior, changes).ok();
-            let new = edit.filter(|edit| seen.insert(edit.id()));
-            edits.extend(new.map(|edit| edit.with_tags(tags)));
-            if edits.len() == MAX_EDITS {
-                break;
-            }
+    /// The edits, best first.
+    pub fn into_edits(self) -> Vec<Edit> {
+        let Self { site, operator, guesses, .. } = self;
+        if guesses.is_empty() {
+            return Vec::new();
         }
+        let model = &site.program.model;
+        let shared = site.features().with("rivals", guesses.len());
+        let base = model.score(operator, &shared);
+        let mut guesses =
+            Vec::from_iter(guesses.into_iter().map(|it| (model.score(operator, &it.features), it)));
+        guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut seen = Set::default();
+        let edits = guesses.into_iter().filter_map(|(score, Guess { features, tags, make })| {
+            let edit = Edit::new(site.program, operator, 1.0, make())
+                .ok()
+                .filter(|it| seen.insert(it.id()))?;
+            let of_text = site.text_features(&edit);
+            let prior = Model::prior(base + score + model.score(operator, &of_text));
+            let kept = model.keeps_features.then(|| shared.and(&features).and(&of_text));
+            Some(edit.with_tags(tags).weighed(prior, &kept.unwrap_or_default()))
+        });
+        let mut edits = Vec::from_iter(edits.take(MAX_EDITS));
+        edits.sort_by(|a, b| b.prior().total_cmp(&a.prior()));
         edits
     }
+}
+
+fn with_term(features: Features, term: TermRef<'_>) -> Features {
+    let features = features.with("form", term.form).with("use", term.role);
+    if term.is_message { features.with("in a message", true) } else { features }
 }

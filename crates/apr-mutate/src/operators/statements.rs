@@ -1,102 +1,121 @@
-//! The paper's operators, on whole statements. They need no terms or types.
+//! The paper's operators, on whole statements.
 
-use super::proposals::operator;
-use crate::edit::{Change, Edit};
-use crate::program::{Donor, Position, Program};
-use crate::syntax::{Kind, Statement, StatementId};
+use super::proposals::{Proposals, operator};
+use crate::edit::Change;
+use crate::model::Features;
+use crate::program::{Donor, Position};
+use crate::site::Site;
+use crate::syntax::{Kind, Statement};
 
 /// How many later statements a statement may be swapped with.
 const SWAP_DISTANCE: usize = 8;
-/// How many better donors halve a donor's prior.
-const HALVED_BY: f64 = 12.0;
 
 operator! {
     /// Removes a statement.
     Delete("delete", delete)
 }
 
-fn delete(program: &Program, id: StatementId) -> Vec<Edit> {
-    let statement = program.statement(id);
+fn delete(site: &Site<'_>, out: &mut Proposals<'_>) {
+    let Statement { next, text_hash, descendants, .. } = *site.statement;
     // Deleting either of two equal neighbours gives the same text.
-    let next = sibling(program, id, statement.next);
-    let is_doubled = next.is_some_and(|next| next.text_hash == statement.text_hash);
-    if is_doubled || !program.is_removable(id) {
-        return Vec::new();
+    let is_doubled = next.is_some_and(|next| site.statement_at(next).text_hash == text_hash);
+    if !is_doubled && site.program.is_removable(site.id) {
+        out.add(Features::of("inner statements", descendants), [Change::Delete(site.id)]);
     }
-    let prior = match statement.kind {
-        Kind::Simple => 0.65,
-        Kind::Jump => 0.5,
-        _ => 0.6 * bulk_penalty(statement),
-    };
-    Vec::from_iter(Edit::new(program, "delete", prior, [Change::Delete(id)]))
 }
 
 operator! {
-    /// Copies a [donor](Program::donors) next to a statement.
+    /// Copies a [donor](crate::Program::donors) next to a statement.
     Insert("insert", insert)
 }
 
-fn insert(program: &Program, id: StatementId) -> Vec<Edit> {
-    let statement = program.statement(id);
+fn insert(site: &Site<'_>, out: &mut Proposals<'_>) {
+    let statement = site.statement;
     let has_no_gaps = |it: &Statement| it.pinned || it.kind == Kind::Placeholder;
-    if has_no_gaps(statement) || program.file(id).is_later_branch(statement) {
-        return Vec::new();
+    if has_no_gaps(statement) || site.file.is_later_branch(statement) {
+        return;
     }
-    let [previous, next] = [statement.previous, statement.next].map(|it| sibling(program, id, it));
+    let [previous, next] =
+        [statement.previous, statement.next].map(|it| Some(site.statement_at(it?)));
     let before = previous.is_none_or(|it| it.kind != Kind::Jump).then_some(Position::Before);
     // Any other gap after a statement is the gap before the next.
     let after =
         (next.is_none_or(has_no_gaps) && statement.kind != Kind::Jump).then_some(Position::After);
-    let propose = |position, donor: Donor| {
-        let copy = program.statement(donor.statement);
-        let doubles = |it: &Statement| it.text_hash == copy.text_hash;
-        let weight = match (copy.kind, statement.kind) {
-            _ if position == Position::After && doubles(statement) => 0.4,
-            _ if position == Position::After => 1.0,
-            // The gap after the statement gives the same text.
-            _ if doubles(statement) => return None,
-            // This does the same as replacing it.
-            (Kind::Jump, Kind::Jump) => return None,
-            // This leaves dead code.
-            (Kind::Jump, _) => 0.2,
-            // Some projects forbid a statement before a declaration.
-            (_, Kind::Declaration) => 0.5,
-            _ if previous.is_some_and(doubles) => 0.4,
-            _ => 1.0,
+    for position in before.into_iter().chain(after) {
+        let (above, below) = if position == Position::Before {
+            (previous, Some(statement))
+        } else {
+            (Some(statement), None)
         };
-        let prior = 0.6 * weight * donor.affinity * exit_penalty(program, &donor);
-        Edit::new(program, "insert", prior, [Change::put(donor.code, position, id)]).ok()
-    };
-    let at =
-        |position| ranked_donors(program, id, position).filter_map(move |it| propose(position, it));
-    before.into_iter().chain(after).flat_map(at).collect()
+        for donor in donors(site, position) {
+            let copy = site.program.statement(donor.statement);
+            let is_copy_of = |it: &Statement| it.text_hash == copy.text_hash;
+            let leaves_dead_code = copy.kind == Kind::Jump && below.is_some();
+            // The gap after the statement gives the same text, and replacing it does the same.
+            if below.is_some_and(is_copy_of) || leaves_dead_code && statement.kind == Kind::Jump {
+                continue;
+            }
+            let home = &site.program.file(donor.statement).outline.statements;
+            let is_same = |own: Option<&Statement>, theirs: Option<usize>| {
+                own.zip(theirs).is_some_and(|(own, theirs)| own.text_hash == home[theirs].text_hash)
+            };
+            let features = donor_features(site, &donor)
+                .with("doubles its neighbour", above.is_some_and(is_copy_of))
+                .with("leaves dead code", leaves_dead_code)
+                .with(
+                    "has the same neighbour",
+                    is_same(above, copy.previous) || is_same(below, copy.next),
+                );
+            out.add(features, [Change::put(donor.code, position, site.id)]);
+        }
+    }
 }
 
 operator! {
-    /// Puts a [donor](Program::donors) in a statement's place.
+    /// Puts a [donor](crate::Program::donors) in a statement's place.
     Replace("replace", replace)
 }
 
-fn replace(program: &Program, id: StatementId) -> Vec<Edit> {
-    let statement = program.statement(id);
+fn replace(site: &Site<'_>, out: &mut Proposals<'_>) {
+    let (statement, is_last_result) = (site.statement, site.program.is_last_result(site.id));
     if statement.essential || statement.pinned || statement.kind == Kind::Branch {
-        return Vec::new();
+        return;
     }
-    let propose = |donor: Donor| {
-        let copy = program.statement(donor.statement);
-        let weight = match (copy.kind, statement.kind) {
-            _ if copy.text_hash == statement.text_hash => return None,
-            (Kind::Jump, Kind::Jump) => 1.0,
-            _ if !copy.flow.leaves && program.is_last_result(id) => return None,
-            (Kind::Jump, _) if statement.next.is_some() => 0.2,
-            (Kind::Jump, _) | (_, Kind::Jump) => 0.5,
-            _ => 0.8,
-        };
-        let prior = 0.55 * weight * donor.affinity * bulk_penalty(statement);
-        let prior = prior * exit_penalty(program, &donor);
-        Edit::new(program, "replace", prior, [Change::Replace(id, donor.code)]).ok()
-    };
-    ranked_donors(program, id, Position::Instead).filter_map(propose).collect()
+    for donor in donors(site, Position::Instead) {
+        let copy = site.program.statement(donor.statement);
+        let are_jumps = copy.kind == Kind::Jump && statement.kind == Kind::Jump;
+        if copy.text_hash != statement.text_hash
+            && (are_jumps || copy.flow.leaves || !is_last_result)
+        {
+            let features = donor_features(site, &donor)
+                .with("same kind", copy.kind == statement.kind)
+                .with("leaves dead code", copy.kind == Kind::Jump && statement.next.is_some())
+                .with("inner statements", statement.descendants);
+            out.add(features, [Change::Replace(site.id, donor.code)]);
+        }
+    }
+}
+
+fn donors(site: &Site<'_>, position: Position) -> Vec<Donor> {
+    let mut donors = site.program.donors(site.id, position);
+    donors.retain(|donor| !site.may_skip_declaration(donor.code.as_bytes()));
+    donors
+}
+
+fn donor_features(site: &Site<'_>, donor: &Donor) -> Features {
+    let (own, copy) = (site.statement, site.program.statement(donor.statement));
+    let shared = (own.words & copy.words).count_ones();
+    let features = Features::of("donor kind", copy.kind).with(
+        "shared words",
+        f64::from(shared) / f64::from((own.words | copy.words).count_ones().max(1)),
+    );
+    if site.program.file(donor.statement).number != site.file.number {
+        // The model is fitted to single files, so another counts as a distant part of this one.
+        return features.with("same function", false).with("distance", usize::MAX);
+    }
+    features
+        .with("same function", copy.scope == own.scope)
+        .with("distance", site.distance(copy.span.start))
 }
 
 operator! {
@@ -104,52 +123,26 @@ operator! {
     Swap("swap", swap)
 }
 
-fn swap(program: &Program, id: StatementId) -> Vec<Edit> {
-    let (file, first) = (program.file(id), program.statement(id));
-    let after = file.index(id) + first.descendants + 1;
-    let propose = |(distance, second): (usize, &Statement)| {
-        let other = file.id(after + distance);
-        let replace = |old, new| {
-            let code = program.fits(new, old, Position::Instead).then(|| program.code(new))?;
-            Some(Change::Replace(old, code?))
-        };
-        if second.scope != first.scope || second.text_hash == first.text_hash {
-            return None;
-        }
-        let is_next = first.next == Some(after + distance);
-        let nearness = match (is_next, first.block == second.block) {
-            (true, _) => 1.0,
-            (_, true) => 0.5,
-            _ => 0.3,
-        } / (1.0 + distance as f64 / 4.0);
-        let moves_jump = (first.kind == Kind::Jump) != (second.kind == Kind::Jump);
-        let weight = if moves_jump { 0.2 } else { 1.0 }
-            * (bulk_penalty(first) * bulk_penalty(second)).sqrt();
-        let changes = [replace(id, other)?, replace(other, id)?];
-        Edit::new(program, "swap", 0.6 * nearness * weight, changes).ok()
+fn swap(site: &Site<'_>, out: &mut Proposals<'_>) {
+    let (program, first) = (site.program, site.statement);
+    let after = site.index + first.descendants + 1;
+    let replace = |old, new| {
+        let code = program.fits(new, old, Position::Instead).then(|| program.code(new))?;
+        Some(Change::Replace(old, code?))
     };
-    let later = file.outline.statements[after..].iter().take(SWAP_DISTANCE);
-    later.enumerate().filter_map(propose).collect()
-}
-
-/// The donors, each with its affinity lowered by the number of better ones.
-fn ranked_donors(program: &Program, id: StatementId, at: Position) -> impl Iterator<Item = Donor> {
-    let ranked = (0..).zip(program.donors(id, at));
-    ranked.map(|(rank, it)| Donor {
-        affinity: it.affinity / (1.0 + f64::from(rank) / HALVED_BY),
-        ..it
-    })
-}
-
-fn sibling(program: &Program, id: StatementId, index: Option<usize>) -> Option<&Statement> {
-    Some(&program.file(id).outline.statements[index?])
-}
-
-/// People rarely throw a whole block away.
-fn bulk_penalty(statement: &Statement) -> f64 {
-    1.0 / (1.0 + statement.descendants as f64 / 2.0)
-}
-
-fn exit_penalty(program: &Program, donor: &Donor) -> f64 {
-    if program.ends_process(donor.statement, &donor.code) { 0.1 } else { 1.0 }
+    let later = site.file.outline.statements[after..].iter().take(SWAP_DISTANCE).enumerate();
+    for (distance, second) in later {
+        let other = site.file.id(after + distance);
+        if second.scope == first.scope
+            && second.text_hash != first.text_hash
+            && let Some(changes) = replace(site.id, other).zip(replace(other, site.id))
+        {
+            let features = Features::of("statements passed", distance)
+                .with("is next", first.next == Some(after + distance))
+                .with("same block", first.block == second.block)
+                .with("moves a jump", (first.kind == Kind::Jump) != (second.kind == Kind::Jump))
+                .with("inner statements", first.descendants + second.descendants);
+            out.add(features, <[_; 2]>::from(changes));
+        }
+    }
 }

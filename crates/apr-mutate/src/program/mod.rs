@@ -1,6 +1,7 @@
 //! A set of parsed source files and their statements.
 
 mod catalogue;
+mod definitions;
 mod donors;
 mod fingerprint;
 mod fit;
@@ -18,9 +19,11 @@ pub(crate) use catalogue::Catalogue;
 pub use donors::Donor;
 pub use fit::Position;
 
+use self::definitions::DefinitionIndex;
 use self::donors::DonorIndex;
 use crate::error::Error;
 use crate::language::{Definition, LANGUAGES, Language};
+use crate::model::Model;
 use crate::syntax::{
     Code, MAX_FILE_BYTES, Map, Outline, PackedTerms, ParsedFile, Set, Shape, SkipReason, Skipped,
     SourceFile, Statement, StatementId, TermCache, text,
@@ -67,13 +70,18 @@ pub struct Function<'a> {
 /// ```
 pub struct Program {
     files: Vec<SourceFile>,
+    /// The statements of each file that has some, and then likewise the definitions.
     parsed: Vec<Parsed>,
-    /// For each statement, its file's index in `parsed`.
+    files_with_statements: usize,
+    statement_count: usize,
+    /// For each statement and definition, its file's index in `parsed`.
     owners: Vec<u32>,
     skipped: Vec<Skipped>,
     donor_index: DonorIndex,
+    definition_index: DefinitionIndex,
     /// By the name of the language.
     pub(crate) catalogues: Map<&'static str, Catalogue>,
+    pub(crate) model: Arc<Model>,
     term_cache: TermCache,
     /// What [`memo`](Self::memo) keeps.
     memo: Mutex<Option<(StatementId, Arc<dyn Any + Send + Sync>)>>,
@@ -130,33 +138,56 @@ impl Program {
             results.extend(sources.iter().map(|file| file.path.clone()).zip(parsed));
         }
 
-        let (mut parsed, mut owners, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut parsed, mut definitions, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         for (index, file) in files.iter().enumerate() {
             let language = LANGUAGES.iter().find(|language| language.owns(&file.path));
             let unread = language.and(refusal(&file.bytes)).unwrap_or(SkipReason::UnknownLanguage);
             match (results.remove(&file.path).unwrap_or(Err(unread)), language) {
-                (Ok((mut outline, terms)), Some(language)) if !outline.statements.is_empty() => {
-                    outline.finish(&file.portable_path(), &file.bytes);
-                    let first = owners.len();
-                    owners.resize(first + outline.statements.len(), parsed.len() as u32);
-                    parsed.push(Parsed { file: index, language, outline, terms, first });
+                (Ok((mut outline, terms)), Some(language)) => {
+                    let view = |(outline, terms)| Parsed {
+                        file: index,
+                        language,
+                        outline,
+                        terms,
+                        first: 0,
+                    };
+                    definitions.extend(outline.definitions.take().map(|it| view(*it)));
+                    parsed.extend((!outline.statements.is_empty()).then(|| view((outline, terms))));
                 }
                 (Ok(_), _) => {}
                 (Err(reason), _) => skipped.push(Skipped { path: file.path.clone(), reason }),
             }
         }
+        let (files_with_statements, mut owners) = (parsed.len(), Vec::new());
+        let statement_count = parsed.iter().map(|it| it.outline.statements.len()).sum();
+        parsed.append(&mut definitions);
+        for (Parsed { file, outline, first, .. }, number) in parsed.iter_mut().zip(0..) {
+            outline.finish(&files[*file].portable_path(), &files[*file].bytes);
+            *first = owners.len();
+            owners.resize(*first + outline.statements.len(), number);
+        }
         let mut program = Self {
             files,
             parsed,
+            files_with_statements,
+            statement_count,
+            definition_index: DefinitionIndex::default(),
             owners,
             skipped,
             donor_index: DonorIndex::default(),
+            model: Model::shipped(),
             term_cache: TermCache::default(),
             memo: Mutex::default(),
             catalogues,
         };
         program.donor_index = DonorIndex::new(&program);
+        program.definition_index = DefinitionIndex::new(&program);
         Ok(program)
+    }
+
+    /// Has the operators take their priors from a model of your own.
+    pub fn set_model(&mut self, model: impl Into<Arc<Model>>) {
+        (self.model, self.memo) = (model.into(), Mutex::default());
     }
 
     /// All the files, skipped ones too, in order of path.
@@ -171,12 +202,12 @@ impl Program {
 
     /// Every statement. One that holds others comes directly before them.
     pub fn statements(&self) -> impl ExactSizeIterator<Item = StatementId> + use<> {
-        (0..self.owners.len()).map(StatementId::new)
+        (0..self.statement_count).map(StatementId::new)
     }
 
     /// The statement with this [index](StatementId::index), if there is one.
     pub fn statement_at(&self, index: usize) -> Option<StatementId> {
-        (index < self.owners.len()).then(|| StatementId::new(index))
+        (index < self.statement_count).then(|| StatementId::new(index))
     }
 
     /// The file and line at which a statement starts.
@@ -248,7 +279,7 @@ impl Program {
     }
 
     pub(crate) fn parsed_files(&self) -> impl Iterator<Item = ParsedFile<'_>> {
-        (0..self.parsed.len()).map(|number| self.file_at(number))
+        (0..self.files_with_statements).map(|number| self.file_at(number))
     }
 
     pub(crate) fn file_at(&self, number: usize) -> ParsedFile<'_> {
@@ -288,7 +319,7 @@ impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Program")
             .field("files", &self.files.len())
-            .field("statements", &self.owners.len())
+            .field("statements", &self.statement_count)
             .field("skipped", &self.skipped)
             .finish()
     }

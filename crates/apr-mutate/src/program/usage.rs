@@ -22,7 +22,16 @@ pub(super) fn record(terms: &mut FileTerms, facts: &Facts) {
             known.push(index);
         }
     }
-    (terms.usage, terms.members_by_owner) = (usage, members);
+    let targets = terms.within(0..usize::MAX).filter(|it| it.role == Use::Target && !it.is_local());
+    // A field that only constructors and initialisers assign may be final.
+    let may_change = |it: &TermRef<'_>| {
+        !facts.checks_types || it.routine().is_some_and(|it| !it.name.is_empty())
+    };
+    let assigned = targets
+        .filter(|it| it.is_part_of(Form::Assign) && may_change(it))
+        .map(|it| it.name().into())
+        .collect();
+    (terms.usage, terms.members_by_owner, terms.assigned) = (usage, members, assigned);
 }
 
 /// A key that all uses of one expression in one function share.
@@ -57,14 +66,14 @@ pub(crate) fn owner_key(term: TermRef<'_>, facts: &Facts) -> Option<u64> {
 }
 
 /// One bit of 64, which stands for the member that is taken, the parameter that is filled, or the role.
-fn way_of_use(term: TermRef<'_>) -> u64 {
+pub(crate) fn way_of_use(term: TermRef<'_>) -> u64 {
     let way = match (term.role, term.parent()) {
         (Use::Receiver, Some(access)) => Digest::of(access.name().as_bytes()),
         (Use::Argument, Some(call)) => {
             let position = call.parts().position(|part| part.span == term.span);
             Digest::of(call.name().as_bytes()).number(position.unwrap_or(0) as u64)
         }
-        (Use::Index | Use::Bound | Use::Iterated | Use::Returned, _) => {
+        (Use::Index | Use::Bound | Use::Iterated | Use::Returned | Use::Caught, _) => {
             Digest::default().number(term.role as u64)
         }
         _ => return 0,

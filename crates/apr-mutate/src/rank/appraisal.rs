@@ -3,27 +3,30 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use super::confidence::log_odds;
 use crate::edit::{Change, Edit, HINT, Nature, Patch, UNDO};
 use crate::localise::Clues;
+use crate::model::Model;
 use crate::operators::{Delete, Operator, Replace};
 use crate::program::Program;
-use crate::syntax::{Map, Set, text};
+use crate::site::Site;
+use crate::syntax::{Map, Set, StatementId, text};
 
-// The penalties, which are taken from the logarithm of a patch's likelihood.
+/// The operators whose edits make some code run less often. Such edits often pass by chance.
+const ADD_CONDITIONS: [&str; 4] = ["guard", "leave", "extend", "condition"];
+/// A share or a chance below this counts as this.
+const LEAST: f64 = 1e-7;
 
-/// If every passing test that reaches it takes another path.
-const DISTURBANCE: f64 = 2.0;
-/// If none of its new text reads like its file.
-const STRANGENESS: f64 = 0.5;
-/// For each token that it changes.
-const TOKEN: f64 = 0.02;
-/// For each edit that has a caveat, and for restoring a string.
-const DOUBTFUL_EDIT: f64 = 1.0;
-/// For a replacement that does no better than a deletion.
-const HIDDEN_DELETION: f64 = 3.0;
-
-/// What the prior of a patch from the history or from a hint is multiplied by.
-const WRITTEN: f64 = 20.0;
+/// The signs that a reader should know of.
+const REMARKS: [(&str, &str); 4] = [
+    ("its_definition_can_be_mended", "a change of a definition that it uses passes too"),
+    ("leaves_a_variable_unread", "it leaves a variable unread"),
+    (
+        "changes_one_use_of_a_definition",
+        "the fault may be in the constant, macro or default that it works around",
+    ),
+    ("is_unsafe", "it is in unsafe code"),
+];
 
 /// A way of passing tests that is seldom a fix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +65,7 @@ impl fmt::Display for Caveat {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Appraisal {
-    /// With one, it ranks behind every patch that has none.
+    /// The way in which it may pass the tests without mending the fault.
     pub caveat: Option<Caveat>,
     /// How many tokens it changes.
     pub tokens: usize,
@@ -74,28 +77,53 @@ pub struct Appraisal {
     pub written_as: Option<&'static str>,
     /// Whether it brings back a string from the history that its file has lost. That may be a secret.
     pub restores_string: bool,
-    /// Higher is better.
+    /// What its score comes from, by name. Those whose value is zero are left out.
+    pub signs: Vec<(&'static str, f64)>,
+    /// The logarithm of the odds that it is right.
     pub score: f64,
+    /// The definitions behind its edits.
+    behind: Vec<StatementId>,
 }
 
 impl Appraisal {
+    /// About how often a patch with its signs is right, from 0 to 1.
+    pub fn confidence(&self) -> f64 {
+        1.0 / (1.0 + (-self.score).exp())
+    }
+
+    /// Revises it, given how many patches pass and how many failing tests they fix. The tests say
+    /// little where many patches pass.
+    pub fn put_among(&mut self, passing_patches: usize, targets: usize) {
+        self.set("passing_patches", (passing_patches.max(1) as f64).ln());
+        self.set("targets", (targets.clamp(1, 8) as f64).ln());
+    }
+
+    fn set(&mut self, name: &'static str, value: impl Into<f64>) {
+        self.signs.retain(|sign| sign.0 != name);
+        self.signs.extend(Some((name, value.into())).filter(|sign| sign.1 != 0.0));
+        self.score = log_odds(&self.signs);
+    }
+
     /// Revises the appraisal of `patch`, given that `other` passes too. If deleting a statement
-    /// passes, replacing it may pass only because the new code does nothing.
+    /// passes, replacing it may pass only because the new code does nothing. And if an edit of a
+    /// constant or a macro passes, an edit of one use probably leaves the others wrong.
     pub fn reconsider(&mut self, patch: &Patch, other: &Patch) {
+        if other.edits().iter().flat_map(Edit::statements).any(|at| self.behind.contains(&at)) {
+            self.set("its_definition_can_be_mended", true);
+        }
         if let ([own], [theirs]) = (patch.edits(), other.edits())
             && (own.operator(), theirs.operator()) == (Replace.name(), Delete.name())
             && own.conflicts_with(theirs)
             && self.caveat.is_none()
         {
             self.caveat = Some(Caveat::RemovesBehaviour);
-            self.score -= HIDDEN_DELETION;
+            self.set(Caveat::RemovesBehaviour.name(), true);
         }
     }
 
     /// The order that sorts the best first.
     pub fn best_first(&self, other: &Self) -> Ordering {
-        let is_doubted = |it: &Self| it.caveat.map(|caveat| caveat == Caveat::TestsOwnLiteral);
-        is_doubted(self).cmp(&is_doubted(other)).then(other.score.total_cmp(&self.score))
+        other.score.total_cmp(&self.score)
     }
 }
 
@@ -111,6 +139,11 @@ impl fmt::Display for Appraisal {
         }
         if self.restores_string {
             write!(f, "it restores a string that was removed, so check that it is no secret; ")?;
+        }
+        for (sign, remark) in REMARKS {
+            if self.signs.iter().any(|it| it.0 == sign) {
+                write!(f, "{remark}; ")?;
+            }
         }
         write!(f, "it changes {} token{}", self.tokens, if self.tokens == 1 { "" } else { "s" })?;
         match self.disturbance {
@@ -128,7 +161,8 @@ impl fmt::Display for Appraisal {
 impl Program {
     /// Judges a patch that passes the tests.
     ///
-    /// `likelihood` is the product of its edits' priors and of their places' suspicion. For
+    /// `likelihood` is the product of its edits' priors and of their places' suspicion, scaled so
+    /// that the squares of all suspects' sum to one. For
     /// `disturbance`, see [`Coverage::is_disturbed`](crate::Coverage::is_disturbed).
     ///
     /// ```
@@ -198,19 +232,75 @@ impl Program {
             !patch.is_empty() && patch.edits().iter().all(|it| it.operator() == *name)
         };
         let written_as = [UNDO, HINT].into_iter().find(is_all);
-        // Somebody meant this code, so neither its size nor its place makes it less likely.
-        let likelihood = if written_as.is_some() {
-            patch.edits().iter().map(Edit::prior).fold(1.0, f64::min) * WRITTEN
-        } else {
-            likelihood
+        let (signs, score) = Default::default();
+        let behind = patch
+            .edits()
+            .iter()
+            .filter(|_| written_as.is_none())
+            .flat_map(|it| self.definitions_behind(it))
+            .collect();
+        let mut appraisal = Appraisal {
+            caveat,
+            tokens,
+            familiarity,
+            disturbance,
+            written_as,
+            restores_string,
+            signs,
+            score,
+            behind,
         };
-        let score = likelihood.max(f64::MIN_POSITIVE).ln()
-            - DISTURBANCE * disturbance.unwrap_or(0.0)
-            - STRANGENESS * (1.0 - familiarity)
-            - TOKEN * tokens as f64
-            - DOUBTFUL_EDIT
-                * (caveats.iter().flatten().count() + usize::from(restores_string)) as f64;
-        Appraisal { caveat, tokens, familiarity, disturbance, written_as, restores_string, score }
+        self.add_signs(&mut appraisal, patch, likelihood);
+        appraisal
+    }
+
+    fn add_signs(&self, appraisal: &mut Appraisal, patch: &Patch, likelihood: f64) {
+        let Appraisal { caveat, disturbance, written_as, restores_string, .. } = *appraisal;
+        let edits = Vec::from_iter(patch.edits().iter().filter(|edit| edit.belongs_to(self)));
+        let (count, priors) = (edits.len().max(1) as f64, edits.iter().map(|it| it.prior()));
+        let suspicion = (likelihood / priors.clone().product::<f64>()).powf(2.0 / count);
+        let chance = priors.map(|it| Model::chance(it).max(LEAST).ln()).sum::<f64>() / count;
+        // Somebody meant written code, so neither its size nor its place makes it less likely.
+        let is_ours = f64::from(written_as.is_none());
+        let sizes = [
+            ("passes", 1.0),
+            ("chance", chance),
+            ("suspicion", is_ours * suspicion.clamp(LEAST, 1.0).ln()),
+            ("more_edits", is_ours * (count - 1.0)),
+            ("disturbance", disturbance.unwrap_or(0.0)),
+        ];
+        let any =
+            |test: &dyn Fn(&Edit) -> bool| written_as.is_none() && edits.iter().any(|it| test(it));
+        let flags = [
+            ("adds_a_condition", any(&|it| ADD_CONDITIONS.contains(&it.operator()))),
+            ("leaves_a_variable_unread", any(&|it| it.changes().any(|it| self.leaves_unread(it)))),
+            ("changes_one_use_of_a_definition", any(&|it| self.works_around_definition(it))),
+            ("is_unsafe", any(&|it| it.statements().any(|at| self.is_unsafe(at)))),
+            ("undoes_a_change", written_as == Some(UNDO)),
+            ("comes_from_a_hint", written_as == Some(HINT)),
+            ("restores_a_string", restores_string),
+        ];
+        sizes.into_iter().for_each(|(name, value)| appraisal.set(name, value));
+        flags.into_iter().for_each(|(name, holds)| appraisal.set(name, holds));
+        caveat.into_iter().for_each(|caveat| appraisal.set(caveat.name(), true));
+    }
+
+    fn leaves_unread(&self, change: &Change) -> bool {
+        let (old, new) = change.texts(self.text(change.statement()));
+        Site::new(self, change.statement()).drops_last_read(old, &new)
+    }
+
+    /// Whether an edit shifts or replaces the value that one use gets from a definition.
+    fn works_around_definition(&self, edit: &Edit) -> bool {
+        matches!(
+            edit.operator(),
+            "offset" | "exchange" | "reuse" | "variable" | "wrap" | "assign" | "everywhere"
+        ) && !self.definitions_behind(edit).is_empty()
+    }
+
+    fn is_unsafe(&self, id: StatementId) -> bool {
+        let site = Site::new(self, id);
+        site.facts.unchecked_code.is_some_and(|need| site.offers(need()))
     }
 
     fn guards_failure(&self, edit: &Edit, clues: &Clues) -> bool {

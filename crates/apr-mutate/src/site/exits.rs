@@ -1,7 +1,8 @@
 //! The ways to leave early from just before a statement.
 
 use super::{Site, Type, Use};
-use crate::syntax::{Code, Kind, Map, Receiver, Sort, base_name, text};
+use crate::model::Features;
+use crate::syntax::{Code, Kind, Map, Receiver, Shape, Sort, base_name, text};
 
 const MAX_EXITS: usize = 10;
 /// How many statements on each side are searched for jumps to copy.
@@ -14,64 +15,97 @@ pub(crate) enum Returns {
 }
 
 impl Site<'_> {
-    /// Jumps with their weights, likeliest first.
-    pub(crate) fn exits(&self) -> Vec<(Code, f64)> {
+    /// Likeliest first.
+    pub(crate) fn exits(&self) -> Vec<(Code, Features)> {
         let mut exits = self.new_jumps();
         exits.extend(self.copied_jumps());
         // A jump that is found several times is the function's usual way out.
-        let mut counts: Map<u64, u32> = Map::default();
+        let mut counts: Map<u64, usize> = Map::default();
         exits.iter().for_each(|(code, _)| *counts.entry(code.hash()).or_default() += 1);
-        for (code, weight) in &mut exits {
-            *weight *= f64::from(counts[&code.hash()].min(4)).powf(0.2);
-        }
-        exits.sort_by(|a, b| b.1.total_cmp(&a.1));
-        exits.retain(|(code, _)| counts.remove(&code.hash()).is_some());
-        exits.truncate(MAX_EXITS);
-        exits
+        let counted = exits.into_iter().map(|(code, features)| {
+            let features = features.with("exit's copies", counts[&code.hash()].min(5));
+            (code, features)
+        });
+        self.best(counted.collect(), MAX_EXITS, |it| {
+            (str::from_utf8(it.0.as_bytes()).unwrap_or_default(), &it.1)
+        })
     }
 
-    fn new_jumps(&self) -> Vec<(Code, f64)> {
-        let mut jumps = vec![("continue".to_owned(), 0.85), ("break".to_owned(), 0.65)];
-        jumps.retain(|(keyword, _)| self.offers((self.facts.jump)(keyword)));
-        let share = if jumps.is_empty() { 1.0 } else { 0.6 };
+    fn new_jumps(&self) -> Vec<(Code, Features)> {
+        let in_loop =
+            ["continue", "break"].into_iter().filter(|it| self.offers((self.facts.jump)(it)));
+        let mut jumps = Vec::from_iter(in_loop.map(|it| (it.to_owned(), Features::of("exit", it))));
+        let leaves =
+            Features::of("exit", if jumps.is_empty() { "return" } else { "return from a loop" });
         match self.returns() {
-            Some(Returns::Nothing) => jumps.push(("return".into(), share)),
+            Some(Returns::Nothing) => jumps.push(("return".into(), leaves)),
             Some(Returns::Value(ty)) => {
-                for (rank, value) in (1..).zip(self.defaults(&ty)) {
-                    jumps.push((format!("return {value}"), 0.9 * share / f64::from(rank).sqrt()));
+                for (rank, value) in self.defaults(&ty).into_iter().enumerate() {
+                    jumps.push((
+                        format!("return {value}"),
+                        leaves.clone().with("default rank", rank),
+                    ));
                 }
             }
             None => {}
         }
-        jumps.into_iter().map(|(text, weight)| (self.simple(&text), weight)).collect()
+        jumps.into_iter().map(|(text, features)| (self.simple(&text), features)).collect()
     }
 
-    /// The function's own jumps, and those of other functions that report an error.
-    fn copied_jumps(&self) -> impl Iterator<Item = (Code, f64)> {
-        // The code at a label may use a variable whose declaration a `goto` from here would skip.
-        let outermost = std::iter::successors(Some(self.index), |&at| self.parent_of(at)).last();
-        let mut later = std::iter::successors(outermost, |&at| self.statement_at(at).next);
-        let precedes_declaration = later.any(|at| self.statement_at(at).kind == Kind::Declaration);
-
-        let jumps = self.statements_within(REACH).filter(|(_, it)| it.kind == Kind::Jump);
-        jumps.filter_map(move |(index, jump)| {
-            let (id, nearness) = (self.file.id(index), self.nearness(jump.span.start));
-            let source = self.program.text(id);
+    /// The function's own jumps, alone and with the statements that prepare them, and those of other
+    /// functions that report an error.
+    fn copied_jumps(&self) -> Vec<(Code, Features)> {
+        let mut exits = Vec::new();
+        for (index, jump) in self.statements_within(REACH).filter(|(_, it)| it.kind == Kind::Jump) {
+            let (id, source) = (self.file.id(index), self.program.text(self.file.id(index)));
             let is_error =
                 text::words(source).take(2).any(|it| text::is_one_of(it, self.facts.error_jumps));
-            let skips_declaration = precedes_declaration && source.starts_with(b"goto");
-            if id == self.id || skips_declaration || !self.program.meets_needs(id, self.id, &[]) {
-                return None;
-            }
-            let weight = match (jump.scope == self.statement.scope, self.parent_of(index)) {
-                // A function mostly deals with all its special cases in one way.
-                (true, Some(_)) => 0.85 * nearness.powf(0.2),
-                (true, None) => 0.5,
-                (false, _) if is_error => 0.3 * nearness.powf(0.3),
-                (false, _) => return None,
+            let kind = match (jump.scope == self.statement.scope, self.parent_of(index)) {
+                _ if id == self.id || self.may_skip_declaration(source) => {
+                    continue;
+                }
+                (true, Some(_)) => "of a special case",
+                (true, None) => "of the function",
+                (false, _) if is_error => "error of another function",
+                (false, _) => continue,
             };
-            let code = self.program.code(id)?;
-            (!self.program.ends_process(id, &code)).then_some((code, weight))
+            let code = self.program.code(id).filter(|_| self.program.meets_needs(id, self.id, &[]));
+            let Some(code) = code.filter(|it| !self.program.ends_process(id, it)) else { continue };
+            let features = |kind: &'static str| {
+                Features::of("exit", kind).with("exit's distance", self.distance(jump.span.start))
+            };
+            exits.push((code, features(kind)));
+            let block =
+                (kind == "of a special case").then(|| self.block_ending_in(index)).flatten();
+            exits.extend(block.map(|code| (code, features("whole block"))));
+        }
+        exits
+    }
+
+    /// Whether some code has a `goto` that could, from here, skip a declaration which its label needs.
+    pub(crate) fn may_skip_declaration(&self, code: &[u8]) -> bool {
+        let outermost = || std::iter::successors(Some(self.index), |&at| self.parent_of(at)).last();
+        let later = || std::iter::successors(outermost(), |&at| self.statement_at(at).next);
+        text::mentions(code, "goto")
+            && later().any(|at| self.statement_at(at).kind == Kind::Declaration)
+    }
+
+    /// The block whose last statement is at `index`, if it has two or three simple ones that fit here.
+    fn block_ending_in(&self, index: usize) -> Option<Code> {
+        let members = std::iter::successors(Some(index), |&at| self.statement_at(at).previous);
+        let members = Vec::from_iter(members.take(4));
+        let fits = |&at: &usize| {
+            let member = self.statement_at(at);
+            member.descendants == 0
+                && at != self.index
+                && text::starts_line(&self.file.source.bytes, member.span.start)
+                && member.needs.is_some()
+                && self.program.meets_needs(self.file.id(at), self.id, &[])
+        };
+        let (first, last) = (self.statement_at(*members.last()?), self.statement_at(index));
+        let is_whole = self.file.outline.blocks[last.block].members == members.len();
+        (is_whole && matches!(members.len(), 2 | 3) && members.iter().all(fits)).then(|| {
+            self.cut(first.span.start..last.span.end, Shape { simple: false, ..Shape::of(last) })
         })
     }
 

@@ -36,7 +36,7 @@ impl Program {
         Site::new(self, id).in_scope()
     }
 
-    /// Up to 80 tests that a person might add at a statement, likeliest first. Each is given as the
+    /// Up to 160 tests that a person might add at a statement, likeliest first. Each is given as the
     /// text that holds in the special case, such as `p == NULL`, and the text of its opposite.
     pub fn predicates(&self, id: StatementId) -> Vec<[String; 2]> {
         let site = Site::new(self, id);
@@ -52,8 +52,8 @@ impl Program {
     /// where nothing can be inserted. The predicate is written as for [`Site::replace`].
     pub fn leave_if(&self, id: StatementId, predicate: &str, exit: &Code) -> Option<Change> {
         let site = Site::new(self, id);
-        site.gap_before()?;
-        site.put_if(Position::Before, &Phrase::parse(predicate), exit)
+        site.has_gap_before()
+            .then(|| site.put_if(Position::Before, &Phrase::parse(predicate), exit))?
     }
 
     /// Runs a statement only if `predicate` holds. `None` if later code needs it to have run.

@@ -3,13 +3,14 @@
 use super::predicates::{Predicate, Subject};
 use super::{Form, Phrase, Site, TermRef, Type, Use, Value};
 use crate::language::{Crash, Hazard, NegativeIndex};
+use crate::model::Features;
 use crate::syntax::{Declaration, Receiver, Sort, is_logical};
 
 /// The names of the methods that most often tell a special case.
 const USUAL_QUERIES: [&str; 4] = ["is_empty", "isEmpty", "is_zero", "isZero"];
 
 impl Site<'_> {
-    /// The checks of what the statement itself uses, weighed by how it uses that.
+    /// The checks of what the statement itself uses.
     pub(super) fn check_own_terms(&self, found: &mut Vec<Predicate>) {
         use Form::{Binary, Call, Index, Member, Name, Prefix};
         let is_read = |term: TermRef<'_>| match term.role {
@@ -23,99 +24,92 @@ impl Site<'_> {
         };
         let own = self.terms().filter(|&it| is_value(it) && is_read(it) && self.can_evaluate(it));
         for term in own.take(24) {
-            let value = self.value_of(term);
-            let is_constant = term.form == Name
-                && value.variable.is_none()
-                && !value.name.contains(char::is_lowercase);
-            let interest = if is_constant || term.is_message { 0.1 } else { 1.0 };
-            let weigh = |hazard| {
-                let (risk, crash) = self.risk(term, hazard);
-                (interest * risk, crash)
-            };
+            let features = Features::of("predicate", "check of its own")
+                .with("checked form", term.form)
+                .with("checked use", term.role)
+                .with("in a message", term.is_message);
             if term.role != Use::Condition && term.ty.sort != Sort::Truth {
-                self.check(&value, weigh, found);
+                self.check(
+                    &self.value_of(term, 1),
+                    &features,
+                    |hazard| self.crash(term, hazard),
+                    found,
+                );
             }
             self.check_bounds(term, found);
         }
     }
 
-    /// The checks of the values in scope, weighed by how near they are.
+    /// The checks of the values in scope.
     pub(super) fn check_values(&self, found: &mut Vec<Predicate>) {
         let is_first = self.statement.previous.is_none() && self.parent().is_none();
-        let values =
-            self.values().iter().filter(|it| !matches!(it.form, Form::Binary | Form::Cast));
-        for value in values.take(30) {
-            let accesses = value.phrase.text.matches(['.', '[', '>']).count();
-            let weight = match value.variable.map(|it| &self.file_terms.variables[it]) {
-                Some(variable) if is_first && variable.is_parameter => 0.7,
-                Some(_) => 0.45 * value.nearness,
-                None if value.form == Form::Name => 0.1 * value.nearness,
-                None => 0.3 * value.nearness / accesses.max(1) as f64,
-            };
-            self.check(value, |_| (weight, None), found);
+        let values = self
+            .values()
+            .iter()
+            .filter(|it| !matches!(it.form, Form::Binary | Form::Cast) && it.name != "self");
+        for value in values.take(50) {
+            let features = value
+                .features
+                .clone()
+                .with("predicate", "check")
+                .with("opens the function", is_first);
+            self.check(value, &features, |_| None, found);
         }
     }
 
-    /// How likely a hazardous value is to make the statement fail where it uses this term, and how.
-    fn risk(&self, term: TermRef<'_>, hazard: Hazard) -> (f64, Option<Crash>) {
+    /// How a hazardous value makes the statement fail where it uses this term, if it must.
+    fn crash(&self, term: TermRef<'_>, hazard: Hazard) -> Option<Crash> {
         let is_divisor = term.outer().is_some_and(|outer| {
             matches!(outer.operator.trim_end_matches('='), "/" | "//" | "%")
                 && outer.name.end <= term.span.start
         });
-        let size = match term.form {
-            Form::Name | Form::Member => 1.0,
-            Form::Binary if !is_divisor => 0.3,
-            _ => 0.8,
-        };
-        let (risk, crash) = match (hazard, term.role, term.parent().map(|parent| parent.form)) {
-            (Hazard::Zero, ..) if is_divisor => (1.25, Some(Crash::Zero)),
+        match (hazard, term.role, term.parent().map(|parent| parent.form)) {
+            (Hazard::Zero, ..) if is_divisor => Some(Crash::Zero),
             (Hazard::Null, Use::Receiver | Use::Iterated, _)
             | (Hazard::Null, Use::Operand, Some(Form::Prefix)) => {
                 let unwraps = |methods| term.parent().is_some_and(|it| it.is_named(methods));
-                (1.0, self.facts.unwrapping_methods.is_none_or(unwraps).then_some(Crash::Null))
+                self.facts.unwrapping_methods.is_none_or(unwraps).then_some(Crash::Null)
             }
             (Hazard::Empty, Use::Receiver, Some(Form::Index)) => {
                 let is_sliced =
                     term.parent().is_some_and(|it| it.parts().any(|it| it.form == Form::Slice));
-                (1.0, (!is_sliced).then_some(Crash::Bounds))
+                (!is_sliced).then_some(Crash::Bounds)
             }
             (Hazard::Negative, Use::Index | Use::Bound, _) => {
-                let crashes = self.facts.negative_index == NegativeIndex::Crashes;
-                (1.0, crashes.then_some(Crash::Bounds))
+                (self.facts.negative_index == NegativeIndex::Crashes).then_some(Crash::Bounds)
             }
-            (Hazard::Null, Use::Argument, _) | (Hazard::Empty, Use::Receiver, _) => (0.7, None),
-            _ => (0.55, None),
-        };
-        (size * risk, crash)
+            _ => None,
+        }
     }
 
     /// The checks of one value: those of the language, and those that its type has methods for.
     fn check(
         &self,
         value: &Value,
-        weigh: impl Fn(Hazard) -> (f64, Option<Crash>),
+        features: &Features,
+        crash: impl Fn(Hazard) -> Option<Crash>,
         found: &mut Vec<Predicate>,
     ) {
-        let (facts, not, is_truth) = (self.facts, self.facts.not, value.ty.sort == Sort::Truth);
-        let mut add = |hazard, weight: f64, templates: [&str; 2]| {
-            let (text, ty) = (value.phrase.text.clone(), value.ty.clone());
-            let subject = Some(Subject { text, ty, variable: value.variable, hazard });
-            let (risk, averts) = weigh(hazard);
-            let plain =
-                Predicate::new(weight * risk, templates.map(|it| self.fill(it, &value.phrase)));
+        let (facts, not, text) = (self.facts, self.facts.not, &value.phrase.text);
+        let position = self.values().iter().position(|it| it.phrase.text == *text);
+        let mut add = |hazard, own: Features, templates: [&str; 2]| {
+            let (averts, is_for_null) =
+                (crash(hazard), matches!(hazard, Hazard::Null | Hazard::Type));
+            let subject = Some(Subject { value: position, text: text.clone(), is_for_null });
+            let features = own.with("averts a crash", averts.is_some()).and(features);
+            let plain = Predicate::new(features, templates.map(|it| self.fill(it, &value.phrase)));
             // The opposite of a guard against a crash would run the statement only where it crashes.
-            let share = match averts {
-                Some(_) => 0.0,
-                None if is_truth => 1.0,
-                None => 0.25,
-            };
-            found.extend(Predicate { averts, subject, ..plain }.with_opposite(share));
+            let count = if averts.is_some() { 1 } else { 2 };
+            found.extend(
+                Predicate { averts, subject, ..plain }.with_opposite().into_iter().take(count),
+            );
         };
-        if value.phrase.text.starts_with('&') {
+        let named = |name: &'static str| Features::of("check", name);
+        if text.starts_with('&') {
             return;
         }
-        if is_truth {
-            return add(Hazard::Zero, 0.8, [&format!("{not}$"), "$"]);
+        if value.ty.sort == Sort::Truth {
+            return add(Hazard::Zero, named("truth"), [&format!("{not}$"), "$"]);
         }
         let may_be_negative = (facts.may_be_negative)(&value.ty)
             && !matches!(&*value.name, "len" | "length" | "size");
@@ -127,23 +121,28 @@ impl Site<'_> {
                 Hazard::Negative if !may_be_negative => {}
                 Hazard::Null if !may_be_null => {}
                 Hazard::Null => {
-                    let share = if self.was_dereferenced(value) { 0.1 } else { 1.0 };
+                    let own =
+                        named(check.holds).with("was dereferenced", self.was_dereferenced(value));
                     let has_null = self.fallback(facts.null).is_none();
-                    let templates = if has_null { [check.holds, check.fails] } else { ["!$", "$"] };
-                    add(Hazard::Null, share * check.weight, templates);
+                    add(
+                        Hazard::Null,
+                        own,
+                        if has_null { [check.holds, check.fails] } else { ["!$", "$"] },
+                    );
                 }
-                hazard => add(hazard, check.weight, [check.holds, check.fails]),
+                hazard => add(hazard, named(check.holds), [check.holds, check.fails]),
             }
         }
         let is_query = |it: &&Declaration| it.takes(0) && it.receiver == Receiver::Shared;
         let queries = self.catalogue.members(&value.ty.name).filter(is_query);
         for query in queries.filter(|it| self.can_access(it)).take(40) {
             let call = format!("$.{}()", query.name);
-            let weight = if USUAL_QUERIES.contains(&&*query.name) { 1.0 } else { 0.35 };
+            let own =
+                named(if USUAL_QUERIES.contains(&&*query.name) { "usual query" } else { "query" });
             match self.catalogue.type_named(&query.type_name, facts).sort {
-                Sort::Truth => add(Hazard::Empty, weight, [&call, &format!("{not}{call}")]),
+                Sort::Truth => add(Hazard::Empty, own, [&call, &format!("{not}{call}")]),
                 Sort::Integer if facts.has_static_types => {
-                    add(Hazard::Empty, 0.35, [&format!("{call} == 0"), &format!("{call} != 0")])
+                    add(Hazard::Empty, own, [&format!("{call} == 0"), &format!("{call} != 0")])
                 }
                 _ => {}
             }
@@ -204,12 +203,13 @@ impl Site<'_> {
         };
         let is_lenient = facts.has_lenient_indices && (is_bound || lookup.role == Use::Target);
         let averts = (!is_lenient).then_some(Crash::Bounds);
-        let mut add =
-            |weight, tests| found.push(Predicate { averts, ..Predicate::new(weight, tests) });
+        let mut add = |name: &'static str, tests| {
+            let features = Features::of("predicate", name).with("index sort", index.ty.sort);
+            found.push(Predicate { averts, ..Predicate::new(features, tests) })
+        };
 
         if let Some(operators) = facts.membership.filter(|_| index.role == Use::Index) {
-            let weight = if index.ty.sort == Sort::Integer { 0.3 } else { 1.0 };
-            add(weight, compare(operators, &object.into()));
+            add("has the key", compare(operators, &object.into()));
         }
         let may_count = matches!(index.ty.sort, Sort::Integer | Sort::Character)
             || !index.ty.is_known() && !facts.has_static_types;
@@ -217,13 +217,10 @@ impl Site<'_> {
         let Some((_, length)) = length else { return };
         let length = self.fill(length, &object.into());
         let [past, inside] = compare(if is_bound { [">", "<="] } else { [">=", "<"] }, &length);
-        let weight = if index.ty.is_known() { 1.0 } else { 0.6 };
         if facts.unsigned_index.is_none() && (facts.may_be_negative)(&index.ty) {
             let [negative, natural] = compare(["<", ">="], &Phrase::atom("0"));
-            let share =
-                if facts.negative_index == NegativeIndex::CountsFromEnd { 0.5 } else { 1.0 };
-            add(weight * share, [self.or(&negative, &past), self.and(&natural, &inside)]);
+            add("both bounds", [self.or(&negative, &past), self.and(&natural, &inside)]);
         }
-        add(weight * 0.95, [past, inside]);
+        add("upper bound", [past, inside]);
     }
 }

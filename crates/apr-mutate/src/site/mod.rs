@@ -35,11 +35,14 @@
 //! # Ok::<(), apr_mutate::Error>(())
 //! ```
 
+mod alternatives;
 mod exits;
+mod failure;
 mod guards;
 mod hazards;
 mod phrase;
 mod predicates;
+mod reading;
 mod scope;
 mod values;
 mod writing;
@@ -49,14 +52,17 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use crate::language::{Definition, Facts};
+use crate::model::Features;
 use crate::program::{Catalogue, Position, Program};
 pub use crate::syntax::term_ref::TermRef;
 pub use crate::syntax::terms::{Form, Term, Use};
 pub use crate::syntax::types::Type;
-use crate::syntax::{Declaration, FileTerms, Kind, ParsedFile, Sort, Statement, StatementId};
+use crate::syntax::{Declaration, FileTerms, Kind, ParsedFile, Set, Sort, Statement, StatementId};
+pub(crate) use alternatives::Quoted;
 pub(crate) use exits::Returns;
+pub use failure::Failure;
 pub use guards::Join;
-pub(crate) use phrase::Phrase;
+pub(crate) use phrase::{Phrase, holes};
 pub(crate) use predicates::Predicate;
 pub use values::InScope;
 pub(crate) use values::Value;
@@ -81,6 +87,7 @@ pub struct Site<'a> {
     pub(crate) facts: &'static Facts,
     pub(crate) file_terms: Arc<FileTerms>,
     pub(crate) catalogue: &'a Catalogue,
+    pub(crate) failure: &'a Failure,
     /// The innermost function or closure, among the file's declarations.
     routine: Option<usize>,
     /// The span of the outermost function or, outside any, of the statement.
@@ -93,6 +100,8 @@ pub struct Site<'a> {
 struct Memo {
     values: OnceLock<Vec<Value>>,
     predicates: OnceLock<Vec<Predicate>>,
+    /// The variables that only this statement reads, and only once.
+    read_only_here: OnceLock<Vec<String>>,
 }
 
 impl<'a> Site<'a> {
@@ -117,9 +126,29 @@ impl<'a> Site<'a> {
             catalogue: &program.catalogues[language.name],
             routine: file_terms.declarations.iter().rposition(is_around),
             outer_span: outermost.map_or(&statement.span, |routine| &routine.span).clone(),
+            failure: Failure::NONE,
             memo: program.memo(id),
             file_terms,
         }
+    }
+
+    pub(crate) fn knowing(self, failure: &'a Failure) -> Self {
+        Self { failure, ..self }
+    }
+
+    /// The `most` that the model likes best, one for each text, and best first.
+    pub(crate) fn best<T>(
+        &self,
+        all: Vec<T>,
+        most: usize,
+        parts: impl Fn(&T) -> (&str, &Features),
+    ) -> Vec<T> {
+        let mut all = Vec::from_iter(
+            all.into_iter().map(|it| (self.program.model.score("", parts(&it).1), it)),
+        );
+        all.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let (mut seen, all) = (Set::default(), all.into_iter().map(|it| it.1));
+        all.filter(|it| seen.insert(parts(it).0.to_owned())).take(most).collect()
     }
 
     /// The statement's terms, without those of the statements inside it. Each comes before its parts.
@@ -152,8 +181,19 @@ impl<'a> Site<'a> {
     /// The statement's terms whose value is used, so that another could take their place.
     pub(crate) fn replaceable_terms(&self) -> impl Iterator<Item = TermRef<'_>> {
         use Form::{Assign, Group, Keyword, Other, Slice};
-        let used = self.terms().filter(|term| !matches!(term.role, Use::Target | Use::Dropped));
+        let used = self
+            .terms()
+            .filter(|term| !matches!(term.role, Use::Target | Use::Dropped | Use::Caught));
         used.filter(|term| !matches!(term.form, Group | Assign | Keyword | Slice | Other))
+    }
+
+    /// Whether it makes sense to put a call around a term.
+    pub(crate) fn is_wrappable(&self, term: TermRef<'_>) -> bool {
+        let may_be_closure = !self.facts.has_static_types && term.role != Use::Argument;
+        (term.varies() || term.form == Form::Collection)
+            && !matches!(term.role, Use::Condition | Use::Caught)
+            && !self.is_namespace(term)
+            && (term.form != Form::Closure || may_be_closure)
     }
 
     /// The statement's terms that are true or false.
@@ -179,6 +219,11 @@ impl<'a> Site<'a> {
     /// In (0, 1]: less with every few lines between an offset and the statement.
     pub(crate) fn nearness(&self, at: usize) -> f64 {
         1.0 / (1.0 + at.abs_diff(self.start()) as f64 / 400.0)
+    }
+
+    /// About how many lines lie between an offset and the statement.
+    pub(crate) fn distance(&self, at: usize) -> usize {
+        at.abs_diff(self.start()) / 40
     }
 
     /// The innermost function or closure.
@@ -235,26 +280,24 @@ impl<'a> Site<'a> {
         self.program.is_removable(self.id) && self.admits_code()
     }
 
-    /// The gaps that belong to the statement, with how well new code suits each. The gap after a
+    /// The gaps that belong to the statement. The gap after a
     /// statement belongs to the next one, if there is a next.
-    pub(crate) fn gaps(&self) -> Vec<(Position, f64)> {
+    pub(crate) fn gaps(&self) -> Vec<Position> {
         let Statement { kind, previous, next, comes_first, flow, .. } = self.statement;
         let leaves = |statement: &Statement| statement.kind == Kind::Jump || statement.flow.leaves;
         let mut gaps = Vec::new();
         if !comes_first && !previous.is_some_and(|previous| leaves(self.statement_at(previous))) {
-            let is_early = *kind == Kind::Declaration && self.facts.prefers_declarations_first;
-            gaps.push((Position::Before, if is_early { 0.4 } else { 1.0 }));
+            gaps.push(Position::Before);
         }
         if next.is_none() && !leaves(self.statement) && !flow.is_value {
-            gaps.push((Position::After, 1.0));
+            gaps.push(Position::After);
         }
         gaps.retain(|_| self.admits_code() && *kind != Kind::Placeholder);
         gaps
     }
 
-    /// How well new code suits the gap before the statement, if there is one.
-    pub(crate) fn gap_before(&self) -> Option<f64> {
-        self.gaps().into_iter().find(|gap| gap.0 == Position::Before).map(|(_, weight)| weight)
+    pub(crate) fn has_gap_before(&self) -> bool {
+        self.gaps().contains(&Position::Before)
     }
 }
 

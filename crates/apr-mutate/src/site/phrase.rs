@@ -59,6 +59,19 @@ impl Phrase {
         Self { text, top }
     }
 
+    /// The same with another name for a variable.
+    pub fn renamed(&self, old: &str, new: &str) -> Self {
+        let (mut text, is_word) = (String::new(), |c: char| c.is_alphanumeric() || c == '_');
+        for piece in self.text.split_inclusive(|c| !is_word(c)) {
+            let is_member = text.ends_with(['.', '>', '"', '\'']);
+            match piece.strip_prefix(old).filter(|rest| !is_member && !rest.starts_with(is_word)) {
+                Some(rest) => text.extend([new, rest]),
+                None => text += piece,
+            }
+        }
+        Self { text, top: self.top }
+    }
+
     /// The text, fit to have a member or an element taken.
     pub fn as_receiver(&self) -> String {
         self.enclosed_if(self.top != Top::Atom)
@@ -123,26 +136,63 @@ impl Site<'_> {
 
     /// A template, with a phrase in place of each `$`.
     pub(crate) fn fill(&self, template: &str, phrase: &Phrase) -> Phrase {
-        if template == "$" {
-            return phrase.clone();
+        self.fill_holes(template, |_| Some(phrase))
+    }
+
+    /// A template, with the phrase for each of its [`holes`].
+    pub(crate) fn fill_holes<'p>(
+        &self,
+        template: &str,
+        phrase: impl Fn(&str) -> Option<&'p Phrase>,
+    ) -> Phrase {
+        let mut pieces = template.split('$');
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        for (hole, piece) in holes(template).zip(pieces) {
+            let (Some(phrase), after) = (phrase(hole), &piece[hole.len()..]) else { continue };
+            if template.len() == 1 + hole.len() {
+                return phrase.clone();
+            }
+            text += &self.between(&text, phrase, after);
+            text += after;
         }
-        let (mut text, top) = (String::new(), Phrase::parse(template).top);
-        let mut pieces = template.split('$').peekable();
-        while let Some(before) = pieces.next() {
-            text += before;
-            let Some(after) = pieces.peek() else { break };
-            text += &match top {
-                _ if after.starts_with(['.', '[']) => phrase.as_receiver(),
-                _ if before.ends_with('(') || before.ends_with(", ") => phrase.text.clone(),
-                Top::Binary(operator) if !is_logical(operator) && !before.ends_with(['*', '!']) => {
-                    self.operand(phrase, operator, Side::Left)
-                }
-                // Two minus signs in a row would decrement.
-                _ if phrase.top == Top::Prefix && !before.ends_with('-') => phrase.text.clone(),
-                _ => phrase.as_receiver(),
-            };
-        }
-        Phrase { text, top }
+        Phrase { text, top: Phrase::parse(template).top }
+    }
+
+    /// A phrase with the parentheses that it needs between two parts of a template.
+    fn between(&self, before: &str, phrase: &Phrase, after: &str) -> String {
+        let has_prefix = before.ends_with(['-', '*', '!', '+']) || before.trim_end().ends_with(')');
+        let is_negated = before == "not " || before.ends_with(" not ");
+        let operator = |is_there: &dyn Fn(&str) -> bool| OPERATORS.iter().find(|it| is_there(it));
+        let left = operator(&|it| {
+            before
+                .strip_suffix(' ')
+                .and_then(|text| text.strip_suffix(it))
+                .is_some_and(|text| text.ends_with(' '))
+        });
+        let right = operator(&|it| {
+            after
+                .strip_prefix(' ')
+                .and_then(|text| text.strip_prefix(it))
+                .is_some_and(|text| text.starts_with(' '))
+        });
+        let is_enclosed = |outer: &&str, side| self.operand(phrase, outer, side) != phrase.text;
+        phrase.enclosed_if(match phrase.top {
+            Top::Atom => false,
+            _ if after.starts_with(['.', '[', '(', '+', '-']) && !after.starts_with("..") => true,
+            // Two minus signs in a row would decrement.
+            top if has_prefix => top != Top::Prefix || before.ends_with('-'),
+            Top::Loose => {
+                is_negated
+                    || left.or(right).is_some()
+                    || after.starts_with(" if")
+                    || before.ends_with(" if ")
+            }
+            Top::Binary(inner) if is_negated && is_logical(inner) => true,
+            _ => {
+                left.is_some_and(|it| is_enclosed(it, Side::Right))
+                    || right.is_some_and(|it| is_enclosed(it, Side::Left))
+            }
+        })
     }
 
     /// The text that puts a phrase in a term's place.
@@ -164,6 +214,10 @@ impl Site<'_> {
                     top => !matches!(top, Top::Atom | Top::Prefix),
                 }),
             _ if phrase.top == Top::Loose => phrase.enclosed_if(!before.ends_with('(')),
+            // A macro's text goes wherever it is used.
+            None if term.span == self.statement.span && self.program.is_macro_body(self.id) => {
+                phrase.as_receiver()
+            }
             // These operators make no term, so only the text around shows them.
             _ => {
                 let is_tight =
@@ -195,4 +249,12 @@ fn gap_between(left: &str, right: &str) -> &'static str {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let fuses = |(a, b)| is_word(a) && is_word(b) || "+-*/&".contains(a) && "+-*&".contains(b);
     if left.chars().next_back().zip(right.chars().next()).is_some_and(fuses) { " " } else { "" }
+}
+
+/// The names of a template's holes: for each `$` the letter after it, or nothing.
+pub(crate) fn holes(template: &str) -> impl Iterator<Item = &str> {
+    template
+        .split('$')
+        .skip(1)
+        .map(|it| &it[..usize::from(it.starts_with(|c: char| c.is_ascii_alphabetic()))])
 }

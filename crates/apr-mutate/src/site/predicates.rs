@@ -1,19 +1,22 @@
 //! The tests that a person might add at a statement.
 
-use super::{Form, Phrase, Site, TermRef, Type, Use};
-use crate::language::{Crash, Hazard};
-use crate::syntax::{Map, Set, Sort, is_logical, name_likeness};
+use super::{Form, Phrase, Site, TermRef, Use};
+use crate::language::Crash;
+use crate::model::Features;
+use crate::syntax::{Set, Sort, is_comparison, is_logical, name_likeness};
 
-const MAX_PREDICATES: usize = 80;
+const MAX_PREDICATES: usize = 160;
 /// How many bytes on each side of a statement are searched for conditions to copy.
 const REACH: usize = 12_000;
+/// How many of those are also tried on other values.
+const MAX_ADAPTED: usize = 40;
 
 /// A test for a special case.
 pub(crate) struct Predicate {
     /// It holds in that case.
     pub holds: Phrase,
     pub fails: Phrase,
-    pub weight: f64,
+    pub features: Features,
     /// How the statement's own code fails in that case, if it must. The test then has to come first.
     pub averts: Option<Crash>,
     /// What it tests, if that is one value.
@@ -21,36 +24,39 @@ pub(crate) struct Predicate {
 }
 
 pub(crate) struct Subject {
+    /// The position among the site's values, if it is one of them.
+    pub value: Option<usize>,
     pub text: String,
-    pub ty: Type,
-    pub variable: Option<usize>,
-    pub hazard: Hazard,
+    /// It is tested for being null, or for its type.
+    pub is_for_null: bool,
 }
 
 impl Predicate {
-    pub(super) fn new(weight: f64, [holds, fails]: [Phrase; 2]) -> Self {
-        Self { holds, fails, weight, averts: None, subject: None }
+    pub(super) fn new(features: Features, [holds, fails]: [Phrase; 2]) -> Self {
+        Self { holds, fails, features, averts: None, subject: None }
     }
 
-    /// Its opposite, with a share of its weight, and then itself.
-    pub(super) fn with_opposite(self, share: f64) -> [Self; 2] {
-        [Self::new(self.weight * share, [self.fails.clone(), self.holds.clone()]), self]
+    /// Itself, and then its opposite.
+    pub(super) fn with_opposite(self) -> [Self; 2] {
+        let features = self.features.clone().with("opposite", true);
+        let opposite = Self::new(features, [self.fails.clone(), self.holds.clone()]);
+        [self, opposite]
     }
 }
 
 impl Site<'_> {
-    /// Likeliest first.
+    /// Those that avert a crash of the statement come first, and then the likeliest.
     pub(crate) fn predicates(&self) -> &[Predicate] {
         self.memo.predicates.get_or_init(|| {
-            let (mut found, mut seen) = (Vec::new(), Set::default());
+            let mut found = Vec::new();
             self.check_own_terms(&mut found);
             self.check_values(&mut found);
-            self.compare_values(&mut found);
             self.copy_conditions(&mut found);
-            found.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-            found.retain(|it| it.weight > 0.0 && seen.insert(it.holds.text.clone()));
-            found.truncate(MAX_PREDICATES);
-            found
+            self.compare_values(&mut found);
+            let mut best = self.best(found, usize::MAX, |it| (&it.holds.text, &it.features));
+            best.sort_by_key(|it| it.averts.is_none());
+            best.truncate(MAX_PREDICATES);
+            best
         })
     }
 
@@ -65,32 +71,36 @@ impl Site<'_> {
             Vec::from_iter(variables.chain(plain.filter(|it| it.variable.is_none()).take(6)));
         let own = Set::from_iter(self.terms().map(TermRef::text));
         for (number, &first) in values.iter().enumerate() {
-            let (comparisons, opposite_share): (&[_], _) = match first.ty.sort {
-                Sort::Integer | Sort::Real => (&[[">=", "<"], [">", "<="], ["==", "!="]], 0.9),
-                Sort::Character => (&[["==", "!="]], 0.3),
+            let comparisons: &[_] = match first.ty.sort {
+                Sort::Integer | Sort::Real => &[[">=", "<"], [">", "<="], ["==", "!="]],
+                Sort::Character => &[["==", "!="]],
                 Sort::Truth => continue,
-                _ => (self.facts.object_comparisons, 0.3),
+                _ => self.facts.object_comparisons,
             };
             for &second in &values[number + 1..] {
                 let fit = self.type_likeness(&first.ty, &second.ty);
                 if fit < 0.4 {
                     continue;
                 }
-                let shared_uses = f64::from((first.usage & second.usage).count_ones());
-                let fit = (fit * (1.0 + shared_uses / 2.0)).min(1.0);
-                let names = name_likeness(&first.name, &second.name);
-                let fit = fit * first.nearness * second.nearness * names;
-                let is_used_here = [first, second].iter().any(|it| own.contains(&*it.phrase.text));
-                let weight = if is_used_here { 0.4 } else { 0.15 } * fit.sqrt();
+                let used_here =
+                    [first, second].into_iter().filter(|it| own.contains(&*it.phrase.text));
+                let features = Features::of("predicate", "comparison")
+                    .with("compared fit", fit)
+                    .with("compared sort", first.ty.sort)
+                    .with("compared nearness", first.nearness * second.nearness)
+                    .with("compared here", used_here.count())
+                    .with("used alike", first.usage & second.usage != 0)
+                    .with("names alike", name_likeness(&first.name, &second.name));
                 for operators in comparisons {
                     let tests = operators.map(|it| self.binary(&first.phrase, it, &second.phrase));
-                    found.extend(Predicate::new(weight, tests).with_opposite(opposite_share));
+                    let features = features.clone().with("comparison", operators[0]);
+                    found.extend(Predicate::new(features, tests).with_opposite());
                 }
             }
         }
     }
 
-    /// The conditions that the file tests elsewhere, if they can be evaluated here.
+    /// The conditions that the file tests elsewhere, as they are or of one of the statement's values.
     fn copy_conditions(&self, found: &mut Vec<Predicate>) {
         let tests = self.terms_within(REACH).filter(|term| {
             term.role == Use::Condition
@@ -98,23 +108,56 @@ impl Site<'_> {
                 && !is_logical(term.operator)
                 && !term.is_part_of(Form::Not)
         });
-        let mut counts: Map<&str, u32> = Map::default();
-        tests.clone().for_each(|term| *counts.entry(term.text()).or_default() += 1);
-        let (own, mut seen) = (Set::from_iter(self.terms().map(TermRef::text)), Set::default());
-        let names = self.terms().filter(|term| term.form == Form::Name);
-        let names = Set::from_iter(names.map(TermRef::text));
-        let distinct = tests.filter(|term| seen.insert((term.text(), term.routine)));
-        for term in distinct.filter(|&term| !own.contains(term.text()) && self.can_evaluate(term)) {
-            let shares_variable =
-                term.subterms().any(|it| it.is_local() && names.contains(it.text()));
-            // A test for one particular text seldom suits another place. One that is repeated often does.
-            let is_particular =
-                term.subterms().any(|it| matches!(it.form, Form::Text | Form::Character));
-            let weight = if shares_variable { 0.5 } else { 0.25 }
-                * if is_particular { 0.4 } else { f64::from(counts[term.text()].min(6)).powf(0.3) }
-                * self.nearness(term.span.start).powf(0.3);
+        let own = Set::from_iter(self.terms().map(TermRef::text));
+        let tests = self.nearest_of_each(tests).into_iter().filter(|it| self.can_repeat(it.0));
+        for (rank, (term, count)) in tests.enumerate() {
+            let features = Features::of("distance", self.distance(term.span.start))
+                .with("copies", count)
+                .with("condition form", term.form)
+                .with("condition has text", term.subterms().any(|it| it.form == Form::Text));
             let tests = [term.into(), self.negation(term)];
-            found.extend(Predicate::new(weight, tests).with_opposite(0.5));
+            if rank < MAX_ADAPTED {
+                self.adapt_condition(term, &tests, &features, found);
+            }
+            if !own.contains(term.text()) && self.can_see(term) {
+                let is_shared = |it: TermRef<'_>| {
+                    it.is_local() && it.text() != "self" && own.contains(it.text())
+                };
+                let features = features
+                    .with("predicate", "copy")
+                    .with("shares a variable", term.subterms().any(is_shared));
+                found.extend(Predicate::new(features, tests).with_opposite());
+            }
+        }
+    }
+
+    /// A condition that has one variable, with one that the statement uses in its place.
+    fn adapt_condition(
+        &self,
+        condition: TermRef<'_>,
+        tests: &[Phrase; 2],
+        features: &Features,
+        found: &mut Vec<Predicate>,
+    ) {
+        let mut locals = condition.subterms().filter(|it| it.is_local() && it.text() != "self");
+        let (Some(old), None) = (locals.next(), locals.next()) else { return };
+        let is_plain_check = condition.operands().is_some_and(|(left, right)| {
+            is_comparison(condition.operator) && left.span == old.span && right.form == Form::Null
+        });
+        if is_plain_check || !self.can_see_but_for(condition, old) {
+            return;
+        }
+        let own = self
+            .terms()
+            .filter(|it| it.is_local() && !self.is_namespace(*it) && it.text() != old.text());
+        for (new, _) in self.nearest_of_each(own).into_iter().take(3) {
+            let fit = self.type_likeness(&old.ty, &new.ty);
+            if fit >= 0.4 && self.can_see(new) && !self.facts.moves(&new.ty) {
+                let features = features.clone().with("predicate", "adapted copy").with("fit", fit);
+                let features = features.with("names alike", name_likeness(old.text(), new.text()));
+                let tests = tests.each_ref().map(|it| it.renamed(old.text(), new.text()));
+                found.extend(Predicate::new(features, tests).with_opposite());
+            }
         }
     }
 }

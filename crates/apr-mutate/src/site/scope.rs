@@ -73,6 +73,19 @@ impl Site<'_> {
         !variable.is_constant && self.offers((self.facts.write)(variable.name.as_bytes()))
     }
 
+    /// Whether a term is a variable that has a value and may get another, or a member that the file assigns.
+    pub(crate) fn is_assignable(&self, term: TermRef<'_>) -> bool {
+        match term.form {
+            Form::Name if term.is_local() => {
+                self.local(term.text()).is_some_and(|it| self.may_assign(it))
+            }
+            // An assignment would make a new local variable.
+            Form::Name if !self.facts.has_static_types => false,
+            Form::Name | Form::Member => self.file_terms.assigned.contains(term.name()),
+            _ => false,
+        }
+    }
+
     /// Whether a variable may be changed in all the ways in which a term is.
     pub(crate) fn may_use_as(&self, variable: usize, term: TermRef<'_>) -> bool {
         let own = &self.file_terms.variables[variable];
@@ -92,6 +105,11 @@ impl Site<'_> {
     /// Whether each name in a term from anywhere in the file is in scope at the site, with its type.
     pub(crate) fn can_see(&self, whole: TermRef<'_>) -> bool {
         whole.subterms().all(|term| self.can_name(term, whole))
+    }
+
+    /// Likewise, but for one variable.
+    pub(crate) fn can_see_but_for(&self, whole: TermRef<'_>, variable: TermRef<'_>) -> bool {
+        whole.subterms().all(|term| term.span == variable.span || self.can_name(term, whole))
     }
 
     /// Likewise, but only of a call's function, and of the module or `self` that it belongs to.

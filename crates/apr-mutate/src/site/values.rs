@@ -1,10 +1,15 @@
 //! The expressions that can be written at a site, and how well each could stand for another.
 
 use super::{Form, Phrase, Site, TermRef, Type, Use};
+use crate::model::{Features, Level};
 use crate::program::usage::{identity, variable_identity};
-use crate::syntax::{MAX_TERM_BYTES, Map, Sort};
+use crate::syntax::{MAX_TERM_BYTES, Sort};
 
-const MAX_VALUES: usize = 80;
+const MAX_VALUES: usize = 100;
+/// How many bytes on each side are searched for the fields and constants that other functions use, and
+/// how many of those are kept.
+const REACH: usize = 12_000;
+const MAX_DISTANT: usize = 30;
 
 /// An expression that can be evaluated just before a statement, and that seems to have no effect.
 /// It may still fail, as `a[i]` or `p->next` can.
@@ -23,7 +28,7 @@ pub struct InScope {
     pub nearness: f64,
 }
 
-/// An expression [in scope](InScope), with what this crate's operators weigh it by.
+/// An expression [in scope](InScope), with what the model weighs it by.
 pub(crate) struct Value {
     pub phrase: Phrase,
     pub form: Form,
@@ -34,10 +39,13 @@ pub(crate) struct Value {
     pub nearness: f64,
     /// One bit for each way in which the function uses it.
     pub usage: u64,
+    pub is_assignable: bool,
+    pub features: Features,
 }
 
 impl Site<'_> {
-    /// Up to 80 expressions of the statement's function that are in scope at it, nearest first.
+    /// Up to 100 expressions that are in scope at the statement, nearest first: those of its function,
+    /// and some fields and constants that others use.
     pub fn in_scope(&self) -> Vec<InScope> {
         let values = self.values().iter().map(|value| InScope {
             text: value.phrase.text.clone(),
@@ -64,24 +72,36 @@ impl Site<'_> {
 
     /// The expressions that the code nearby has, each at its nearest use.
     fn values_in_use(&self) -> Vec<Value> {
-        let mut nearest: Map<&str, TermRef<'_>> = Map::default();
-        for term in self.nearby_terms().filter(|term| term.span.len() <= MAX_TERM_BYTES) {
-            let is_value = match term.form {
-                Form::Name | Form::Member => !self.is_namespace(term),
-                Form::Call | Form::Index | Form::Binary | Form::Prefix | Form::Cast => {
-                    term.role != Use::Dropped && !term.is_message && term.varies()
-                }
-                _ => false,
-            };
-            if is_value && (self.routine.is_some() || term.routine.is_none()) {
-                let known = nearest.entry(term.text()).or_insert(term);
-                if self.nearness(term.span.start) > self.nearness(known.span.start) {
-                    *known = term;
-                }
+        let is_value = |term: &TermRef<'_>| match term.form {
+            _ if term.span.len() > MAX_TERM_BYTES || term.role == Use::Caught => false,
+            _ if self.routine.is_none() && term.routine.is_some() => false,
+            Form::Name | Form::Member => !self.is_namespace(*term),
+            Form::Call | Form::Index | Form::Binary | Form::Prefix | Form::Cast => {
+                term.role != Use::Dropped && !term.is_message && term.varies()
             }
-        }
-        let usable = nearest.into_values().filter(|&term| self.can_evaluate(term));
-        usable.map(|term| self.value_of(term)).collect()
+            _ => false,
+        };
+        let is_field = |term: &TermRef<'_>| match term.form {
+            Form::Name => !term.is_local() && term.role != Use::Receiver,
+            Form::Member => true,
+            form => form == Form::Call && term.parts.len() == 1 && term.receiver().is_some(),
+        };
+        let usable = |terms: Vec<(TermRef<'_>, usize)>, most| {
+            let usable = terms.into_iter().filter(|&(term, _)| self.can_evaluate(term)).take(most);
+            Vec::from_iter(usable.map(|(term, count)| self.value_of(term, count)))
+        };
+        let mut values =
+            usable(self.nearest_of_each(self.nearby_terms().filter(is_value)), usize::MAX);
+        // In a constructor, a compiler objects to a field that has no value yet.
+        let has_fields =
+            !self.facts.checks_types || self.routine().is_some_and(|it| !it.name.is_empty());
+        let distant = self
+            .terms_within(if has_fields { REACH } else { 0 })
+            .filter(|it| !self.outer_span.contains(&it.span.start));
+        let mut distant = self.nearest_of_each(distant.filter(is_field).filter(is_value));
+        distant.retain(|(term, _)| values.iter().all(|it| it.phrase.text != term.text()));
+        values.extend(usable(distant, MAX_DISTANT));
+        values
     }
 
     fn add_other_variables(&self, values: &mut Vec<Value>) {
@@ -101,19 +121,45 @@ impl Site<'_> {
                     variable: Some(index),
                     nearness: self.nearness(variable.visible.start).max(0.3),
                     usage: self.usage(Some(variable_identity(index))),
+                    is_assignable: self.may_assign(index),
+                    features: Features::of(
+                        "value",
+                        if variable.is_parameter { "unused parameter" } else { "unused variable" },
+                    ),
                 });
             }
         }
     }
 
-    pub(super) fn value_of(&self, term: TermRef<'_>) -> Value {
-        let variable = term.is_local().then(|| self.file_terms.variable(term.text(), self.start()));
+    /// `count` is how often the code around has it.
+    pub(super) fn value_of(&self, term: TermRef<'_>, count: usize) -> Value {
+        let variable =
+            term.is_local().then(|| self.file_terms.variable(term.text(), self.start())).flatten();
+        let kind = match variable.map(|it| &self.file_terms.variables[it]) {
+            Some(variable) if variable.is_parameter => "parameter",
+            Some(_) if count == 1 && term.role == Use::Target => "unused variable",
+            Some(_) => "variable",
+            None if term.form == Form::Name && term.is_capitalised() => "constant",
+            None => term.form.name(),
+        };
+        let place = match term.span.start {
+            at if !self.outer_span.contains(&at) => "another function",
+            at if at < self.start() => "before",
+            at if at < self.start() + self.file.head(self.index).len() => "here",
+            _ => "after",
+        };
+        let features = Features::of("value", kind)
+            .with("value's place", place)
+            .with("value's distance", self.distance(term.span.start))
+            .with("value's uses", count.min(5));
         Value {
             phrase: term.into(),
             form: term.form,
             ty: term.ty.clone(),
             name: term.name().to_owned(),
-            variable: variable.flatten(),
+            variable,
+            is_assignable: self.is_assignable(term),
+            features,
             nearness: self.nearness(term.span.start),
             usage: self.usage(identity(term)),
         }

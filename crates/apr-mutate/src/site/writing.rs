@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Phrase, Site, TermRef};
+use super::{Form, Phrase, Site, TermRef};
 use crate::edit::Change;
 use crate::language::Language;
 use crate::program::Position;
@@ -39,6 +39,12 @@ impl Site<'_> {
             return Some(Change::Replace(self.id, code.rewritten([(part, text.as_bytes())])));
         }
         Some(Change::Rewrite(self.id, part, text.as_bytes().into()))
+    }
+
+    /// Whether a text may stand in a term. A field of a string can hold no quote and no backslash.
+    pub(crate) fn may_write_in(&self, term: TermRef<'_>, text: &str) -> bool {
+        !text.contains(['"', '\'', '\\', '{', '\n'])
+            || term.ancestors().all(|it| it.form != Form::Text)
     }
 
     /// Whether a part of the statement can change with no build of its own.

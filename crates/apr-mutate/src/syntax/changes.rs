@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{BlockForm, Code, Outline, Splices, splice::splice};
+use super::{BlockForm, Code, Order, Outline, Splices, splice::splice};
 
 /// All that a patch does at one statement.
 #[derive(Clone, Default)]
@@ -17,7 +17,7 @@ pub(crate) struct StatementChanges<'a> {
     pub replacement: Option<&'a Code>,
     /// By offset in the file.
     pub rewrites: Vec<(Range<usize>, &'a [u8])>,
-    /// Likewise, for text that is in no statement.
+    /// Likewise, for text that is in no statement. That of definitions goes with the first.
     pub outside: Vec<(Range<usize>, &'a [u8])>,
 }
 
@@ -28,6 +28,12 @@ impl StatementChanges<'_> {
 
     pub fn inserts(&self) -> bool {
         self.before.is_some() || self.after.is_some()
+    }
+
+    pub fn add_outside(&self, splices: &mut Splices) {
+        for (range, text) in &self.outside {
+            splices.replace_as(range.clone(), Order::Between, *text);
+        }
     }
 
     pub fn add_rewrites(&self, splices: &mut Splices) {

@@ -14,6 +14,7 @@ pub(crate) mod term_cache;
 pub(crate) mod term_ref;
 pub(crate) mod terms;
 pub(crate) mod text;
+pub(crate) mod token_counts;
 pub(crate) mod types;
 pub(crate) mod words;
 
@@ -23,8 +24,8 @@ pub(crate) use declaration::{ALIAS, Declaration, Parameter, Receiver};
 pub(crate) use hash::{Digest, Map, Set};
 pub(crate) use names::{Grants, Names, Need, UNUSABLE};
 pub(crate) use outline::{
-    Binary, Block, BlockForm, Counter, Expression, Function, Kind, MAX_DONOR_BYTES, Operand,
-    Outline, Role, Row, Scope, Side, Statement,
+    Binary, Block, BlockForm, Counter, Defined, Expression, Function, Kind, MAX_DONOR_BYTES,
+    Operand, Outline, Role, Row, Scope, Side, Statement, Users,
 };
 pub(crate) use packed_terms::PackedTerms;
 pub(crate) use parsed_file::{ParsedFile, StatementId};
@@ -37,5 +38,6 @@ pub(crate) use terms::{
     is_logical, opposite, readable,
 };
 pub(crate) use text::LineCounter;
+pub(crate) use token_counts::TokenCounts;
 pub(crate) use types::{Sort, Type, base_name};
 pub(crate) use words::{name_likeness, name_words};

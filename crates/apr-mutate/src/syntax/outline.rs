@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::{Code, Digest, LineCounter, Map, Names, Need, text};
+use super::{Code, Digest, LineCounter, Map, Names, Need, PackedTerms, text};
 
 /// Longer statements are not copied: nobody would write one as a fix.
 pub(crate) const MAX_DONOR_BYTES: usize = 600;
@@ -35,6 +35,25 @@ pub(crate) struct Outline {
     pub tests: Vec<Range<usize>>,
     /// Some of the text did not parse.
     pub flawed: bool,
+    /// The file's code that is in no statement, as statements that can only be rewritten.
+    pub definitions: Option<Box<(Outline, PackedTerms)>>,
+    /// In an outline of definitions, what each defines.
+    pub defined: Vec<Defined>,
+}
+
+pub(crate) struct Defined {
+    pub name: String,
+    pub users: Users,
+}
+
+/// Which code may use a definition.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Users {
+    Anywhere,
+    /// Any, and its text is put in the place of each use.
+    OfMacro,
+    /// That of one function.
+    Within(Range<usize>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]

@@ -96,6 +96,23 @@ impl<'a> TermRef<'a> {
         self.parent().is_some_and(|parent| parent.form == form)
     }
 
+    /// Whether it ends a list, a tuple or a set that is written out.
+    pub(crate) fn is_last_element(self) -> bool {
+        let list = self.parent().filter(|it| it.form == Form::Collection && it.role != Use::Target);
+        list.and_then(|it| it.parts().last()).is_some_and(|last| last.span == self.span)
+    }
+
+    /// Whether it is a call that a template would make once more, or a part of one.
+    pub(crate) fn is_in_call_of(self, template: &str) -> bool {
+        let Some((before, _)) = template.split_once('(') else { return false };
+        let is_called =
+            |it: Self| !it.name.is_empty() && before.rsplit('.').next() == Some(it.name());
+        [Some(self), self.parent()]
+            .into_iter()
+            .flatten()
+            .any(|it| it.form == Form::Call && is_called(it))
+    }
+
     /// The operator of its parent, or nothing.
     pub(crate) fn parent_operator(self) -> &'static str {
         self.parent().map_or("", |parent| parent.operator)

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::{Declaration, Map, Type};
+use super::{Declaration, Map, Set, TokenCounts, Type};
 
 /// Stands in [`FileTerms::text`] for each byte that is not UTF-8. No new code may hold it.
 pub(crate) const UNREADABLE: char = '\x1a';
@@ -93,6 +93,8 @@ pub enum Use {
     Returned,
     /// Nothing: it is evaluated for its effect.
     Dropped,
+    /// It names the exceptions that a handler takes.
+    Caught,
 }
 
 /// An expression, in the one form that all languages share.
@@ -160,6 +162,9 @@ pub(crate) struct FileTerms {
     pub braces_have_own_lines: bool,
     /// For each statement, a hash that like statements share. An operator fills it when it needs it.
     pub skeletons: OnceLock<Vec<u64>>,
+    pub token_counts: OnceLock<TokenCounts>,
+    /// The names of the members that the file assigns.
+    pub assigned: Set<String>,
 }
 
 /// The text at the same offsets, with [`UNREADABLE`] for each byte that is not UTF-8.

@@ -81,7 +81,7 @@ pub(crate) fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Rough tokens of any language: words, strings on one line, comparisons and single signs.
-pub(crate) fn tokens(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn tokens(mut text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     std::iter::from_fn(move || {
         text = text.trim_ascii_start();
         let length = match *text {
@@ -94,6 +94,16 @@ pub(crate) fn tokens(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
             _ => text.iter().take_while(|&&byte| is_word_byte(byte)).count().max(1),
         };
         text.split_off(..length)
+    })
+}
+
+/// The characters of the inside of a string. A backslash counts with the one after it.
+pub(crate) fn characters(mut inside: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let count = if inside.starts_with('\\') { 2 } else { 1 };
+        let (first, rest) = inside.split_at(inside.chars().take(count).map(char::len_utf8).sum());
+        inside = rest;
+        Some(first).filter(|it| !it.is_empty())
     })
 }
 

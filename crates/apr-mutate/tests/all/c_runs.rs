@@ -1,5 +1,6 @@
 //! Instrumented C, built with the real compiler and run.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use apr_mutate::{Bare, Edit, Instrumented, Patch, Program, SourceFile, Trace};
@@ -72,13 +73,17 @@ fn switches_do_what_the_applied_text_does() {
 #[test]
 fn every_proposed_edit_compiles_under_strict_flags() {
     let program = parse("tangle.c", C_SAMPLE);
-    let edits = all_edits(&program);
-    let build = build(&program, &edits);
-    for standard in ["c89", "c99", "c11"] {
-        shell(build.path(), &format!("cc -std={standard} {STRICT} -fsyntax-only tangle.c"));
+    let (mut edits, mut unswitched) = (all_edits(&program), Vec::new());
+    while !edits.is_empty() {
+        let build = build(&program, &edits);
+        for standard in ["c89", "c99", "c11"] {
+            shell(build.path(), &format!("cc -std={standard} {STRICT} -fsyntax-only tangle.c"));
+        }
+        let left_over = BTreeSet::from_iter(build.instrumented.left_over());
+        let placed = edits.extract_if(.., |edit| !left_over.contains(&edit.id()));
+        unswitched.extend(placed.filter(|edit| !build.instrumented.has_switch(edit.id())));
     }
-    let unswitched = edits.iter().filter(|edit| !build.instrumented.has_switch(edit.id()));
-    for description in unswitched.map(|edit| program.describe(edit)) {
+    for description in unswitched.iter().map(|edit| program.describe(edit)) {
         assert!(
             description.contains("`static unsigned calls") || description.contains("`switch ("),
             "{description}"

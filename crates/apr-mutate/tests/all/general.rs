@@ -388,7 +388,8 @@ fn traces_and_names_raise_suspicion() {
 fn the_test_that_a_statement_lacks_comes_early() {
     let program = parse("Table.java", JAVA);
     let mut queue = EditQueue::new(vec![(find(&program, "return"), 1.0)]);
-    let operators = operators::all();
+    let clues = Clues::new(&program, &["t"], "java.lang.ArrayIndexOutOfBoundsException");
+    let operators = clues.inform(operators::all());
     let mut first = std::iter::from_fn(|| queue.next(&program, &operators)).take(15);
     assert!(first.any(|(edit, _)| program.describe(&edit).contains("index >= cells.length")));
 

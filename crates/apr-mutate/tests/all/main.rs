@@ -9,6 +9,7 @@
 
 mod builds;
 mod c_runs;
+mod definitions;
 mod diffs;
 mod general;
 mod java_runs;
@@ -18,6 +19,7 @@ mod parsing;
 mod properties;
 mod python_runs;
 mod reading;
+mod rules;
 mod rust_runs;
 mod search;
 mod sites;

@@ -87,3 +87,12 @@ fn only_edits_inside_functions_can_be_reloaded() {
         assert_eq!(line.trim_ascii(), b"@staticmethod");
     }
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_module_can_hash_its_variables_and_finds_no_new_function_among_them() {
+    let source = "def f():\n    return 1\nvalues = [it for name, it in vars().items() if 'apr' in name]\n\
+        print(len(set(values)), any(map(callable, values)))\n";
+    let (folder, _) = prepare(&parse("m.py", source), 100);
+    assert_eq!(shell(folder.path(), "python3 m.py"), "1 False\n");
+}

@@ -16,7 +16,9 @@ impl Report {
     pub fn to_markdown(&self) -> String {
         let mut parts =
             vec![format!("{MARK}\n## mwrepair: {}", self.verdict()), self.advice().into()];
-        parts.extend(self.patch.iter().map(diff));
+        for patch in self.patch.iter().chain(&self.lead) {
+            parts.extend([format!("Confidence: {}.", patch.percent()), diff(patch)]);
+        }
         parts.extend(self.notices.iter().map(|notice| format!("Left to do: {}", code(notice))));
         if let Some(partial) = &self.partial {
             let [fixed, unfixed] = [&partial.fixed, &partial.unfixed].map(|it| names(it));

@@ -30,8 +30,10 @@ const FEW_CANDIDATES: u64 = 1000;
 pub struct Report {
     /// The version of the JSON format.
     pub format_version: u32,
-    /// The best patch that passed the whole suite on a clean copy.
+    /// The best patch that passed the whole suite on a clean copy, if its confidence is high enough.
     pub patch: Option<Repair>,
+    /// That patch, if its confidence is too low. It shows where the tests can be made to pass.
+    pub lead: Option<Repair>,
     /// What will still fail the test command with that patch: a gate, or a test that is marked as
     /// expected to fail.
     pub notices: Vec<String>,
@@ -99,7 +101,11 @@ impl Report {
     }
 
     fn verdict(&self) -> &'static str {
-        if self.patch.is_some() { "A patch passes the tests" } else { "No repair found" }
+        match (&self.patch, &self.lead) {
+            (Some(_), _) => "A patch passes the tests",
+            (None, Some(_)) => "No repair found, but a lead",
+            (None, None) => "No repair found",
+        }
     }
 
     fn advice(&self) -> &'static str {
@@ -110,6 +116,9 @@ impl Report {
     /// Why a run that found no repair ended, and what to do.
     pub fn why_no_repair(&self) -> &'static str {
         match self.end {
+            _ if self.lead.is_some() => {
+                "A patch passes the tests, but such patches are too often wrong. Take it as a pointer to the fault; --min-confidence 0 makes it the answer."
+            }
             End::CandidateLimit => "It reached --max-candidates.",
             End::Interrupted => "It was interrupted. The same command goes on from here.",
             End::TimeLimit if self.path.is_none() => {
@@ -155,17 +164,20 @@ impl Report {
         project: &PreparedProject,
         answer: Option<Confirmed>,
         findings: &Findings,
+        min_confidence: f64,
     ) -> Result<(), Error> {
         let mut passing = findings.best(MOST_PATCHES);
         self.suspects = findings.leads().suspects(project, MOST_SUSPECTS);
         if let Some(Confirmed { patch, appraisal, notices, .. }) = answer {
+            let repair = Repair::new(&project.program, &patch, &appraisal)?;
+            let place =
+                if repair.confidence >= min_confidence { &mut self.patch } else { &mut self.lead };
+            *place = Some(repair);
             // Reports get passed around, so they show no more source than explains the answer.
             let places = patch.edits().iter().flat_map(Edit::statements);
             let near = Vec::from_iter(places.flat_map(|at| project.program.function_body(at)));
-            self.suspects
-                .iter_mut()
-                .for_each(|it| it.text = it.text.take().filter(|_| near.contains(&it.statement)));
-            self.patch = Some(Repair::new(&project.program, &patch, &appraisal)?);
+            let explains = |it: &Suspect| self.patch.is_none() || near.contains(&it.statement);
+            self.suspects.iter_mut().filter(|it| !explains(it)).for_each(|it| it.text = None);
             self.notices = notices;
             passing.retain(|(other, _)| *other != patch);
         }

@@ -15,7 +15,7 @@ pub(super) const TITLE: &str = "mwrepair: ";
 impl Report {
     /// The report as a page for people.
     pub fn to_html(&self) -> String {
-        let verdict = self.verdict();
+        let (verdict, confirmed) = (self.verdict(), self.patch.as_ref().or(self.lead.as_ref()));
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -32,11 +32,11 @@ impl Report {
                         p { (self.advice()) }
                         @for notice in &self.notices { p { span.tag.doubt { "left to do" } (notice) } }
                     }
-                    @if self.patch.is_some() || !self.unconfirmed.is_empty() {
+                    @if confirmed.is_some() || !self.unconfirmed.is_empty() {
                         section #patches {
                             h2 { "Patches, best first" }
-                            @for (patch, rank) in self.patch.iter().chain(&self.unconfirmed).zip(1..) {
-                                (ranked(patch, rank, rank == 1 && self.patch.is_some()))
+                            @for (patch, rank) in confirmed.into_iter().chain(&self.unconfirmed).zip(1..) {
+                                (ranked(patch, rank, rank == 1 && confirmed.is_some()))
                             }
                         }
                     }
@@ -137,6 +137,7 @@ fn ranked(patch: &Repair, rank: usize, is_confirmed: bool) -> Markup {
             summary {
                 b { (rank) ". " }
                 @if is_confirmed { span.tag.good { "confirmed" } } @else { span.tag { "not confirmed" } }
+                span.tag { "confidence " (patch.percent()) }
                 @if patch.caveat.is_some() { span.tag.doubt { "take care" } }
                 code { (patch.edits.join("; ")) }
             }

@@ -13,8 +13,10 @@ use crate::strategy::{Space, Step, Strategy, Turn};
 
 /// The work spent looking for a better patch after the first, in units of a verdict's cost.
 const WORK_AFTER_A_PATCH: u64 = 5000;
-/// The same, while every patch so far has a caveat.
+/// The same, while no patch so far is convincing.
 const WORK_AFTER_A_DOUBTFUL_PATCH: u64 = 40_000;
+/// The most that one trial counts towards those, so that a few builds do not end the search.
+const MOST_WORK_OF_A_TRIAL: u64 = 500;
 
 /// What a search has done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -125,7 +127,7 @@ impl<'a> State<'a> {
         }
         self.tally.runs += result.verdict.runs;
         if self.findings.count() > 0 {
-            self.work_after_a_patch += result.verdict.cost.max(1);
+            self.work_after_a_patch += result.verdict.cost.clamp(1, MOST_WORK_OF_A_TRIAL);
         }
         self.pass_on(lane, result, executor)
     }

@@ -43,7 +43,7 @@ impl RepairRun<'_> {
         };
         let Self { settings, project, search, report, .. } = self;
         (report.tally, report.weights) = (search.tally(), search.weights());
-        report.describe_findings(project, answer, search.findings())?;
+        report.describe_findings(project, answer, search.findings(), settings.min_confidence)?;
         // The same command must give the same run again, unless this one was cut off.
         let is_over = !matches!(report.end, End::TimeLimit | End::Interrupted);
         let journal = search.journal().take().filter(|_| is_over && settings.shard == Shard::WHOLE);

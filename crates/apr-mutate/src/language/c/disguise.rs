@@ -20,18 +20,7 @@ pub(super) fn disguise(
     macros: &Macros<'_>,
     unknown_heads: &mut Vec<usize>,
 ) -> Vec<u8> {
-    let base = body[0].start;
-    let mut text = vec![b' '; body[body.len() - 1].end() - base];
-    for token in body {
-        let shown = &mut text[token.start - base..token.end() - base];
-        shown.copy_from_slice(token.text);
-        if let (TokenKind::Literal, [open, inside @ .., close]) = (token.kind, &mut *shown) {
-            inside.fill(b'_');
-            (*open, *close) = (b'"', b'"');
-        }
-        shown.iter_mut().filter(|byte| !byte.is_ascii()).for_each(|byte| *byte = b'_');
-    }
-
+    let (base, mut text) = (body[0].start, as_shown(body));
     let (partners, mut index) = (partners(body), 1);
     while index + 1 < body.len() {
         let (before, token) = (&body[index - 1], &body[index]);
@@ -56,6 +45,21 @@ pub(super) fn disguise(
             index = last;
         }
         index += 1;
+    }
+    text
+}
+
+/// Some tokens at their own distances, with no comments, and with each literal as a plain string.
+pub(super) fn as_shown(tokens: &[Token<'_>]) -> Vec<u8> {
+    let (base, mut text) = (tokens.first().map_or(0, |first| first.start), Vec::new());
+    for token in tokens {
+        text.resize(token.start - base, b' ');
+        text.extend(token.text.iter().map(|&byte| if byte.is_ascii() { byte } else { b'_' }));
+        let shown = &mut text[token.start - base..];
+        if let (TokenKind::Literal, [open, inside @ .., close]) = (token.kind, shown) {
+            inside.fill(b'_');
+            (*open, *close) = (b'"', b'"');
+        }
     }
     text
 }

@@ -28,7 +28,6 @@ pub(super) static FACTS: Facts = Facts {
     jump: super::names::jump_need,
     needs_declarations: true,
     fallbacks: &[("NULL", "0"), ("false", "0"), ("true", "1")],
-    prefers_declarations_first: true,
     allows_undefined_values: true,
 
     results: &[
@@ -40,22 +39,16 @@ pub(super) static FACTS: Facts = Facts {
     ],
     checks: &[
         &[
-            check(Hazard::Null, &[Reference, Text], 1.0, ["$ == NULL", "$ != NULL"]),
-            check(Hazard::Empty, &[Text], 0.5, ["*$ == '\\0'", "*$ != '\\0'"]),
-            check(Hazard::Zero, &[Character], 0.6, ["$ == '\\0'", "$ != '\\0'"]),
+            check(Hazard::Null, &[Reference, Text], ["$ == NULL", "$ != NULL"]),
+            check(Hazard::Zero, &[Unknown], ["!$", "$"]),
+            check(Hazard::Empty, &[Text], ["*$ == '\\0'", "*$ != '\\0'"]),
+            check(Hazard::Zero, &[Character], ["$ == '\\0'", "$ != '\\0'"]),
         ],
         NUMBER_CHECKS,
     ],
     lengths: &[(Text, "strlen($)")],
     defaults,
-    wrappers: &[
-        (&[Character], "(unsigned char)$"),
-        (&[Integer], "abs($)"),
-        (&[Real], "fabs($)"),
-        (&[Integer, Real], "-$"),
-        (&[Character], "tolower($)"),
-        (&[Text], "strdup($)"),
-    ],
+    rules: include_str!("rules.txt"),
     confusable: &[
         "memcpy memmove",
         "strchr strrchr",

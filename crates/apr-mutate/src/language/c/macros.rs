@@ -31,12 +31,20 @@ pub(super) struct Macro<'s> {
 
 pub(super) type Macros<'s> = Map<&'s [u8], Macro<'s>>;
 
-/// Adds what a `#define` defines.
-pub(super) fn define<'s>(macros: &mut Macros<'s>, directive: &Directive<'s>) {
-    let [_, name, rest @ ..] = &directive.words[..] else { return };
+/// The name, the parameters and the body of a `#define`.
+pub(super) fn parts_of<'d, 's>(
+    directive: &'d Directive<'s>,
+) -> Option<(&'d Token<'s>, &'d [Token<'s>], &'d [Token<'s>])> {
+    let [_, name, rest @ ..] = &directive.words[..] else { return None };
     let takes_arguments = rest.first().is_some_and(|open| open.is("(") && open.start == name.end());
     let close = rest.iter().position(|token| token.is(")")).filter(|_| takes_arguments);
     let (parameters, body) = rest.split_at(close.map_or(0, |close| close + 1));
+    Some((name, parameters, body))
+}
+
+/// Adds what a `#define` defines.
+pub(super) fn define<'s>(macros: &mut Macros<'s>, directive: &Directive<'s>) {
+    let Some((name, parameters, body)) = parts_of(directive) else { return };
     let is_free = |token: &Token<'_>| {
         token.is_name() && parameters.iter().all(|parameter| parameter.text != token.text)
     };

@@ -4,6 +4,7 @@
 //! its `#if` branches are chosen and its functions found, and only their bodies are parsed.
 
 mod declarations;
+mod definitions;
 mod disguise;
 mod errors;
 mod expressions;
@@ -108,8 +109,9 @@ fn parse(source: &[u8], macros: &Macros<'_>) -> Parsed {
         (body[0].start, disguise::disguise(source, body, macros, &mut unknown_heads))
     });
     let tree = Tree::parse(&grammar::GRAMMAR, source, bodies)?;
-    let outline =
+    let mut outline =
         statements::outline(&tree, &functions, names::State::new(&file, macros, unknown_heads))?;
+    definitions::add(&mut outline, source, &file, &functions);
     Ok((outline, grammar::read_terms(source, &file, &functions, tree.roots())))
 }
 

@@ -9,13 +9,13 @@ use crate::syntax::{Form, Need, TermRef, Type, base_name, text};
 const NULL_OR_EMPTY: [&str; 2] = ["$ == null || $.isEmpty()", "$ != null && !$.isEmpty()"];
 const NULL_OR_NO_ELEMENTS: [&str; 2] = ["$ == null || $.length == 0", "$ != null && $.length > 0"];
 const CHECKS: &[Check] = &[
-    check(Hazard::Null, &[Reference, Text, Array, Collection], 1.0, ["$ == null", "$ != null"]),
-    check(Hazard::Empty, &[Text, Collection], 0.7, ["$.isEmpty()", "!$.isEmpty()"]),
-    check(Hazard::Empty, &[Array], 0.7, ["$.length == 0", "$.length > 0"]),
-    check(Hazard::Null, &[Text, Collection], 0.3, NULL_OR_EMPTY),
-    check(Hazard::Null, &[Array], 0.3, NULL_OR_NO_ELEMENTS),
-    check(Hazard::Zero, &[Character], 0.4, ["$ == 0", "$ != 0"]),
-    check(Hazard::Zero, &[Real], 0.4, ["Double.isNaN($)", "!Double.isNaN($)"]),
+    check(Hazard::Null, &[Reference, Text, Array, Collection], ["$ == null", "$ != null"]),
+    check(Hazard::Empty, &[Text, Collection], ["$.isEmpty()", "!$.isEmpty()"]),
+    check(Hazard::Empty, &[Array], ["$.length == 0", "$.length > 0"]),
+    check(Hazard::Null, &[Text, Collection], NULL_OR_EMPTY),
+    check(Hazard::Null, &[Array], NULL_OR_NO_ELEMENTS),
+    check(Hazard::Zero, &[Character], ["$ == 0", "$ != 0"]),
+    check(Hazard::Zero, &[Real], ["Double.isNaN($)", "!Double.isNaN($)"]),
 ];
 
 pub(super) static FACTS: Facts = Facts {
@@ -56,19 +56,7 @@ pub(super) static FACTS: Facts = Facts {
     position_methods: "get remove pop charAt substring",
     lengths: &[(Array, "$.length"), (Text, "$.length()"), (Collection, "$.size()")],
     defaults,
-    empty_values: &[(Text, "\"\"")],
-    wrappers: &[
-        (&[Integer, Real], "Math.abs($)"),
-        (&[Text], "$.trim()"),
-        (&[Integer, Real], "Math.max($, 0)"),
-        (&[Text], "$.toLowerCase()"),
-        (&[Array], "$.clone()"),
-        (&[Integer, Real], "-$"),
-        (&[Integer], "Math.max($, 1)"),
-        (&[Text], "$.toUpperCase()"),
-        (&[Character], "Character.toLowerCase($)"),
-        (&[Character], "Character.toUpperCase($)"),
-    ],
+    rules: include_str!("rules.txt"),
     may_wrap: |ty| !matches!(&*ty.name, "byte" | "short"),
     confusable: &[
         "min max",

@@ -101,7 +101,9 @@ fn declare<'t>(reader: &mut TermReader<'t>, node: Node<'t>) {
             reader.frame.inherits = node.field("superclass").is_some();
         }
         // Nothing is known of the base of an anonymous class.
-        "object_creation_expression" => reader.frame.inherits = false,
+        "class_body" if node.parent().is("object_creation_expression") => {
+            (reader.frame.owner, reader.frame.inherits) = (b"new", false)
+        }
         "method_declaration" => {
             let overrides = modifiers(node).any(|it| text::contains(it.text(), b"@Override"));
             let method = Declaration {

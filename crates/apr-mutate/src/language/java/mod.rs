@@ -15,7 +15,7 @@ use super::braces;
 use super::definition::{Conventions, Definition, Parsed, file_stem};
 use super::mechanism::Mechanism;
 use super::operators::{C_FAMILIES, C_PRECEDENCE, COMMON_FAMILIES, Family};
-use super::parse::{Tree, as_utf8, body_as_code, read_terms};
+use super::parse::{Tree, add_definitions, as_utf8, body_as_code, read_terms};
 use crate::syntax::text;
 use project::Exceptions;
 
@@ -51,11 +51,13 @@ pub(super) static JAVA: Definition = Definition {
     mechanism: Mechanism::Switches(&instrument::Switches),
 };
 
-static SHIFTS: &[Family] = &[(0.7, &["<<", ">>", ">>>"]), (0.7, &["<<=", ">>=", ">>>="])];
+static SHIFTS: &[Family] = &["<<,>>,>>>", "<<=,>>=,>>>="];
 
 fn parse(source: &[u8], exceptions: &Exceptions<'_>) -> Parsed {
     let tree = Tree::parse(&grammar::GRAMMAR, source, [(0, as_utf8(source))])?;
-    Ok((items::outline(&tree, exceptions)?, read_terms(&tree)))
+    let mut outline = items::outline(&tree, exceptions)?;
+    add_definitions(&mut outline, &grammar::GRAMMAR, source, items::field_values(&tree));
+    Ok((outline, read_terms(&tree)))
 }
 
 fn is_test_file(path: &Path) -> bool {

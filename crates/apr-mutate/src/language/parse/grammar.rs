@@ -95,9 +95,11 @@ pub enum Part {
     Header,
     /// It makes the message of an error.
     Message,
+    /// A part of a string, in which only the field `expression` of an `interpolation` is code.
+    Fields,
 }
 
-pub use Part::{Arguments, Callee, Header, Message, Name, Skip};
+pub use Part::{Arguments, Callee, Fields, Header, Message, Name, Skip};
 pub const VALUE: Part = Part::Used(Use::Value);
 pub const CONDITION: Part = Part::Used(Use::Condition);
 pub const TARGET: Part = Part::Used(Use::Target);
@@ -107,6 +109,7 @@ pub const BOUND: Part = Part::Used(Use::Bound);
 pub const OPERAND: Part = Part::Used(Use::Operand);
 pub const ITERATED: Part = Part::Used(Use::Iterated);
 pub const RETURNED: Part = Part::Used(Use::Returned);
+pub const CAUGHT: Part = Part::Used(Use::Caught);
 pub const DROPPED: Part = Part::Used(Use::Dropped);
 
 /// Each key is a field, a position among the named children, or `*`. Other children are values.

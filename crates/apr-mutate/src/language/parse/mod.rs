@@ -3,6 +3,7 @@
 //! A language gives a [`Grammar`], with which a file is parsed once into a [`Tree`]. A [`Walker`]
 //! makes the outline from that tree, and a [`TermReader`] makes the terms.
 
+mod definitions;
 mod flow;
 pub(super) mod grammar;
 mod statements;
@@ -11,6 +12,7 @@ mod tree;
 mod variables;
 mod walker;
 
+pub(super) use definitions::{Found, MAX_DEFINITION_BYTES, add_definitions};
 pub(super) use flow::{End, Target};
 pub(super) use grammar::Construct;
 pub(super) use statements::{Hooks, counter_at_start};

@@ -114,7 +114,7 @@ impl<'t> TermReader<'t> {
             });
             for (child, part) in parts.drain(..).rev() {
                 let own = match part {
-                    VALUE if role == Use::Target => Use::Target,
+                    VALUE if matches!(role, Use::Target | Use::Caught) => role,
                     Part::Used(own) => own,
                     Part::Message => Use::Value,
                     _ => continue,
@@ -129,6 +129,9 @@ impl<'t> TermReader<'t> {
     fn refine(&self, term: &mut Term, node: Node<'t>, parts: &mut Parts<'t>) {
         if term.form == Form::Call {
             *parts = parts.drain(..).flat_map(parts_of_call).collect();
+        } else if parts.first().is_some_and(|first| first.1 == Part::Fields) {
+            let fields = parts.drain(..).flat_map(|(part, _)| part.outermost("interpolation"));
+            *parts = fields.filter_map(|it| Some((it.field("expression")?, VALUE))).collect();
         }
         if let Some((name, _)) = parts.iter().find(|(_, part)| *part == Part::Name) {
             term.name = name.span();

@@ -49,8 +49,10 @@ impl<'s> Tree<'s> {
         loop {
             let node = cursor.node();
             if !node.is_extra() || node.is_error() {
+                // What is shown after the last piece may lie past the end of the source.
+                let offset = |at: usize| (base + at).min(self.source.len()) as u32;
                 entries.push(Entry {
-                    span: (base + node.start_byte()) as u32..(base + node.end_byte()) as u32,
+                    span: offset(node.start_byte())..offset(node.end_byte()),
                     parent: parent as u32,
                     next: entries.len() as u32 + 1,
                     kind: node.kind_id().min(self.index.kinds.len() as u16 - 1),

@@ -292,29 +292,7 @@ impl<'t, S, P: Copy> Walker<'t, S, P> {
         root: Node<'t>,
         refine: impl Fn(&mut Binary, [Node<'t>; 2]),
     ) -> Vec<Binary> {
-        let precedence = self.grammar.precedence;
-        let operator_of = |node: Node<'_>| match node.construct() {
-            Construct::Term(Form::Binary | Form::Assign) => precedence.find(node.child(1)?.kind()),
-            _ => None,
-        };
-        let operand = |node: Node<'_>| Operand { span: node.span(), operator: operator_of(node) };
-        let mut found = Vec::new();
-        root.visit(|node| {
-            if operator_of(node).is_none() {
-                return node.child(0).is_some() && !node.is(self.grammar.no_exchanges);
-            }
-            let side = if node.parent().child(0) == Some(node) { Side::Left } else { Side::Right };
-            let outer = operator_of(node.parent()).filter(|_| node != root).map(|it| (it, side));
-            // Python has one node for `a < b < c`.
-            for three in Vec::from_iter(node.children()).windows(3).step_by(2) {
-                let Some(operator) = precedence.find(three[1].kind()) else { continue };
-                let (left, token, right) = (operand(three[0]), three[1].span(), operand(three[2]));
-                let binary = Binary { operator, token, left, right, outer, only: None };
-                refine(found.push_mut(binary), [three[0], three[2]]);
-            }
-            true
-        });
-        found
+        binaries(self.grammar, root, refine)
     }
 
     /// Gives the `owner` operators to exchange, and perhaps an expression for a switch to enclose.
@@ -344,6 +322,36 @@ impl<'t, S, P: Copy> Walker<'t, S, P> {
         let next = self.barriers.partition_point(|&at| at < span.start);
         self.barriers.get(next).is_none_or(|&at| at >= span.end)
     }
+}
+
+pub(super) fn binaries<'t>(
+    grammar: &Grammar,
+    root: Node<'t>,
+    refine: impl Fn(&mut Binary, [Node<'t>; 2]),
+) -> Vec<Binary> {
+    let precedence = grammar.precedence;
+    let operator_of = |node: Node<'_>| match node.construct() {
+        Construct::Term(Form::Binary | Form::Assign) => precedence.find(node.child(1)?.kind()),
+        _ => None,
+    };
+    let operand = |node: Node<'_>| Operand { span: node.span(), operator: operator_of(node) };
+    let mut found = Vec::new();
+    root.visit(|node| {
+        if operator_of(node).is_none() {
+            return node.child(0).is_some() && !node.is(grammar.no_exchanges);
+        }
+        let side = if node.parent().child(0) == Some(node) { Side::Left } else { Side::Right };
+        let outer = operator_of(node.parent()).filter(|_| node != root).map(|it| (it, side));
+        // Python has one node for `a < b < c`.
+        for three in Vec::from_iter(node.children()).windows(3).step_by(2) {
+            let Some(operator) = precedence.find(three[1].kind()) else { continue };
+            let (left, token, right) = (operand(three[0]), three[1].span(), operand(three[2]));
+            let binary = Binary { operator, token, left, right, outer, only: None };
+            refine(found.push_mut(binary), [three[0], three[2]]);
+        }
+        true
+    });
+    found
 }
 
 /// What the statement at `start` needs from outside itself. `None` if it cannot be copied.

@@ -8,8 +8,8 @@ use crate::syntax::Sort::{self, Collection, Integer, Object, Real, Text, Truth, 
 use crate::syntax::{Form, Need, TermRef, Type, base_name};
 
 const PRESENCE_CHECKS: &[Check] = &[
-    check(Hazard::Null, &[Unknown, Object, Text, Collection], 1.0, ["$ is None", "$ is not None"]),
-    check(Hazard::Empty, &[Unknown, Object, Text, Collection], 0.9, ["not $", "$"]),
+    check(Hazard::Null, &[Unknown, Object, Text, Collection], ["$ is None", "$ is not None"]),
+    check(Hazard::Empty, &[Unknown, Object, Text, Collection], ["not $", "$"]),
 ];
 
 pub(super) static FACTS: Facts = Facts {
@@ -22,7 +22,6 @@ pub(super) static FACTS: Facts = Facts {
     if_head: "if $:",
     block: ["", ""],
     may_break_before_block: false,
-    steps: ["$ += 1", "$ -= 1"],
     error_jumps: "raise",
     membership: Some(["not in", "in"]),
     object_comparisons: &[["is", "is not"], ["==", "!="]],
@@ -45,6 +44,7 @@ pub(super) static FACTS: Facts = Facts {
 
     has_keyword_arguments: true,
     initialiser: "__init__",
+    own_class: Some("type(self)"),
     inherited: Some("super().$"),
     is_always_inherited: |name| name.starts_with("__"),
     // A call of a capitalised name makes a new object.
@@ -67,45 +67,42 @@ pub(super) static FACTS: Facts = Facts {
     checks: &[
         PRESENCE_CHECKS,
         &[
-            check(Hazard::Null, &[Integer, Real], 0.3, ["$ is None", "$ is not None"]),
-            check(Hazard::Zero, &[Unknown], 0.15, ["$ == 0", "$ != 0"]),
-            check(Hazard::Empty, &[Text, Collection], 0.2, ["len($) < 2", "len($) > 1"]),
-            check(Hazard::Null, &[Unknown], 0.1, ["not isinstance($, str)", "isinstance($, str)"]),
+            check(Hazard::Null, &[Integer, Real], ["$ is None", "$ is not None"]),
+            check(Hazard::Zero, &[Unknown], ["$ == 0", "$ != 0"]),
+            check(Hazard::Empty, &[Text, Collection], ["len($) < 2", "len($) > 1"]),
+            check(
+                Hazard::Type,
+                &[Unknown, Text, Collection],
+                ["isinstance($, str)", "not isinstance($, str)"],
+            ),
+            check(
+                Hazard::Type,
+                &[Unknown, Text],
+                ["isinstance($, bytes)", "not isinstance($, bytes)"],
+            ),
+            check(
+                Hazard::Type,
+                &[Unknown, Collection],
+                ["isinstance($, list)", "not isinstance($, list)"],
+            ),
+            check(
+                Hazard::Type,
+                &[Unknown, Collection],
+                ["isinstance($, dict)", "not isinstance($, dict)"],
+            ),
+            check(
+                Hazard::Type,
+                &[Unknown, Integer],
+                ["isinstance($, bool)", "not isinstance($, bool)"],
+            ),
+            check(Hazard::Empty, &[Text], ["not $.strip()", "$.strip()"]),
         ],
         NUMBER_CHECKS,
     ],
     presence_checks: PRESENCE_CHECKS,
     lengths: &[(Text, "len($)"), (Collection, "len($)"), (Unknown, "len($)")],
     defaults,
-    empty_values: &[(Text, "\"\""), (Collection, "[]"), (Collection, "{}")],
-    wrappers: &[
-        (&[Collection, Unknown], "list($)"),
-        (&[Unknown, Object, Integer], "str($)"),
-        (&[Integer, Real], "abs($)"),
-        (&[Text], "$.strip()"),
-        (&[Text], "$.lower()"),
-        (&[Unknown, Real, Text], "int($)"),
-        (&[Integer, Real], "max($, 0)"),
-        (&[Collection, Unknown], "$.copy()"),
-        (&[Collection], "sorted($)"),
-        (&[Collection, Unknown], "tuple($)"),
-        (&[Collection], "reversed($)"),
-        (&[Collection, Unknown], "$ or []"),
-        (&[Text, Unknown], "$ or \"\""),
-        (&[Integer, Unknown], "float($)"),
-        (&[Collection, Unknown], "dict($)"),
-        (&[Collection], "set($)"),
-        (&[Unknown, Collection, Text], "len($)"),
-        (&[Real], "round($)"),
-        (&[Integer], "max($, 1)"),
-        (&[Integer, Real], "-$"),
-        (&[Unknown], "$.lower()"),
-        (&[Unknown], "$.strip()"),
-        (&[Unknown, Truth], "bool($)"),
-        (&[Unknown], "$ or 0"),
-        (&[Unknown], "$ or {}"),
-        (&[Unknown], "[$]"),
-    ],
+    rules: include_str!("rules.txt"),
     confusable: &[
         "min max",
         "any all",
@@ -130,7 +127,9 @@ pub(super) static FACTS: Facts = Facts {
         "copy deepcopy",
         "pop popleft",
         "bisect_left bisect_right",
-        "ValueError TypeError KeyError IndexError AttributeError",
+        "ValueError TypeError KeyError IndexError AttributeError OverflowError OSError",
+        "str bytes int float bool list tuple set dict",
+        "isinstance issubclass",
     ],
 
     symptoms: &[

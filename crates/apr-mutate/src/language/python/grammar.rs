@@ -8,7 +8,7 @@ pub(super) static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_python::LANGUAGE.into(),
     rules: RULES,
     scopes: "lambda list_comprehension set_comprehension dictionary_comprehension generator_expression",
-    no_exchanges: "string type case_pattern",
+    no_exchanges: "type case_pattern",
     precedence: &PRECEDENCE,
     negates_bits: false,
     checks_flow: false,
@@ -38,7 +38,7 @@ const ITERATION: Parts = &[("left", Skip), ("right", ITERATED)];
 
 const RULES: &[Rule] = &[
     term("integer float", Form::Number, NO_PARTS),
-    term("string concatenated_string", Form::Text, NO_PARTS),
+    term("string concatenated_string", Form::Text, &[("*", Fields)]),
     term("none", Form::Null, NO_PARTS),
     term("attribute", Form::Member, &[("object", RECEIVER), ("attribute", Name)]),
     term("call", Form::Call, &[("function", Callee), ("arguments", Arguments)]),
@@ -67,7 +67,7 @@ const RULES: &[Rule] = &[
     rule("for_statement", Construct::Loop, ITERATION),
     other("for_in_clause", ITERATION),
     other("if_clause", &[("*", CONDITION)]),
-    other("except_clause", &[("value", Skip), ("alias", Skip)]),
+    other("except_clause", &[("value", CAUGHT), ("alias", Skip)]),
     other("function_definition class_definition", ONLY_BODY),
     other(NOT_CODE, NO_PARTS),
 ];

@@ -6,7 +6,8 @@ use super::layout;
 use crate::language::mechanism::Reloading;
 use crate::runtime::{Board, Reload};
 use crate::syntax::{
-    FileChanges, Function, Order, ParsedFile, Splice, Splices, splice::splice, text,
+    FileChanges, Function, Order, ParsedFile, Splice, Splices, StatementChanges, splice::splice,
+    text,
 };
 
 pub(super) struct Reloads;
@@ -48,8 +49,11 @@ impl Reloading for Reloads {
     ) -> (Vec<u8>, Option<Vec<Reload>>) {
         let (outline, source) = (file.outline, text::ended(&file.source.bytes));
         let mut splices = instrumented(file, &source, board, changes);
-        let function_of = |&index: &usize| outline.function_of(&outline.statements[index]);
-        let edited: Option<BTreeSet<usize>> = changes.keys().map(function_of).collect();
+        changes.values().for_each(|change| change.add_outside(&mut splices));
+        let function_of = |(&index, change): (&usize, &StatementChanges<'_>)| {
+            outline.function_of(&outline.statements[index]).filter(|_| change.outside.is_empty())
+        };
+        let edited: Option<BTreeSet<usize>> = changes.iter().map(function_of).collect();
         let sorted = splices.sorted();
         let reload = |index: usize| {
             let (function, line) = (&outline.functions[index], *lines.get(index)?);

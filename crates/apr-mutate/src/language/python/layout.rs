@@ -8,10 +8,10 @@ use crate::syntax::{
     last_of_emptied_blocks, text,
 };
 
-/// Simple statements only, so that it can lead the body of a one-line loop. The names end in two
+/// Simple statements only, so that it can lead the body of a one-line loop. The name ends in two
 /// underscores to escape mangling in classes.
 const COUNT: &[u8] =
-    b"__apr_loops__[0] += 1; __apr_loops__[0] >= __apr_loops__[1] > 0 and __apr_stop__()";
+    b"__apr__.loops[0] += 1; __apr__.loops[0] >= __apr__.loops[1] > 0 and __apr__.stop()";
 
 struct Layout<'a> {
     source: &'a [u8],
@@ -77,7 +77,7 @@ impl Layout<'_> {
             // No statement can go before an `elif`.
             (Some(offset), Kind::Branch) => {
                 for condition in &statement.expressions {
-                    let tracepoint = format!(" __apr_hits__.__setitem__({offset}, 1) or (");
+                    let tracepoint = format!(" __apr__.hits.__setitem__({offset}, 1) or (");
                     self.splices.insert(condition.span.start, Order::Opening, tracepoint);
                     self.splices.insert(condition.span.end, Order::closing(index), ")");
                 }
@@ -187,7 +187,7 @@ fn past_semicolon(source: &[u8], end: usize) -> usize {
 }
 
 fn tracepoint(offset: usize) -> Vec<u8> {
-    format!("__apr_hits__[{offset}] = 1").into_bytes()
+    format!("__apr__.hits[{offset}] = 1").into_bytes()
 }
 
 fn write_counter(out: &mut Vec<u8>, counter: Counter) {

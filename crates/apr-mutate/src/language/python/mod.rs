@@ -10,8 +10,8 @@ mod statements;
 use super::definition::{Conventions, Definition, Parsed, file_stem, is_named_as_test};
 use super::mechanism::Mechanism;
 use super::operators::{COMMON_FAMILIES, Family};
-use super::parse::{Tree, read_terms};
-use crate::syntax::{Code, MAX_NESTING, Shape, SkipReason, text};
+use super::parse::{Found, Node, Tree, add_definitions, read_terms};
+use crate::syntax::{Code, MAX_NESTING, Shape, SkipReason, Users, text};
 
 pub(super) static PYTHON: Definition = Definition {
     name: "Python",
@@ -30,7 +30,7 @@ pub(super) static PYTHON: Definition = Definition {
     needs_parentheses: |inner, outer, side| grammar::PRECEDENCE.regroups(inner, outer, side),
     lay_out: |source, outline, changes| layout::lay_out(source, outline, changes, None),
     note: |_, value, is_truth| {
-        format!("__apr_note__({}({value}))", if is_truth { "not not " } else { "" })
+        format!("__apr__.note({}({value}))", if is_truth { "not not " } else { "" })
     },
     read_errors: |_| Vec::new(),
     mechanism: Mechanism::Reloads(&instrument::Reloads),
@@ -38,20 +38,20 @@ pub(super) static PYTHON: Definition = Definition {
 
 /// They come after the common ones.
 static FAMILIES: &[Family] = &[
-    (0.8, &["is", "is not"]),
-    (0.8, &["in", "not in"]),
-    (0.8, &["and", "or"]),
-    (0.8, &["/", "//"]),
-    (0.8, &["/=", "//="]),
-    (0.5, &["+", "-", "*", "/", "//", "%"]),
-    (0.5, &["+=", "-=", "*=", "/=", "//=", "%="]),
-    (0.4, &["==", "is"]),
-    (0.4, &["!=", "is not"]),
+    "is,is not",
+    "in,not in",
+    "and,or",
+    "/,//",
+    "/=,//=",
+    "+,-,*,/,//,%",
+    "+=,-=,*=,/=,//=,%=",
+    "==,is",
+    "!=,is not",
     // Sets use these together.
-    (0.35, &["&", "|", "^", "-", "+"]),
-    (0.35, &["&=", "|=", "^=", "-=", "+="]),
-    (0.3, &["==", "in"]),
-    (0.3, &["!=", "not in"]),
+    "&,|,^,-,+",
+    "&=,|=,^=,-=,+=",
+    "==,in",
+    "!=,not in",
 ];
 
 fn tree_of(source: &[u8]) -> Result<Tree<'_>, SkipReason> {
@@ -74,7 +74,27 @@ fn tree_of(source: &[u8]) -> Result<Tree<'_>, SkipReason> {
 
 fn parse(source: &[u8]) -> Parsed {
     let tree = tree_of(source)?;
-    Ok((statements::outline(&tree)?, read_terms(&tree)))
+    let mut outline = statements::outline(&tree)?;
+    add_definitions(&mut outline, &grammar::GRAMMAR, source, definitions(&tree));
+    Ok((outline, read_terms(&tree)))
+}
+
+/// The default arguments of functions, and the arguments of their decorators.
+fn definitions<'t>(tree: &'t Tree<'t>) -> Vec<Found<'t>> {
+    let mut found = Vec::new();
+    for function in tree.root().descendants().filter(|it| it.kind() == "function_definition") {
+        let users = Users::Within(function.span());
+        let defaults = function
+            .list("parameters")
+            .filter_map(|it| Some((it.field_text("name"), it.field("value")?)));
+        let decorated = Some(function.parent()).filter(|it| it.kind() == "decorated_definition");
+        let decorators =
+            decorated.into_iter().flat_map(Node::named).filter(|it| it.is("decorator"));
+        let arguments = decorators.flat_map(|it| it.inner().list("arguments"));
+        let all = defaults.chain(arguments.map(|argument| (&b""[..], argument)));
+        found.extend(all.map(|(name, value)| Found::new(name, users.clone(), value)));
+    }
+    found
 }
 
 fn parse_code(source: &[u8]) -> Option<Code> {

@@ -7,7 +7,7 @@ use crate::syntax::{
     ALIAS, Declaration, Need, Parameter, Receiver, SkipReason, Variable, readable, text,
 };
 
-static GRAMMAR: Grammar = Grammar {
+pub(super) static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_rust::LANGUAGE.into(),
     rules: RULES,
     scopes: "block if_expression while_expression for_expression match_arm",
@@ -78,8 +78,12 @@ const MESSAGE_MACROS: &str = "panic unreachable todo unimplemented print println
 const EXPRESSION_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq \
     debug_assert_ne format format_args write writeln";
 
-/// The parser is shown the standard macros as calls, so that it reads their arguments as expressions.
 pub(super) fn tree_of(source: &[u8]) -> Result<Tree<'_>, SkipReason> {
+    Tree::parse(&GRAMMAR, source, [(0, as_shown(source))])
+}
+
+/// The parser is shown the standard macros as calls, so that it reads their arguments as expressions.
+pub(super) fn as_shown(source: &[u8]) -> Vec<u8> {
     let mut shown = as_utf8(source);
     for bang in (0..source.len()).filter(|&at| source[at] == b'!') {
         let before = source[..bang].iter().rposition(|&byte| !text::is_word_byte(byte));
@@ -94,7 +98,7 @@ pub(super) fn tree_of(source: &[u8]) -> Result<Tree<'_>, SkipReason> {
             _ => {}
         }
     }
-    Tree::parse(&GRAMMAR, source, [(0, shown)])
+    shown
 }
 
 /// Whether an array is really the arguments of `vec!`.

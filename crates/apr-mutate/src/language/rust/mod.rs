@@ -2,6 +2,7 @@
 
 mod attributes;
 mod constants;
+mod definitions;
 mod errors;
 mod expressions;
 mod facts;
@@ -69,7 +70,9 @@ fn parse(files: &[&SourceFile], context: &[&SourceFile]) -> Vec<Parsed> {
             if number >= files.len() {
                 return Ok(Default::default());
             }
-            Ok((items::outline(file, &tree, allow)?, read_terms(&tree)))
+            let mut outline = items::outline(file, &tree, allow)?;
+            definitions::add(&mut outline, &tree);
+            Ok((outline, read_terms(&tree)))
         });
         parsed.push(result);
     }

@@ -95,6 +95,10 @@ pub struct SearchOptions {
     /// Search on to the limits, instead of stopping soon after the first patch
     #[arg(long)]
     keep_going: bool,
+    /// Show a patch that is less likely than this to be right only as a lead; 0 takes any patch that
+    /// passes [default: 0.5]
+    #[arg(long, value_name = "P")]
+    min_confidence: Option<Share>,
     /// Write the patch into the project, unless its files have changed meanwhile (command line only)
     #[arg(long)]
     apply: bool,
@@ -152,6 +156,7 @@ pub struct Config {
     target: Vec<String>,
     max_candidates: Option<u64>,
     keep_going: bool,
+    min_confidence: Option<Share>,
     apply: bool,
     strategy: Option<StrategyKind>,
     policy: Option<SizePolicy>,
@@ -285,6 +290,8 @@ impl Invocation {
         search.keep_going = given.keep_going || file.keep_going;
         search.conditions = given.conditions || file.conditions;
         search.archive = !(given.no_archive || file.no_archive);
+        let least = given.min_confidence.or(file.min_confidence);
+        self.settings.min_confidence = least.map_or(Settings::MIN_CONFIDENCE, |it| it.0);
         self.settings.uses_pool = !(given.no_pool || file.no_pool);
         self.apply = given.apply;
         if !given.hint.is_empty() && self.settings.search.strategy != StrategyKind::Mwu {
@@ -356,4 +363,28 @@ fn either<T: Clone>(given: Vec<T>, stored: &[T]) -> Vec<T> {
 
 fn seconds(count: NonZeroU64) -> Duration {
     Duration::from_secs(count.get())
+}
+
+/// A number from 0 to 1.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+struct Share(f64);
+
+impl TryFrom<f64> for Share {
+    type Error = &'static str;
+
+    fn try_from(number: f64) -> Result<Self, Self::Error> {
+        (0.0..=1.0)
+            .contains(&number)
+            .then_some(Self(number))
+            .ok_or("it must be a number from 0 to 1, such as 0.5")
+    }
+}
+
+impl std::str::FromStr for Share {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().unwrap_or(f64::NAN).try_into()
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
-use mwrepair::apr_engine::{Listener, Progress};
+use mwrepair::apr_engine::{Listener, Progress, Repair};
 use mwrepair::apr_exec::Confinement;
 use mwrepair::{Event, Report, Settings, Tally};
 
@@ -115,6 +115,9 @@ impl Terminal {
         );
         let Some(patch) = &report.patch else {
             self.say(&format!("{tried}\nno repair found. {}", report.why_no_repair()));
+            if let Some(lead) = &report.lead {
+                self.say(&format!("the lead:{}", described(lead)));
+            }
             if !report.suspects.is_empty() {
                 let best = report.suspects.iter().take(SUSPECTS).map(|it| format!("\n  {it}"));
                 self.say(&format!("where to look:{}", String::from_iter(best)));
@@ -129,21 +132,25 @@ impl Terminal {
             }
             return;
         };
-        let warning = if patch.caveat.is_some() { "take care: " } else { "" };
         self.say(&format!(
-            "{tried}\nthis patch passes the tests on a clean copy:\n  {}\n  ({warning}{})",
-            patch.edits.join("\n  "),
-            patch.reason,
+            "{tried}\nthis patch passes the tests on a clean copy:{}",
+            described(patch)
         ));
         report.notices.iter().for_each(|notice| self.say(&format!("with the patch, {notice}")));
         for other in report.unconfirmed.iter().take(RUNNERS_UP) {
-            self.say(&format!(
-                "runner-up, not confirmed:\n  {}\n  ({})",
-                other.edits.join("\n  "),
-                other.reason
-            ));
+            self.say(&format!("runner-up, not confirmed:{}", described(other)));
         }
     }
+}
+
+fn described(patch: &Repair) -> String {
+    let warning = if patch.caveat.is_some() { "take care: " } else { "" };
+    format!(
+        "\n  {}\n  (confidence {}; {warning}{})",
+        patch.edits.join("\n  "),
+        patch.percent(),
+        patch.reason
+    )
 }
 
 /// Calls `tick` at every `interval` for as long as `work` takes.

@@ -43,6 +43,7 @@ impl Portfolio {
         let evidence = Evidence::new(space, settings.policy, rng)?;
         let mut all = Self::new("mwu", evidence);
         all.add("variants", Budget::Urgent, Variants::default());
+        all.add("definitions", Budget::Urgent, Definitions::default());
         all.add("hints", Budget::Hints, Hints::new(space)?);
         all.add("history", Budget::History, History::new(space));
         all.add("conditions", Budget::Main, Conditions::default());

@@ -4,6 +4,7 @@
 mod climbing;
 mod conditions;
 mod crossover;
+mod definitions;
 mod hints;
 mod history;
 mod probes;
@@ -20,6 +21,7 @@ use crate::strategy::turn::{Space, Turn};
 pub use climbing::Climbing;
 pub use conditions::Conditions;
 pub use crossover::Crossover;
+pub use definitions::Definitions;
 pub use hints::Hints;
 pub use history::History;
 pub use probes::Probes;

@@ -1,0 +1,41 @@
+//! Fits `apr-mutate`'s model to the fixes that `corpus.py` has exported, and measures it on others.
+
+mod examples;
+mod fit;
+mod fix;
+mod rank;
+mod tokens;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{env, fs, io};
+
+use apr_mutate::Model;
+
+const USAGE: &str = "fixes fit PART TABLE     fits a table of weights to the fixes in a folder
+fixes rank PART [TABLE]  prints how early the edits at each fix's place give that fix
+fixes show PART [TABLE]  prints each fix with its rank";
+
+/// The model also decides which edits are proposed at all, so each round learns from more of them.
+const ROUNDS: usize = 2;
+
+fn main() -> io::Result<()> {
+    let arguments = Vec::from_iter(env::args().skip(1));
+    let parse = |table: &str| Model::parse(table).map_err(io::Error::other);
+    let read = |path: &&str| io::Result::Ok(Arc::new(parse(&fs::read_to_string(path)?)?));
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["fit", part, path] => {
+            let mut table = String::new();
+            for _ in 0..ROUNDS {
+                let model = Arc::new(parse(&table)?.keeping_features());
+                table = fit::table(&examples::read(Path::new(part), &model)?);
+            }
+            fs::write(path, table)
+        }
+        [task @ ("rank" | "show"), part, ref table @ ..] => {
+            let print = if task == "rank" { rank::print_shares } else { rank::print_fixes };
+            print(Path::new(part), table.first().map(read).transpose()?.as_ref())
+        }
+        _ => Err(io::Error::other(USAGE)),
+    }
+}

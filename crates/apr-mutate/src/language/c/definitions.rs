@@ -1,0 +1,64 @@
+//! The bodies of macros, and the values of variables outside functions.
+
+use std::ops::Range;
+
+use super::declarations::{Function, declarators, rest};
+use super::disguise::as_shown;
+use super::grammar::GRAMMAR;
+use super::macros::parts_of;
+use super::preprocess::Preprocessed;
+use super::tokens::{Token, has, is_balanced, split};
+use crate::language::parse::{Found, MAX_DEFINITION_BYTES, Tree, add_definitions};
+use crate::syntax::{Outline, Users};
+
+/// What the parser is shown before an expression. At least as much source precedes any.
+const BEFORE_VALUE: &[u8] = b"{T v=";
+
+struct Piece<'s> {
+    name: &'s [u8],
+    users: Users,
+    span: Range<usize>,
+    /// Where the text that the parser is shown starts, and that text.
+    shown: (usize, Vec<u8>),
+}
+
+impl<'s> Piece<'s> {
+    /// The offsets of `code` count from `base`.
+    fn new(name: &'s [u8], users: Users, base: usize, code: &[Token<'_>]) -> Option<Self> {
+        let span = base + code.first()?.start..base + code.last()?.end();
+        let is_sound = span.len() <= MAX_DEFINITION_BYTES && is_balanced(code);
+        let opening = if has(code, "; do if for while return goto") { b"{" } else { BEFORE_VALUE };
+        let start = span.start.checked_sub(opening.len()).filter(|_| is_sound)?;
+        Some(Self { name, users, span, shown: (start, [opening, &as_shown(code), b";}"].concat()) })
+    }
+}
+
+pub(super) fn add(
+    outline: &mut Outline,
+    source: &[u8],
+    file: &Preprocessed<'_>,
+    functions: &[Function<'_>],
+) {
+    let macros = file.directives.iter().filter(|it| it.is("define")).filter_map(|directive| {
+        let (name, _, body) = parts_of(directive)?;
+        Piece::new(name.text, Users::OfMacro, directive.start + 1, body)
+    });
+    let outside = functions.iter().map(|it| it.before).chain([rest(&file.tokens, functions)]);
+    let variables = outside.flat_map(|tokens| split(tokens, ";")).filter_map(|item| {
+        let ([(name, _)], [_, value]) =
+            (&declarators(item)[..], &Vec::from_iter(split(item, "="))[..])
+        else {
+            return None;
+        };
+        let piece = Piece::new(name.text, Users::Anywhere, 0, value);
+        piece.filter(|it| file.directives_in(it.span.clone()).is_empty())
+    });
+    let mut pieces = Vec::from_iter(macros.chain(variables));
+    let shown = pieces.iter_mut().map(|it| std::mem::take(&mut it.shown));
+    if let Ok(tree) = Tree::parse(&GRAMMAR, source, shown) {
+        let found = pieces.into_iter().zip(tree.roots());
+        let found =
+            found.map(|(Piece { name, users, span, .. }, node)| Found { name, users, span, node });
+        add_definitions(outline, &GRAMMAR, source, found.collect());
+    }
+}
