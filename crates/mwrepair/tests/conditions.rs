@@ -39,6 +39,8 @@ fn search(
     let mut settings = Settings::new(dir.path(), test);
     (settings.project.build, settings.jobs) = (build.map(String::from), NonZeroUsize::MIN);
     (settings.search.conditions, settings.search.max_candidates) = (conditions, Some(600));
+    // A bound that was fitted to the tests makes a patch only a lead.
+    settings.min_confidence = 0.0;
     repair(&settings, Xoshiro256PlusPlus::seed_from_u64(0), &|_| {}).unwrap().patch
 }
 

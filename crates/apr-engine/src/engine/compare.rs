@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use apr_exec::{Question, Verdict, in_parallel};
-use apr_mutate::{Edit, Patch};
+use apr_mutate::{Edit, EditQueue, Patch};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
@@ -38,8 +38,10 @@ impl Comparison {
     }
 }
 
-/// Runs up to `count` random patches on both paths, to show whether the shortcuts hold for a project.
+/// Runs up to `count` patches on both paths, to show whether the shortcuts hold for a project.
 ///
+/// Where a test fails, every third is the next edit that a search would try, since those are the
+/// likeliest to pass. The others are random.
 /// A patch has up to `largest` edits, of statements that the targets run or, if no test fails,
 /// that any test runs. Patches that the fast path would build anyway are passed over. The time limit
 /// does not apply.
@@ -56,17 +58,23 @@ pub fn compare_paths(
     let places = [&project.suspects.quick[..], &project.suspects.slow].concat();
     let operators = settings.operators.list();
     let mut seen = HashSet::new();
-    let random_patch = |_| {
+    let (mut queue, has_targets) =
+        (EditQueue::new(places.clone()), !project.baseline.targets().is_empty());
+    let mut random_patch = || {
         let size = rng.random_range(1..=largest.max(1));
         let random_edit = |_| {
             let (place, _) = places.choose(&mut rng)?;
             let edits = operators.choose(&mut rng)?.propose(&project.program, *place);
             edits.choose_weighted(&mut rng, Edit::prior).ok().cloned()
         };
-        let patch = Patch::new((0..size).map(random_edit).collect::<Option<Vec<_>>>()?).ok()?;
-        seen.insert(patch.id()).then_some(patch)
+        Patch::new((0..size).map(random_edit).collect::<Option<Vec<_>>>()?).ok()
     };
-    let patches: Vec<Patch> = (0..count.saturating_mul(DRAWS)).filter_map(random_patch).collect();
+    let draw = |number: usize| match number % 3 {
+        0 if has_targets => Some(queue.next(&project.program, &operators)?.0.into()),
+        _ => random_patch(),
+    };
+    let drawn = (0..count.saturating_mul(DRAWS)).filter_map(draw);
+    let patches = Vec::from_iter(drawn.filter(|patch| seen.insert(patch.id())));
 
     let lanes = evaluators.len();
     let compared = in_parallel(&mut evaluators, |lane, evaluator| {

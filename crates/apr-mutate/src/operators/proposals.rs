@@ -8,7 +8,7 @@ use crate::site::{Phrase, Site, TermRef};
 use crate::syntax::Set;
 
 /// The most edits that one operator proposes at one statement.
-const MAX_EDITS: usize = 400;
+const MAX_EDITS: usize = 300;
 
 /// Declares an operator whose guesses come from the [rules](super::rules) of its name, and from any
 /// `fn(&Site, &mut Proposals)`s.
@@ -34,10 +34,12 @@ macro_rules! operator {
                 failure: &super::Failure,
             ) -> Vec<super::Edit> {
                 let site = crate::site::Site::new(program, id).knowing(failure);
-                let mut proposals = super::proposals::Proposals::new(&site, $name);
-                super::rules::apply(&site, $name, &mut proposals);
-                $($guess(&site, &mut proposals);)*
-                proposals.into_edits()
+                site.edits_once($name, || {
+                    let mut proposals = super::proposals::Proposals::new(&site, $name);
+                    super::rules::apply(&site, $name, &mut proposals);
+                    $($guess(&site, &mut proposals);)*
+                    proposals.into_edits()
+                })
             }
         }
     };

@@ -8,13 +8,13 @@ use crate::operators::{Operator, edits_by_prior};
 use crate::program::Program;
 use crate::syntax::{Set, StatementId};
 
-/// Only the best few edits of most statements are ever asked for, so a window starts small and doubles.
-const FIRST_WINDOW: usize = 32;
-const MAX_WINDOW: usize = 128;
+/// Only the best few edits of most statements are ever asked for, so a window starts small and grows.
+const FIRST_WINDOW: usize = 48;
+const GROWTH: usize = 4;
 
 /// Yields every edit of some statements once, in order of suspicion × prior.
 ///
-/// It holds at most 128 waiting edits for a statement, and the ids of those it has yielded.
+/// For a statement it holds 48 waiting edits or four times as many as it has yielded, and the ids of those.
 #[derive(Debug)]
 pub struct EditQueue {
     suspects: Vec<Suspect>,
@@ -65,7 +65,7 @@ impl EditQueue {
                 edits.retain(|edit| !self.yielded.contains(&edit.id()));
                 suspect.has_more = edits.len() > suspect.next_window;
                 suspect.window = edits.iter().take(suspect.next_window).rev().cloned().collect();
-                suspect.next_window = (suspect.next_window * 2).min(MAX_WINDOW);
+                suspect.next_window = suspect.next_window.saturating_mul(GROWTH);
             }
             if let Some(best) = suspect.window.last() {
                 self.heap.push(((suspect.suspicion * best.prior()).to_bits(), Reverse(index)));

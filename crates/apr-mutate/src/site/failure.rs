@@ -1,6 +1,6 @@
 //! What the text of a failure offers to build with.
 
-use crate::syntax::{Set, text};
+use crate::syntax::{Digest, Set, text};
 
 /// How much of a failure is read, and how many of each kind of ingredient are kept.
 const MAX_BYTES: usize = 50_000;
@@ -31,6 +31,8 @@ pub struct Failure {
     /// The parts in which two like strings differ, each with the character before it.
     pub(crate) differences: Vec<Difference>,
     words: Set<Vec<u8>>,
+    /// Of the text that was read.
+    pub(super) digest: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +49,7 @@ impl Failure {
         errors: Vec::new(),
         differences: Vec::new(),
         words: Set::with_hasher(std::hash::BuildHasherDefault::new()),
+        digest: 0,
     };
 
     /// Reads the messages of any test framework. Leave the lines of stack traces out.
@@ -76,6 +79,7 @@ impl Failure {
                 last = value;
             }
         }
+        failure.digest = Digest::of(output.as_bytes()).value();
         failure.words = text::words(output.as_bytes()).map(Vec::from).collect();
         failure
     }

@@ -49,15 +49,18 @@ mod writing;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use crate::edit::Edit;
 use crate::language::{Definition, Facts};
 use crate::model::Features;
 use crate::program::{Catalogue, Position, Program};
 pub use crate::syntax::term_ref::TermRef;
 pub use crate::syntax::terms::{Form, Term, Use};
 pub use crate::syntax::types::Type;
-use crate::syntax::{Declaration, FileTerms, Kind, ParsedFile, Set, Sort, Statement, StatementId};
+use crate::syntax::{
+    Declaration, FileTerms, Kind, Map, ParsedFile, Set, Sort, Statement, StatementId,
+};
 pub(crate) use alternatives::Quoted;
 pub(crate) use exits::Returns;
 pub use failure::Failure;
@@ -102,6 +105,8 @@ struct Memo {
     predicates: OnceLock<Vec<Predicate>>,
     /// The variables that only this statement reads, and only once.
     read_only_here: OnceLock<Vec<String>>,
+    /// By operator and failure.
+    edits: Mutex<Map<(&'static str, u64), Vec<Edit>>>,
 }
 
 impl<'a> Site<'a> {
@@ -134,6 +139,16 @@ impl<'a> Site<'a> {
 
     pub(crate) fn knowing(self, failure: &'a Failure) -> Self {
         Self { failure, ..self }
+    }
+
+    /// An operator's edits, which another that builds on them may ask for again.
+    pub(crate) fn edits_once(
+        &self,
+        operator: &'static str,
+        propose: impl FnOnce() -> Vec<Edit>,
+    ) -> Vec<Edit> {
+        let mut known = self.memo.edits.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry((operator, self.failure.digest)).or_insert_with(propose).clone()
     }
 
     /// The `most` that the model likes best, one for each text, and best first.

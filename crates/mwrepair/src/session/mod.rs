@@ -21,6 +21,9 @@ use crate::settings::{SearchSettings, Settings, StrategyKind};
 use crate::strategy::{Space, Strategy};
 use run::RepairRun;
 
+/// The operators that format 1 of a journal does not name in its scope. They come only with all the others.
+const NOT_IN_SCOPE: [&str; 3] = ["idiom", "assign", "text"];
+
 /// Searches for a patch that makes the failing tests pass. The project is never written.
 ///
 /// A run that finds nothing, runs out of time or is interrupted still gives a report. With an
@@ -134,7 +137,8 @@ impl<'a> Session<'a> {
         };
         report.strategy = search.strategy_name();
         if let Some((out, inputs)) = settings.out.as_deref().zip(inputs) {
-            let operators = Vec::from_iter(space.operators.iter().map(|it| it.name()));
+            let mut operators = Vec::from_iter(space.operators.iter().map(|it| it.name()));
+            operators.retain(|name| !NOT_IN_SCOPE.contains(name));
             let how =
                 (seed, &report.strategy, chosen.policy, conditions, chosen.archive, operators);
             let scope = inputs.scope(settings, (how, &report.targets));

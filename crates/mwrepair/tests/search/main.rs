@@ -53,8 +53,15 @@ impl World {
             .collect()
     }
 
+    /// Those that leave the other statements alone, best first.
+    fn edits_at(&self, statement: StatementId) -> Vec<Edit> {
+        let mut edits = self.edits(&[(statement, 1.0)]);
+        edits.retain(|edit| edit.statements().count() == 1);
+        edits
+    }
+
     fn best_edit_at(&self, statement: StatementId) -> Edit {
-        self.edits(&[(statement, 1.0)]).swap_remove(0)
+        self.edits_at(statement).swap_remove(0)
     }
 
     fn search(&self, strategy: StrategyKind, max_candidates: u64, seed: u64) -> Search<'_> {

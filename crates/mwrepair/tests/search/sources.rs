@@ -87,7 +87,7 @@ fn climbing_waits_for_a_partial_repair_and_then_builds_on_it() {
     assert!(driver.next(&mut climbing).is_none());
     driver.tell(&mut climbing, Trial::new(base.clone()), fixing(1));
     let trial = driver.next(&mut climbing).unwrap();
-    assert_eq!(trial.patch, Patch::new([base, world.best_edit_at(world.suspects[0].0)]).unwrap());
+    assert_eq!(trial.patch, Patch::new([base, world.edits(&world.suspects).remove(0)]).unwrap());
     assert_eq!(trial.settled, [TestId(1)].into());
 }
 

@@ -143,8 +143,8 @@ fn so_does_a_probe() {
 #[test]
 fn the_archive_builds_a_fix_of_three_edits_in_fewer_candidates_than_probes_alone() {
     let world = World::new();
-    let fix = [1, 5, 9].map(|index| world.edits(&world.suspects[index..=index])[8].id());
-    let best_at = |index: usize| world.edits(&world.suspects[index..=index]).into_iter().take(6);
+    let fix = [1, 5, 9].map(|index| world.edits_at(world.suspects[index].0)[8].id());
+    let best_at = |index: usize| world.edits_at(world.suspects[index].0).into_iter().take(6);
     let stand_ins =
         Vec::from_iter([0, 2, 3, 4, 6, 7].into_iter().flat_map(best_at).map(|it| it.id()));
     let median = |removed: &[&str]| {
@@ -180,7 +180,7 @@ fn the_archive_builds_a_fix_of_three_edits_in_fewer_candidates_than_probes_alone
 #[test]
 fn faults_that_hide_each_other_are_fixed_one_on_top_of_another() {
     let world = World::new();
-    let fix = [1, 5, 9].map(|index| world.edits(&world.suspects[index..=index])[8].id());
+    let fix = [1, 5, 9].map(|index| world.edits_at(world.suspects[index].0)[8].id());
     let oracle =
         Oracle { fixes: vec![fix.into()], has_parts: true, masks: true, ..Oracle::default() };
     let found = |archive, image: Option<HashSet<_>>| {
