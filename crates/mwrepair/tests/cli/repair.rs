@@ -347,3 +347,40 @@ fn a_signal_leaves_the_project_as_it_was_and_no_process() {
     // This also checks that the next run clears away what the killed ones left.
     assert_eq!(project.repair(&["--test=true"]).status, Some(2));
 }
+
+#[test]
+fn a_patch_of_too_low_a_confidence_is_only_a_lead() {
+    let project = Project::max(4);
+    let outcome = project.repair(&[BUILD, "--test=./run", "--min-confidence=1", "--apply"]);
+    assert_eq!((outcome.status, &*outcome.patch), (Some(1), ""), "{}", outcome.messages);
+    assert!(
+        outcome.messages.contains("the lead:\n  max.c:3")
+            && outcome.messages.contains("where to look")
+    );
+    assert_eq!(fs::read_to_string(project.dir.join("max.c")).unwrap(), MAX);
+    let (report, out) = (project.report(), contents(&project.out()));
+    assert!(report["patch"].is_null() && !out.contains_key("patch.diff"));
+    let confidence = report["lead"]["confidence"].as_f64().unwrap();
+    for page in ["report.html", "report.md"].map(|name| String::from_utf8_lossy(&out[name])) {
+        assert!(
+            page.contains("a lead") && page.contains(&format!("{}%", (100.0 * confidence).floor()))
+        );
+    }
+
+    project.write("mwrepair.toml", "min-confidence = 0");
+    assert_eq!(project.patch(&[BUILD, "--test=./run"]), report["lead"]["diff"]);
+    let refused = project.repair(&[BUILD, "--test=./run", "--min-confidence=50"]);
+    assert!(refused.status == Some(2) && refused.messages.contains("from 0 to 1"));
+}
+
+#[test]
+fn a_wrong_constant_is_mended_where_it_is_defined() {
+    let source = "#define LEAST 5\nint max(int a, int b)\n{\n    return a >= LEAST ? a : b;\n}\n";
+    let project = Project::max(4);
+    project.write("max.c", source);
+    assert!(
+        project
+            .patch(&[BUILD, "--test=./run", "--min-confidence=0"])
+            .contains("+#define LEAST 4\n")
+    );
+}
