@@ -7,11 +7,12 @@ The reports come from `real_fixes.py --keep FOLDER --flag=--min-confidence=0`.
   fit      prints the table of weights
   measure  prints how often the first patch is right, by its confidence and beside other rankings
 
-labels.txt has a line for each fix that was read: its name, then its keys with + for right and - for wrong.
+labels.txt has a line for each fix: its name, then each key with + for right or - for wrong.
 """
 
 import argparse
 import hashlib
+import itertools
 import json
 import math
 import re
@@ -22,7 +23,7 @@ from pathlib import Path
 import numpy as np
 
 HERE = Path(__file__).parent
-# The weights are pulled towards these, so a sign that the reports seldom have stays near its value here.
+# The weights are pulled towards these, so a sign that is seldom seen stays near its value here.
 START = {
     "passes": 2.5,
     "chance": 0.3,
@@ -67,7 +68,9 @@ def read(folders: list[Path]) -> dict[Path, list[Patch]]:
         report, patches = json.loads(path.read_text()), []
         for it in [report["patch"], *report["unconfirmed"]] if report["patch"] else []:
             key = hashlib.sha256(it["diff"].encode()).hexdigest()[:5]
-            patches.append(Patch(key, it["diff"], it.get("signs", {}), labels.get((path.stem, key))))
+            patches.append(
+                Patch(key, it["diff"], it.get("signs", {}), labels.get((path.stem, key)))
+            )
         if patches:
             runs[path] = patches
     return runs
@@ -78,13 +81,19 @@ def show(runs: dict[Path, list[Patch]]) -> None:
         if unread := [it for it in patches if it.is_right is None]:
             print(f"==== {path.stem}\n{path.with_suffix('.upstream').read_text()}")
             for it in unread:
-                print(f"[{it.key}]", *re.findall(r"^(?:@@|[-+](?![-+]{2})).*", it.diff, re.M), sep="\n")
+                print(
+                    f"[{it.key}]",
+                    *re.findall(r"^(?:@@|[-+](?![-+]{2})).*", it.diff, re.M),
+                    sep="\n",
+                )
 
 
 def fit(runs: list[list[Patch]]) -> dict[str, float]:
-    """Logistic regression by Newton's method. A run's first patch counts as much as all its others."""
+    """Logistic regression. A run's first patch counts as much as all its others."""
     patches = [it for run in runs for it in run]
-    counts = np.array([1 / max(len(run) - 1, 1) if at else 1 for run in runs for at in range(len(run))])
+    counts = np.array(
+        [1 / max(len(run) - 1, 1) if at else 1 for run in runs for at in range(len(run))]
+    )
     signs = np.array([[it.signs.get(name, 0.0) for name in START] for it in patches])
     right, start = np.array([bool(it.is_right) for it in patches]), np.array([*START.values()])
     weights = start.copy()
@@ -101,10 +110,12 @@ def measure(runs: list[list[Patch]], weights: dict[str, float]) -> None:
     prior = {name: float(name in ("chance", "suspicion")) for name in START}
     by_prior = [max(run, key=lambda it: it.confidence(prior)) for run in runs]
     at_random = sum(statistics.mean(bool(it.is_right) for it in run) for run in runs)
-    print(f"{len(runs)} runs have a patch, {sum(any(it.is_right for it in run) for run in runs)} a right one")
+    with_right = sum(any(it.is_right for it in run) for run in runs)
+    print(f"{len(runs)} runs have a patch, {with_right} a right one")
     print(f"the first is right in {sum(bool(it.is_right) for it in firsts)}", end=", ")
-    print(f"by the prior in {sum(bool(it.is_right) for it in by_prior)}, at random in {at_random:.1f}")
-    for low, high in zip(BANDS, BANDS[1:], strict=False):
+    print(f"by the prior in {sum(bool(it.is_right) for it in by_prior)}", end=", ")
+    print(f"at random in {at_random:.1f}")
+    for low, high in itertools.pairwise(BANDS):
         band = [bool(it.is_right) for it in firsts if low <= it.confidence(weights) < high]
         print(f"confidence {low:.0%} to {min(high, 1):.0%}: {sum(band)} of {len(band)} are right")
 

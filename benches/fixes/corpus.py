@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Find the small fixes in the histories of projects, and write out their texts.
 
-  list    prints one line for each checkout: its name, its part, its language's suffix, and its fixes
+  list    prints a line for each checkout: its name, its part, its files' suffix, and its fixes
   export  writes the files of each fix in such a list to FOLDER/PART/PROJECT-COMMIT/{before,after},
           and the lines that it adds to tests to tests.txt there
 
@@ -58,9 +58,13 @@ def changed_files(repo: Path, *revisions: str) -> Iterator[tuple[str, str, list[
 
 def fixes(repo: Path, suffix: str) -> Iterator[str]:
     seen = set()
-    for commit, subject, files in changed_files(repo, "-n3000", "-i", "-P", f"--grep={FIX.pattern}"):
+    for commit, subject, files in changed_files(
+        repo, "-n3000", "-i", "-P", f"--grep={FIX.pattern}"
+    ):
         sources = [file for file in files if is_source(file[2], suffix)]
-        is_small = 0 < len(sources) <= 2 and all(int(it[0], 16) and int(it[1], 16) for it in sources)
+        is_small = 0 < len(sources) <= 2 and all(
+            int(it[0], 16) and int(it[1], 16) for it in sources
+        )
         if is_small and FIX.search(subject) and not NOT_A_BUG.search(subject):
             diff = git(repo, "show", "--format=", commit, "--", *(it[2] for it in sources))
             lines = tuple(re.findall(r"^[-+](?![-+]{2})\s*(?!//|/?\*[ */]|# )\S.*", diff, re.M))

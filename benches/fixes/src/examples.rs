@@ -80,9 +80,9 @@ fn examples_of(fix: &Fix, names: &Mutex<Names>) -> Vec<Example> {
             places.iter().flat_map(|&id| proposed.entry(id).or_insert_with(|| propose(id)).clone()),
         )
     };
-    let mut example = |goal: &Goal, share: f32| {
+    let mut example = |goal: &Goal, share: f32, is_right: fn(&Fix, &Goal, &Edit) -> bool| {
         let (right, mut wrong): (Vec<_>, Vec<_>) =
-            edits_at(&goal.places).into_iter().partition(|edit| fix.reaches(goal, edit));
+            edits_at(&goal.places).into_iter().partition(|edit| is_right(fix, goal, edit));
         let others = others_near(fix, right.first()?.statements().next()?);
         wrong.extend(edits_at(&others));
         wrong.sort_by(|a, b| b.prior().total_cmp(&a.prior()));
@@ -100,10 +100,14 @@ fn examples_of(fix: &Fix, names: &Mutex<Names>) -> Vec<Example> {
         let weight = share * if fix.tests.is_empty() { UNTESTED } else { 1.0 };
         Some(Example { weight, statements: goal.places.len() + others.len(), options })
     };
-    let whole = example(&fix.whole, 1.0);
+    let whole = example(&fix.whole, 1.0, Fix::reaches);
     let share = (fix.hunks.len() as f32).sqrt().recip();
     let hunks = fix.hunks.iter().take(if whole.is_some() { 0 } else { usize::MAX });
-    hunks.filter_map(|hunk| example(hunk, share)).chain(whole).collect()
+    // A guard can be spelt in many ways, so the model would think them rare if only exact ones counted.
+    let of_hunk = |hunk| {
+        example(hunk, share, Fix::reaches).or_else(|| example(hunk, share, Fix::tests_alike))
+    };
+    hunks.filter_map(of_hunk).chain(whole).collect()
 }
 
 /// Some statements that the fix leaves alone, from the function of a place or else from around it.

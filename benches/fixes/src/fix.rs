@@ -23,7 +23,7 @@ pub struct Fix {
     /// Its changed lines, for a person to read.
     pub diff: String,
     pub whole: Goal,
-    /// Each of its hunks alone, if it has several.
+    /// Each of its hunks alone.
     pub hunks: Vec<Goal>,
 }
 
@@ -35,6 +35,8 @@ pub struct Goal {
     /// The tokens of each file that it changes.
     wanted: Vec<(PathBuf, Vec<String>)>,
     word_sum: u64,
+    /// If it only adds an `if` that ends in a jump, the tokens of that one's first line.
+    guard: Option<Vec<String>>,
 }
 
 impl Fix {
@@ -61,7 +63,6 @@ impl Fix {
         }
         fix.whole.places.sort();
         fix.whole.places.dedup();
-        fix.hunks.truncate(if fix.hunks.len() > 1 { usize::MAX } else { 0 });
         Ok(Some(fix).filter(|it| !it.whole.wanted.is_empty()))
     }
 
@@ -84,9 +85,10 @@ impl Fix {
             let alone = self.goal(
                 path,
                 &before,
-                &[&old[..from.start], &new[to], &old[from.end..]].concat(),
+                &[&old[..from.start], &new[to.clone()], &old[from.end..]].concat(),
             );
-            self.hunks.extend(alone.map(|goal| Goal { places, ..goal }));
+            let guard = self.guard(&new[to]).filter(|_| from.is_empty());
+            self.hunks.extend(alone.map(|goal| Goal { places, guard, ..goal }));
             self.diff += "@@\n";
             for line in hunk.lines() {
                 let (Line::Context(text) | Line::Delete(text) | Line::Insert(text)) = line;
@@ -100,7 +102,7 @@ impl Fix {
         let after = Some(self.tokens(new)).filter(|after| after != before)?;
         let sum = |tokens: &[String]| word_sum(tokens.iter().map(String::as_str));
         let word_sum = sum(&after).wrapping_sub(sum(before));
-        Some(Goal { places: Vec::new(), wanted: vec![(path.into(), after)], word_sum })
+        Some(Goal { places: Vec::new(), wanted: vec![(path.into(), after)], word_sum, guard: None })
     }
 
     fn places(
@@ -140,6 +142,23 @@ impl Fix {
             && self.program.apply(&edit.clone().into()).is_ok_and(|files| {
                 files.len() == goal.wanted.len() && files.iter().zip(&goal.wanted).all(is_wanted)
             })
+    }
+
+    /// Whether the edit leaves under the same test as the goal does, in whatever way.
+    pub fn tests_alike(&self, goal: &Goal, edit: &Edit) -> bool {
+        goal.guard.is_some()
+            && edit.operator() == "leave"
+            && matches!(edit.changes().next(), Some(Change::InsertBefore(_, code)) if self.guard(code.as_bytes()) == goal.guard)
+    }
+
+    fn guard(&self, code: &[u8]) -> Option<Vec<String>> {
+        const JUMPS: [&str; 6] = ["return", "continue", "break", "raise", "throw", "goto"];
+        let lines = code.split(|&it| it == b'\n').map(|line| self.tokens(line.trim_ascii()));
+        let mut lines = lines.filter(|tokens| !tokens.is_empty());
+        let mut head = lines.next()?;
+        head.retain(|token| !matches!(token.trim(), "" | "{"));
+        let leaves = lines.flatten().any(|token| JUMPS.contains(&&*token));
+        (leaves && head.first()? == "if").then_some(head)
     }
 
     /// What a change adds to the sum of its file's words, if that is easy to tell.
