@@ -256,7 +256,7 @@ def arguments() -> argparse.Namespace:
     )
     parser.add_argument("--all-patched", action="store_true", help="no verdict may be none")
     parser.add_argument("--speed", type=float, metavar="RATIO", help="median ratio needed")
-    parser.add_argument("--patches", type=Path, help="keep each patch in this folder")
+    parser.add_argument("--patches", type=Path, help="keep each patch and its report here")
     parser.add_argument("--flag", action="append", default=[], help="as in --flag=--seed=3")
     return parser.parse_intermixed_args()
 
@@ -291,6 +291,7 @@ def main() -> int:
                     if args.patches and patch:
                         args.patches.mkdir(parents=True, exist_ok=True)
                         (args.patches / f"{name}.diff").write_bytes(patch)
+                        shutil.copy(work / "out/report.json", args.patches / f"{name}.json")
                     line = f"{judge(bug, status, patch)} in {seconds:.1f} s"
             except Fault as fault:
                 line = f"FAULT {fault}"

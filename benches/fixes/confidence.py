@@ -30,6 +30,7 @@ START = {
     "suspicion": 0.3,
     "more_edits": -0.5,
     "passing_patches": -0.3,
+    "behind_the_likeliest": -0.5,
     "targets": 0.3,
     "disturbance": -1.0,
     "adds_a_condition": -0.3,

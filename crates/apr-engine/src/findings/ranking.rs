@@ -57,7 +57,7 @@ impl<'a> Ranking<'a> {
         let inherited = patch.edits().iter().filter_map(suspicion).fold(0.0, f64::max);
         let scores = patch.edits().iter().map(|it| suspicion(it).unwrap_or(inherited) * it.prior());
         let mut appraisal = self.program.appraise(patch, self.clues, scores.product(), disturbance);
-        appraisal.put_among(self.distinct().count(), self.clues.test_count());
+        appraisal.put_among(self.distinct().count(), self.likeliest());
         appraisal
     }
 
@@ -89,9 +89,15 @@ impl<'a> Ranking<'a> {
         self.minimal.iter().filter(move |(patch, _)| seen.insert(self.texts.get(&patch.id())))
     }
 
+    /// Deleting code is always likely, so only patches with no caveat count.
+    fn likeliest(&self) -> f64 {
+        let plain = self.minimal.iter().filter(|(_, it)| it.caveat.is_none());
+        plain.map(|(_, it)| it.log_likelihood()).fold(f64::MIN, f64::max)
+    }
+
     fn rank(&mut self) {
-        let count = self.distinct().count();
-        self.minimal.iter_mut().for_each(|(_, it)| it.put_among(count, self.clues.test_count()));
+        let (count, likeliest) = (self.distinct().count(), self.likeliest());
+        self.minimal.iter_mut().for_each(|(_, it)| it.put_among(count, likeliest));
         self.minimal.sort_by(|(_, a), (_, b)| a.best_first(b));
     }
 

@@ -153,7 +153,7 @@ impl Clues {
     }
 
     /// How many tests fail.
-    pub fn test_count(&self) -> usize {
+    pub(crate) fn test_count(&self) -> usize {
         self.test_count
     }
 

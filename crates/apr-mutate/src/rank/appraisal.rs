@@ -16,6 +16,9 @@ use crate::syntax::{Map, Set, StatementId, text};
 const ADD_CONDITIONS: [&str; 4] = ["guard", "leave", "extend", "condition"];
 /// A share or a chance below this counts as this.
 const LEAST: f64 = 1e-7;
+/// More passing patches, or targets, than these say no more. The weights were fitted to such counts.
+const MOST_PATCHES: usize = 10;
+const MOST_TARGETS: usize = 8;
 
 /// The signs that a reader should know of.
 const REMARKS: [(&str, &str); 4] = [
@@ -91,11 +94,16 @@ impl Appraisal {
         1.0 / (1.0 + (-self.score).exp())
     }
 
-    /// Revises it, given how many patches pass and how many failing tests they fix. The tests say
-    /// little where many patches pass.
-    pub fn put_among(&mut self, passing_patches: usize, targets: usize) {
-        self.set("passing_patches", (passing_patches.max(1) as f64).ln());
-        self.set("targets", (targets.clamp(1, 8) as f64).ln());
+    /// The logarithm of how likely a person was to write it there, before any test was run.
+    pub fn log_likelihood(&self) -> f64 {
+        self.signs.iter().filter(|it| matches!(it.0, "chance" | "suspicion")).map(|it| it.1).sum()
+    }
+
+    /// Revises it, given how many patches pass and the greatest [`log_likelihood`](Self::log_likelihood)
+    /// among them. The tests say little where many pass.
+    pub fn put_among(&mut self, passing_patches: usize, likeliest: f64) {
+        self.set("passing_patches", (passing_patches.clamp(1, MOST_PATCHES) as f64).ln());
+        self.set("behind_the_likeliest", (likeliest - self.log_likelihood()).max(0.0));
     }
 
     fn set(&mut self, name: &'static str, value: impl Into<f64>) {
@@ -251,6 +259,7 @@ impl Program {
             behind,
         };
         self.add_signs(&mut appraisal, patch, likelihood);
+        appraisal.set("targets", (clues.test_count().clamp(1, MOST_TARGETS) as f64).ln());
         appraisal
     }
 
