@@ -22,7 +22,7 @@ fn verdicts_come_in_order_and_agree_with_plain_builds_though_all_share_a_few() {
     let (project, operators) = (engine.project(), operators::all());
     let mut queue = EditQueue::new(project.suspects.ranked());
     let edits = std::iter::from_fn(|| queue.next(&project.program, &operators));
-    let patches = Vec::from_iter(edits.take(31).map(|(edit, _)| Patch::from(edit)));
+    let patches = Vec::from_iter(edits.take(61).map(|(edit, _)| Patch::from(edit)));
     let answers = |engine: &mut Engine| {
         let verdicts = engine.evaluate(&patches, Question::Repair).unwrap();
         Vec::from_iter(verdicts.iter().map(|it| (it.builds(), it.is_repair())))
