@@ -209,7 +209,7 @@ fn make_check_compiles_its_programs_once_and_its_tests_run_without_make() {
     let files = [
         (
             "configure.ac",
-            "AC_INIT([p], [1])\nAM_INIT_AUTOMAKE([foreign])\nLT_INIT([disable-static])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+            "AC_INIT([p], [1])\nAC_CONFIG_AUX_DIR([.])\nAM_INIT_AUTOMAKE([foreign])\nLT_INIT([disable-static])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
         ),
         (
             "Makefile.am",
@@ -280,7 +280,7 @@ fn automake_follows_rules_between_logs_with_a_driver_that_is_a_link() {
     let files = [
         (
             "configure.ac",
-            "AC_INIT([p], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+            "AC_INIT([p], [1])\nAC_CONFIG_AUX_DIR([.])\nAM_INIT_AUTOMAKE([foreign])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
         ),
         (
             "Makefile.am",

@@ -26,7 +26,7 @@ fn driver() -> String {
 #[test]
 fn switches_do_what_the_applied_text_does() {
     let program = parse("tangle.rs", RUST_SAMPLE);
-    let patches = [random_patches(&program, 1, 110, 2), some_of_each(&program, 3)].concat();
+    let patches = [random_patches(&program, 1, 110, 2), some_of_each(&program, 5)].concat();
     let edits = edits_of(&patches);
     let mut build = Build::new(&program, &edits, &[("main.rs", &driver())]);
     let rounds = build.settle(BUILD, &edits);
