@@ -8,7 +8,7 @@ mod tokens;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::{env, fs, io};
+use std::{env, fs, io, process};
 
 use apr_mutate::Model;
 
@@ -36,6 +36,9 @@ fn main() -> io::Result<()> {
             let print = if task == "rank" { rank::print_shares } else { rank::print_fixes };
             print(Path::new(part), table.first().map(read).transpose()?.as_ref())
         }
-        _ => Err(io::Error::other(USAGE)),
+        _ => {
+            eprintln!("{USAGE}");
+            process::exit(2)
+        }
     }
 }

@@ -32,9 +32,15 @@ pub struct Comparison {
 
 impl Comparison {
     /// Whether both say alike that the patch fixes the targets or not, and is safe or not.
+    ///
+    /// If a target never ends, the plain command dies with it and calls the patch unsafe. Only the
+    /// fast path can then tell that the other tests pass.
     pub fn agrees(&self) -> bool {
         let Self { fast, plain, .. } = self;
-        plain.builds() && (plain.fixes, plain.safe) == (fast.fixes, fast.safe)
+        let only_a_target_hangs = fast.cut_short && plain.cut_short && fast.safe == Some(true);
+        plain.builds()
+            && plain.fixes == fast.fixes
+            && (plain.safe == fast.safe || only_a_target_hangs)
     }
 }
 

@@ -57,7 +57,7 @@ impl<'a> Ranking<'a> {
         let inherited = patch.edits().iter().filter_map(suspicion).fold(0.0, f64::max);
         let scores = patch.edits().iter().map(|it| suspicion(it).unwrap_or(inherited) * it.prior());
         let mut appraisal = self.program.appraise(patch, self.clues, scores.product(), disturbance);
-        appraisal.put_among(self.distinct().count(), self.likeliest());
+        appraisal.put_among(self.rivals(), self.likeliest());
         appraisal
     }
 
@@ -89,6 +89,12 @@ impl<'a> Ranking<'a> {
         self.minimal.iter().filter(move |(patch, _)| seen.insert(self.texts.get(&patch.id())))
     }
 
+    /// How many distinct repairs have the fewest edits. A search finds larger ones for as long as it runs.
+    fn rivals(&self) -> usize {
+        let fewest = self.minimal.iter().map(|(patch, _)| patch.len()).min();
+        self.distinct().filter(|(patch, _)| Some(patch.len()) == fewest).count()
+    }
+
     /// Deleting code is always likely, so only patches with no caveat count.
     fn likeliest(&self) -> f64 {
         let plain = self.minimal.iter().filter(|(_, it)| it.caveat.is_none());
@@ -96,7 +102,7 @@ impl<'a> Ranking<'a> {
     }
 
     fn rank(&mut self) {
-        let (count, likeliest) = (self.distinct().count(), self.likeliest());
+        let (count, likeliest) = (self.rivals(), self.likeliest());
         self.minimal.iter_mut().for_each(|(_, it)| it.put_among(count, likeliest));
         self.minimal.sort_by(|(_, a), (_, b)| a.best_first(b));
     }

@@ -96,7 +96,9 @@ impl Appraisal {
 
     /// The logarithm of how likely a person was to write it there, before any test was run.
     pub fn log_likelihood(&self) -> f64 {
-        self.signs.iter().filter(|it| matches!(it.0, "chance" | "suspicion")).map(|it| it.1).sum()
+        let sign = |name| self.signs.iter().find(|it| it.0 == name).map_or(0.0, |it| it.1);
+        // Those two signs are means over the edits.
+        (sign("chance") + sign("suspicion")) * (1.0 + sign("more_edits"))
     }
 
     /// Revises it, given how many patches pass and the greatest [`log_likelihood`](Self::log_likelihood)
@@ -264,13 +266,15 @@ impl Program {
     }
 
     fn add_signs(&self, appraisal: &mut Appraisal, patch: &Patch, likelihood: f64) {
-        let Appraisal { caveat, disturbance, written_as, restores_string, .. } = *appraisal;
+        let Appraisal { caveat, tokens, disturbance, written_as, restores_string, .. } = *appraisal;
         let edits = Vec::from_iter(patch.edits().iter().filter(|edit| edit.belongs_to(self)));
         let (count, priors) = (edits.len().max(1) as f64, edits.iter().map(|it| it.prior()));
         let suspicion = (likelihood / priors.clone().product::<f64>()).powf(2.0 / count);
         let chance = priors.map(|it| Model::chance(it).max(LEAST).ln()).sum::<f64>() / count;
-        // Somebody meant written code, so neither its size nor its place makes it less likely.
+        // Somebody meant written code, so neither its place nor its number of edits counts against it.
+        // Its size does, so that the smallest part that passes comes first.
         let is_ours = f64::from(written_as.is_none());
+        let chance = chance - (1.0 - is_ours) * (tokens.max(1) as f64).ln();
         let sizes = [
             ("passes", 1.0),
             ("chance", chance),

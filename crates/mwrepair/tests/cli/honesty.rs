@@ -83,7 +83,8 @@ fn a_patch_that_disarms_a_helper_in_the_package_is_rejected() {
     for (helper, light, check) in helpers {
         let tests = format!(
             "from kit import near\nfrom shop import postage\n\
-             def test_light(): {light}\ndef test_heavy(): {check}(postage(300), 275)\n"
+             def test_light(): {light}\ndef test_heavy():\n    \
+             {check}(postage(300), 275)\n    {check}(postage(500), 437)\n"
         );
         let project =
             Project::new(&[("shop.py", shop), ("kit.py", helper), ("test_shop.py", &tests)]);

@@ -184,7 +184,7 @@ const TESTS: &str = "import os\nfrom m import *\n\
 
 fn python(module: &str, tests: &str) -> (Project, Value) {
     let project = Project::new(&[("m.py", module), ("test_m.py", tests)]);
-    let built = project.pool("build", &["--size=40", "--jobs=1"]);
+    let built = project.pool("build", &["--size=120", "--jobs=1"]);
     (project, built)
 }
 
@@ -210,7 +210,7 @@ fn an_update_runs_only_a_new_test_that_passes_and_only_where_it_reaches() {
 
     let with_weak = format!("{with_bug}def test_weak(): assert double(2) == 4\n");
     let [rechecked, evicted] = counts(&update(&with_weak));
-    assert!((1..40).contains(&rechecked) && evicted == 0, "{rechecked}, {evicted}");
+    assert!((1..120).contains(&rechecked) && evicted == 0, "{rechecked}, {evicted}");
 
     let with_strong = format!("{with_weak}def test_strong(): assert double(7) == 14\n");
     let updated = update(&with_strong);
@@ -229,7 +229,7 @@ fn an_update_keeps_edits_on_other_lines_and_rechecks_those_that_a_change_can_aff
     // `both` comes to rely on what `double` does with 7.
     project.write("m.py", &MODULE.replace("double(k)", "double(7) - 14 + double(k)"));
     let changed = project.pool("update", &["--jobs=1"]);
-    assert!(changed["evicted"] != 0 && changed["safe"] == 40, "{changed}");
+    assert!(changed["evicted"] != 0 && changed["safe"] == 120, "{changed}");
     assert_eq!(project.pool("update", &["--jobs=1"])["rechecked"], 0);
 }
 

@@ -116,7 +116,7 @@ fn combines_edits_that_each_fix_a_target_in_either_order() {
 fn never_edits_the_script_that_is_the_test() {
     let project = Project::new(&[
         ("m.py", "def f():\n    return 1\n"),
-        ("verify.py", "import m\nassert m.f() == 77\n"),
+        ("verify.py", "import m\nassert m.f() == 77 and m.f() == 78\n"),
     ]);
     assert_eq!(project.repair(&["--test=python3 verify.py", "--strategy=ae"]).status, Some(1));
 }
@@ -181,7 +181,8 @@ fn repairs_a_shared_library_under_cmake_with_no_flags() {
     let test = "int max(int, int);\nint main(void) { return max(1, 2) != 2 || max(4, 3) != 4; }\n";
     let project =
         Project::new(&[("CMakeLists.txt", lists), ("max.c", MAX), ("tests/larger.c", test)]);
-    assert!(project.patch(&["--jobs=1"]).contains("if (a >"));
+    let Outcome { patch, messages, .. } = project.repair(&["--jobs=1"]);
+    assert!(patch.contains("if (a >"), "{messages}");
     assert_eq!(project.report()["path"], "direct");
 }
 

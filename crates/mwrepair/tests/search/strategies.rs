@@ -180,7 +180,7 @@ fn the_archive_builds_a_fix_of_three_edits_in_fewer_candidates_than_probes_alone
 #[test]
 fn faults_that_hide_each_other_are_fixed_one_on_top_of_another() {
     let world = World::new();
-    let fix = [1, 5, 9].map(|index| world.edits_at(world.suspects[index].0)[8].id());
+    let fix = [1, 5, 9].map(|index| world.edits_at(world.suspects[index].0)[24].id());
     let oracle =
         Oracle { fixes: vec![fix.into()], has_parts: true, masks: true, ..Oracle::default() };
     let found = |archive, image: Option<HashSet<_>>| {

@@ -1,5 +1,8 @@
 //! The neighbours of a repair that has several edits.
 
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
 use apr_engine::Trial;
 use apr_mutate::{Change, Edit, EditQueue, Patch, StatementId};
 
@@ -20,18 +23,47 @@ pub struct Variants {
     seen: usize,
     inbox: Inbox<Patch>,
     waiting: Vec<Patch>,
+    /// By the index of the statement in the middle. Many repairs have edits at the same places.
+    nearby: HashMap<usize, Arc<Nearby>>,
+}
+
+/// The suspects around a statement, and their best edits once those have been listed.
+struct Nearby {
+    suspects: Vec<(StatementId, f64)>,
+    edits: OnceLock<Vec<(Edit, f64)>>,
+}
+
+impl Nearby {
+    fn new(space: Space, evidence: &Evidence, middle: usize) -> Self {
+        let near = (middle.saturating_sub(NEAR_STATEMENTS)..).take(2 * NEAR_STATEMENTS + 1);
+        let near = near.filter_map(|index| space.program.statement_at(index));
+        let suspects = near.filter_map(|at| Some((at, *evidence.suspicion.get(&at)?))).collect();
+        Self { suspects, edits: OnceLock::new() }
+    }
+
+    fn edits(&self, space: Space) -> &[(Edit, f64)] {
+        self.edits.get_or_init(|| {
+            allowed(space, &mut EditQueue::new(self.suspects.clone())).take(NEAR_EDITS).collect()
+        })
+    }
 }
 
 impl Source for Variants {
     fn next(&mut self, turn: &mut Turn, evidence: &mut Evidence) -> Option<Step> {
         let mut unseen = evidence.repairs.iter().skip(self.seen).inspect(|_| self.seen += 1);
         if let Some(repair) = unseen.find(|repair| repair.len() > 1).cloned() {
-            let place = |edit| (evidence.score(edit), suspects_near(turn.space, evidence, edit));
+            let place = |edit: &Edit| {
+                let middle = edit.statements().next().map_or(0, StatementId::index);
+                let new = || Arc::new(Nearby::new(turn.space, evidence, middle));
+                (evidence.score(edit), self.nearby.entry(middle).or_insert_with(new).clone())
+            };
             let places = Vec::from_iter(repair.edits().iter().map(place));
             return Some(self.inbox.request(move |space, _| {
                 let each = repair.edits().iter().zip(places);
                 Ok(each
-                    .flat_map(|(old, (score, near))| variants(space, &repair, old, score, near))
+                    .flat_map(|(old, (score, near))| {
+                        variants(&repair, old, score, near.edits(space))
+                    })
                     .collect())
             }));
         }
@@ -42,32 +74,18 @@ impl Source for Variants {
     }
 }
 
-fn suspects_near(space: Space, evidence: &Evidence, edit: &Edit) -> Vec<(StatementId, f64)> {
-    let place = edit.statements().next().map_or(0, StatementId::index);
-    let near = (place.saturating_sub(NEAR_STATEMENTS)..).take(2 * NEAR_STATEMENTS + 1);
-    let near = near.filter_map(|index| space.program.statement_at(index));
-    near.filter_map(|at| Some((at, *evidence.suspicion.get(&at)?))).collect()
-}
-
 /// The repair with other edits in place of `old`, whose score is `score`.
-fn variants(
-    space: Space,
-    repair: &Patch,
-    old: &Edit,
-    score: f64,
-    near: Vec<(StatementId, f64)>,
-) -> Vec<Patch> {
+fn variants(repair: &Patch, old: &Edit, score: f64, near: &[(Edit, f64)]) -> Vec<Patch> {
     // The same code a line away is as likely to pass, and the ranking can then choose.
     let is_moved =
-        |(new, _): &(Edit, f64)| inserted(new).is_some() && inserted(new) == inserted(old);
-    let (moved, others): (Vec<_>, Vec<_>) =
-        allowed(space, &mut EditQueue::new(near)).take(NEAR_EDITS).partition(is_moved);
+        |(new, _): &&(Edit, f64)| inserted(new).is_some() && inserted(new) == inserted(old);
+    let (moved, others): (Vec<_>, Vec<_>) = near.iter().partition(is_moved);
     let likelier = others.into_iter().filter(|(_, own)| *own > score).take(MOST_LIKELIER);
     let kept = || repair.edits().iter().filter(|edit| *edit != old).cloned();
     moved
         .into_iter()
         .chain(likelier)
-        .filter_map(|(new, _)| Patch::new(kept().chain([new])).ok())
+        .filter_map(|(new, _)| Patch::new(kept().chain([new.clone()])).ok())
         .collect()
 }
 
