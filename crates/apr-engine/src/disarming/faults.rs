@@ -8,7 +8,8 @@ use apr_mutate::{Edit, Operator, StatementId};
 use crate::project::PreparedProject;
 
 const MOST_FUNCTIONS: usize = 8;
-const FAULTS_IN_A_FUNCTION: usize = 8;
+/// Enough that some raise a value and some lower it, since a check may be loosened on one side only.
+const FAULTS_IN_A_FUNCTION: usize = 16;
 
 pub(super) struct Fault {
     pub edit: Edit,

@@ -16,6 +16,8 @@ use crate::syntax::{Map, Set, StatementId, text};
 const ADD_CONDITIONS: [&str; 4] = ["guard", "leave", "extend", "condition"];
 /// A share or a chance below this counts as this.
 const LEAST: f64 = 1e-7;
+/// What each token takes from the logarithm of the chance of written code, so that less of it wins.
+const WRITTEN_TOKEN: f64 = 0.02;
 /// More passing patches, or targets, than these say no more. The weights were fitted to such counts.
 const MOST_PATCHES: usize = 10;
 const MOST_TARGETS: usize = 8;
@@ -270,11 +272,12 @@ impl Program {
         let edits = Vec::from_iter(patch.edits().iter().filter(|edit| edit.belongs_to(self)));
         let (count, priors) = (edits.len().max(1) as f64, edits.iter().map(|it| it.prior()));
         let suspicion = (likelihood / priors.clone().product::<f64>()).powf(2.0 / count);
-        let chance = priors.map(|it| Model::chance(it).max(LEAST).ln()).sum::<f64>() / count;
         // Somebody meant written code, so neither its place nor its number of edits counts against it.
-        // Its size does, so that the smallest part that passes comes first.
         let is_ours = f64::from(written_as.is_none());
-        let chance = chance - (1.0 - is_ours) * (tokens.max(1) as f64).ln();
+        let chance = match written_as {
+            None => priors.map(|it| Model::chance(it).max(LEAST).ln()).sum::<f64>() / count,
+            Some(_) => priors.fold(1.0, f64::min).max(LEAST).ln() - WRITTEN_TOKEN * tokens as f64,
+        };
         let sizes = [
             ("passes", 1.0),
             ("chance", chance),

@@ -54,6 +54,13 @@ fn c_has_macros_and_tables_even_with_no_function() {
 }
 
 #[test]
+fn a_macros_parameter_in_brackets_is_no_cast() {
+    let body = "((x) >= (low) && (x) < (high) - (gap))";
+    let source = format!("#define IN(x, low, high, gap) {body}\n");
+    check("f.h", &source, &[body], &[["(x) <", "(x) <="], ["&&", "||"], [") - (", ") + ("]]);
+}
+
+#[test]
 fn java_has_fields_and_the_arguments_of_enum_constants() {
     let source = "class A {\n    static final int MAX = 1 << 3, MIN = 2;\n    Runnable r = () -> { go(1); };\n    enum E { X(5) }\n}\n";
     check("A.java", source, &["1 << 3", "2", "5"], &[["<< 3", "<< 4"], ["X(5)", "X(4)"]]);

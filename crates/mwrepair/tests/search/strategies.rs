@@ -180,17 +180,24 @@ fn the_archive_builds_a_fix_of_three_edits_in_fewer_candidates_than_probes_alone
 #[test]
 fn faults_that_hide_each_other_are_fixed_one_on_top_of_another() {
     let world = World::new();
-    let fix = [1, 5, 9].map(|index| world.edits_at(world.suspects[index].0)[24].id());
+    let fix = [1, 5, 9].map(|index| world.edits_at(world.suspects[index].0)[8].id());
     let oracle =
         Oracle { fixes: vec![fix.into()], has_parts: true, masks: true, ..Oracle::default() };
-    let found = |archive, image: Option<HashSet<_>>| {
+    let seeds_that_find_it = |archive, image: Option<HashSet<_>>| {
         let mut settings = SearchSettings::default();
         (settings.archive, settings.max_candidates) = (archive, Some(1000));
-        run(&world.search_with(settings, 0), &mut [Oracle { image, ..oracle.clone() }]).1
+        let finds = |seed: &u64| {
+            let mut oracles = [Oracle { image: image.clone(), ..oracle.clone() }];
+            run(&world.search_with(settings, *seed), &mut oracles).1 == Some(fix.into())
+        };
+        (0..6).filter(finds).count()
     };
-    assert_eq!(found(true, None), Some(fix.into()));
-    assert_eq!(found(true, Some(HashSet::new())), Some(fix.into()));
-    assert_eq!(found(false, None), None);
+    assert_eq!(seeds_that_find_it(true, None), 6);
+    assert_eq!(seeds_that_find_it(true, Some(HashSet::new())), 6);
+    // A large probe may hold all three edits by chance.
+    let by_chance = seeds_that_find_it(false, None);
+    println!("without the archive, {by_chance} of 6 seeds find it");
+    assert!(by_chance < 6);
 }
 
 #[test]

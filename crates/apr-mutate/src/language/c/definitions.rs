@@ -31,6 +31,25 @@ impl<'s> Piece<'s> {
         let start = span.start.checked_sub(opening.len()).filter(|_| is_sound)?;
         Some(Self { name, users, span, shown: (start, [opening, &as_shown(code), b";}"].concat()) })
     }
+
+    /// The parser would read `(a) && (b)` or `(a) - 1` as a cast. So there, a parameter and its
+    /// brackets are shown as one word.
+    fn hide_false_casts(&mut self, base: usize, parameters: &[Token<'_>], body: &[Token<'_>]) {
+        for (at, tokens) in body.windows(4).enumerate() {
+            let [open, name, close, _] = tokens else { continue };
+            let is_call =
+                body[..at].last().is_some_and(|it| it.is_word() || it.is(")") || it.is("]"));
+            if open.is("(")
+                && close.is(")")
+                && !is_call
+                && has(&tokens[3..], "&& & * + -")
+                && parameters.iter().any(|it| it.is_name() && it.text == name.text)
+            {
+                let (start, shown) = &mut self.shown;
+                shown[base + open.start - *start..base + close.end() - *start].fill(b'_');
+            }
+        }
+    }
 }
 
 pub(super) fn add(
@@ -40,8 +59,10 @@ pub(super) fn add(
     functions: &[Function<'_>],
 ) {
     let macros = file.directives.iter().filter(|it| it.is("define")).filter_map(|directive| {
-        let (name, _, body) = parts_of(directive)?;
-        Piece::new(name.text, Users::OfMacro, directive.start + 1, body)
+        let ((name, parameters, body), base) = (parts_of(directive)?, directive.start + 1);
+        let mut piece = Piece::new(name.text, Users::OfMacro, base, body)?;
+        piece.hide_false_casts(base, parameters, body);
+        Some(piece)
     });
     let outside = functions.iter().map(|it| it.before).chain([rest(&file.tokens, functions)]);
     let variables = outside.flat_map(|tokens| split(tokens, ";")).filter_map(|item| {
