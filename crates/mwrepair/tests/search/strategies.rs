@@ -183,21 +183,20 @@ fn faults_that_hide_each_other_are_fixed_one_on_top_of_another() {
     let fix = [1, 5, 9].map(|index| world.edits_at(world.suspects[index].0)[8].id());
     let oracle =
         Oracle { fixes: vec![fix.into()], has_parts: true, masks: true, ..Oracle::default() };
-    let seeds_that_find_it = |archive, image: Option<HashSet<_>>| {
+    let candidates = |archive, image: Option<HashSet<_>>, seed| {
         let mut settings = SearchSettings::default();
         (settings.archive, settings.max_candidates) = (archive, Some(1000));
-        let finds = |seed: &u64| {
-            let mut oracles = [Oracle { image: image.clone(), ..oracle.clone() }];
-            run(&world.search_with(settings, *seed), &mut oracles).1 == Some(fix.into())
-        };
-        (0..6).filter(finds).count()
+        let mut oracles = [Oracle { image, ..oracle.clone() }];
+        let found = run(&world.search_with(settings, seed), &mut oracles).1;
+        oracles[0].first_repair.filter(|_| found == Some(fix.into()))
     };
-    assert_eq!(seeds_that_find_it(true, None), 6);
-    assert_eq!(seeds_that_find_it(true, Some(HashSet::new())), 6);
-    // A large probe may hold all three edits by chance.
-    let by_chance = seeds_that_find_it(false, None);
-    println!("without the archive, {by_chance} of 6 seeds find it");
-    assert!(by_chance < 6);
+    for seed in 0..6 {
+        // The pool is so small here that, in time, a probe holds all three edits by chance.
+        let by_probes = candidates(false, None, seed).unwrap_or(usize::MAX);
+        for image in [None, Some(HashSet::new())] {
+            assert!(candidates(true, image, seed).unwrap() < by_probes);
+        }
+    }
 }
 
 #[test]
