@@ -88,6 +88,8 @@ pub struct Appraisal {
     pub score: f64,
     /// The definitions behind its edits.
     behind: Vec<StatementId>,
+    /// How many edits it has. Written code counts as one.
+    edits: f64,
 }
 
 impl Appraisal {
@@ -100,13 +102,15 @@ impl Appraisal {
     pub fn log_likelihood(&self) -> f64 {
         let sign = |name| self.signs.iter().find(|it| it.0 == name).map_or(0.0, |it| it.1);
         // Those two signs are means over the edits.
-        (sign("chance") + sign("suspicion")) * (1.0 + sign("more_edits"))
+        (sign("chance") + sign("suspicion")) * self.edits
     }
 
     /// Revises it, given how many patches pass and the greatest [`log_likelihood`](Self::log_likelihood)
     /// among them. The tests say little where many pass.
     pub fn put_among(&mut self, passing_patches: usize, likeliest: f64) {
-        self.set("passing_patches", (passing_patches.clamp(1, MOST_PATCHES) as f64).ln());
+        // The choices for separate edits multiply, so this counts those for one edit.
+        let choices = (passing_patches.clamp(1, MOST_PATCHES) as f64).ln() / self.edits;
+        self.set("passing_patches", choices);
         self.set("behind_the_likeliest", (likeliest - self.log_likelihood()).max(0.0));
     }
 
@@ -261,17 +265,20 @@ impl Program {
             signs,
             score,
             behind,
+            edits: if written_as.is_some() { 1.0 } else { patch.len().max(1) as f64 },
         };
-        self.add_signs(&mut appraisal, patch, likelihood);
+        self.add_signs(&mut appraisal, patch, likelihood, clues.test_count());
         appraisal.set("targets", (clues.test_count().clamp(1, MOST_TARGETS) as f64).ln());
         appraisal
     }
 
-    fn add_signs(&self, appraisal: &mut Appraisal, patch: &Patch, likelihood: f64) {
+    fn add_signs(&self, appraisal: &mut Appraisal, patch: &Patch, likelihood: f64, targets: usize) {
         let Appraisal { caveat, tokens, disturbance, written_as, restores_string, .. } = *appraisal;
         let edits = Vec::from_iter(patch.edits().iter().filter(|edit| edit.belongs_to(self)));
         let (count, priors) = (edits.len().max(1) as f64, edits.iter().map(|it| it.prior()));
-        let suspicion = (likelihood / priors.clone().product::<f64>()).powf(2.0 / count);
+        // Each target may have a fault of its own. Those share the suspicion, and each needs an edit.
+        let faults = count.min(targets.max(1) as f64);
+        let suspicion = faults * (likelihood / priors.clone().product::<f64>()).powf(2.0 / count);
         // Somebody meant written code, so neither its place nor its number of edits counts against it.
         let is_ours = f64::from(written_as.is_none());
         let chance = match written_as {
@@ -282,7 +289,7 @@ impl Program {
             ("passes", 1.0),
             ("chance", chance),
             ("suspicion", is_ours * suspicion.clamp(LEAST, 1.0).ln()),
-            ("more_edits", is_ours * (count - 1.0)),
+            ("more_edits", is_ours * (count - faults)),
             ("disturbance", disturbance.unwrap_or(0.0)),
         ];
         let any =
