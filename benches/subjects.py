@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Check the fast path, and the whole search, on the real projects of subjects.toml.
 
-  verdicts   runs random edits on the fast path and the plain one; all must get the same verdict
+  verdicts   runs random edits on the fast path and the plain one; all must get the same verdict.
+             It also takes the bugs of real-bugs.toml, where every third edit is a likely one
   repairs    injects random one-edit faults that a test notices and the operators can undo, and
              runs `mwrepair repair` on each; four in five must be repaired within the time limit
   landscape  runs `mwrepair landscape` with the paper's operators, on up to 80 edits. The picture
@@ -26,6 +27,7 @@ from try_repair import Bug, Fault
 
 MANIFEST = tomllib.loads(Path(__file__).with_name("subjects.toml").read_text())
 SUBJECTS: dict[str, dict[str, Any]] = {subject["id"]: subject for subject in MANIFEST["subject"]}
+BUGS = try_repair.load(Path(__file__).with_name("real-bugs.toml"), [])
 
 
 def lay_out(subject: dict[str, Any], work: Path) -> Bug:
@@ -45,7 +47,8 @@ def lay_out(subject: dict[str, Any], work: Path) -> Bug:
 
 def ask_driver(task: str, wanted: str, bug: Bug, args: argparse.Namespace) -> list[dict[str, Any]]:
     numbers = [wanted, str(args.seed), str(args.jobs)]
-    project = [str(bug.tree), bug.spec["build"], bug.spec["test"], *bug.spec["source"]]
+    project = [str(bug.tree), bug.spec.get("build", ""), bug.spec["test"], *bug.spec["source"]]
+    project += [flag for flag in bug.flags if flag.startswith("--target=")]
     argv = [str(args.bins / "examples" / "subjects"), task, *numbers, *project]
     done = subprocess.run(argv, env=bug.env, stdout=subprocess.PIPE, text=True, check=True)
     return [json.loads(line) for line in done.stdout.splitlines()]
@@ -55,12 +58,13 @@ def verdicts(bug: Bug, args: argparse.Namespace) -> bool:
     results = ask_driver("verdicts", str(args.count), bug, args)
     differing = [result for result in results if not result["agrees"]]
     for result in differing:
-        print(
-            f"  safe on the fast path: {result['fast']}, plain: {result['plain']}: {result['edit']}"
-        )
-    safe = sum(result["fast"] for result in results)
+        print(f"  fast: {result['fast']}, plain: {result['plain']}: {result['edit']}")
+    safe = [result for result in results if result["plain"]["safe"]]
+    repairs = [result for result in safe if result["plain"]["fixes"]]
+    lost = sum(not result["agrees"] for result in repairs)
     print(
-        f"{bug.spec['id']}: {len(results) - len(differing)} of {len(results)} agree ({safe} safe)"
+        f"{bug.spec['id']}: {len(results) - len(differing)} of {len(results)} agree;",
+        f"{len(safe)} are safe, {len(repairs)} are repairs, and the fast path loses {lost} of those",
     )
     return not differing and len(results) == args.count
 
@@ -127,7 +131,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("task", choices=TASKS)
-    parser.add_argument("subject", nargs="+", choices=SUBJECTS)
+    parser.add_argument("subject", nargs="+", choices=[*SUBJECTS, *BUGS])
     parser.add_argument("--count", type=int, help="edits, faults or trials (default: 200, 10, 20)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2)
@@ -141,7 +145,13 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         work = (args.work or Path(scratch)).resolve()
         work.mkdir(parents=True, exist_ok=True)
-        passed = [task(lay_out(SUBJECTS[name], work), args) for name in args.subject]
+        bugs = (
+            lay_out(SUBJECTS[name], work)
+            if name in SUBJECTS
+            else try_repair.lay_real_bug(BUGS[name], Path(scratch, name))
+            for name in args.subject
+        )
+        passed = [task(bug, args) for bug in bugs]
     return int(not all(passed))
 
 

@@ -6,6 +6,7 @@
 //! subjects bugs SHAPE,... SEED JOBS DIR BUILD TEST SOURCE...
 //! ```
 //!
+//! `BUILD` may be empty, and a `SOURCE` may be `--target=TEST` instead.
 //! A bug's shape is its number of faults: `2` for two in different functions, `2f` for two in one.
 
 use std::collections::HashSet;
@@ -31,8 +32,13 @@ fn main() -> Result<()> {
         return Err("run subjects.py instead".into());
     };
     let mut settings = Settings::new(dir, test);
-    settings.project.build = Some(build.clone());
-    settings.sources = sources.iter().map(PathBuf::from).collect();
+    settings.project.build = Some(build.clone()).filter(|build| !build.is_empty());
+    for source in sources {
+        match source.strip_prefix("--target=") {
+            Some(test) => settings.targets.push(test.into()),
+            None => settings.sources.push(PathBuf::from(source)),
+        }
+    }
     (settings.jobs, settings.time_limit) = (jobs.parse()?, Duration::MAX);
     let rng = Xoshiro256PlusPlus::seed_from_u64(seed.parse()?);
     match task.as_str() {
@@ -49,11 +55,10 @@ fn verdicts(settings: &Settings, count: usize, rng: impl Rng) -> Result<()> {
         }
     };
     for both in compare_paths(settings, count, 1, rng, &tell)? {
-        let (plain, agrees) = (both.plain.builds().then_some(both.plain.safe), both.agrees());
-        println!(
-            "{}",
-            json!({"edit": both.edits[0], "fast": both.fast.safe, "plain": plain, "agrees": agrees})
-        );
+        let [fast, plain] = [&both.fast, &both.plain]
+            .map(|it| json!({"builds": it.builds(), "fixes": it.fixes, "safe": it.safe}));
+        let (edit, agrees) = (&both.edits[0], both.agrees());
+        println!("{}", json!({"edit": edit, "fast": fast, "plain": plain, "agrees": agrees}));
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use apr_exec::{Confirmation, TestId, Verdict};
-use apr_mutate::{Edit, Fork, Patch, StatementId};
+use apr_mutate::{Edit, Patch, StatementId};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
@@ -35,17 +35,16 @@ pub trait Executor: Send {
         if edits.iter().any(is_unprepared) { self.prepare(edits) } else { Ok(()) }
     }
 
+    /// Hears that each of `edits` will soon be tried alone, so that they can share runs.
+    fn look_ahead(&mut self, _edits: &[Edit]) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Answers the trial's question. A patch that does not build gets a verdict that says why.
     fn evaluate(&mut self, trial: &Trial) -> Result<Verdict, Error>;
 
     /// Tests the patch with no shortcut.
     fn confirm(&mut self, patch: &Patch) -> Result<Confirmation, Error>;
-
-    /// The places among `sites` where a new branch could fix the targets, each with the values that
-    /// were in scope there. It may [`prepare`](Self::prepare) edits of its own.
-    fn record_branches(&mut self, _sites: &[StatementId]) -> Result<Vec<BranchTable>, Error> {
-        Ok(Vec::new())
-    }
 
     /// The suspects as they rank once these targets count as [fixed](Verdict::fixed), if it can tell.
     fn suspects_without(&self, _fixed: &BTreeSet<TestId>) -> Option<Vec<(StatementId, f64)>> {
@@ -94,23 +93,4 @@ impl Readiness {
     pub fn can_share_a_build(self) -> bool {
         matches!(self, Self::Ready | Self::Unprepared)
     }
-}
-
-/// When a new branch must be taken for all tests to pass. A classifier can make a condition of it.
-pub struct BranchTable {
-    /// The place, and what the branch does.
-    pub fork: Fork,
-    /// For each column, its position in [`Fork::features`].
-    pub features: Vec<usize>,
-    /// One for each time that a test passed the place.
-    pub rows: Vec<Row>,
-}
-
-/// One pass of a test through the place of a [`BranchTable`].
-#[derive(Clone, Debug)]
-pub struct Row {
-    /// The value of each feature.
-    pub values: Vec<i64>,
-    /// Whether the branch was taken.
-    pub diverts: bool,
 }

@@ -31,7 +31,7 @@ pub use engine::{Comparison, Engine, FailingTests, compare_paths};
 pub use error::Error;
 pub use evaluate::{Evaluator, Team};
 pub use event::{End, Event, Listener, Progress};
-pub use executor::{BranchTable, Executor, Readiness, Row, random_subset};
+pub use executor::{Executor, Readiness, random_subset};
 pub use files::{Inputs, OutFolder, Repair, other_language};
 pub use findings::{Confirmed, Findings, Partial};
 pub use journal::{News, TrialJournal};

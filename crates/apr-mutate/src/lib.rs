@@ -66,15 +66,14 @@ pub use edit::{Change, Conflict, Edit, EditId, Nature, Patch, PatchId, minimise}
 #[cfg(feature = "serde")]
 pub use edit::{Restorer, SavedEdit};
 pub use error::Error;
-pub use instrument::{Activation, Bare, Blame, Instrumented};
+pub use instrument::{Activation, Bare, Blame, Instrumented, SideBySide};
 pub use language::{Conventions, Language, language_of};
 pub use localise::{Clues, Coverage, Reach};
 pub use model::{Feature, Model};
 pub use operators::Operator;
-pub use operators::fork::{Decision, Fork};
 pub use program::{Donor, Function, Location, Position, Program};
 pub use rank::{Appraisal, Caveat, EditQueue, EditShuffle, Hint};
-pub use runtime::board::{Notes, Trace};
+pub use runtime::board::Trace;
 pub use runtime::reload::Reload;
 pub use site::{InScope, Join};
 pub use syntax::code::Code;

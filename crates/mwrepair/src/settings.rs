@@ -86,8 +86,6 @@ pub struct SearchSettings {
     pub max_candidates: Option<u64>,
     /// Search on to the limits, instead of stopping soon after the first patch.
     pub keep_going: bool,
-    /// Whether [`StrategyKind::Mwu`] learns conditions from how the tests run. Default: false.
-    pub conditions: bool,
     /// Whether it builds on partial repairs, by crossover and by climbing. Default: true.
     pub archive: bool,
 }
@@ -100,7 +98,6 @@ impl Default for SearchSettings {
             policy,
             max_candidates: None,
             keep_going: false,
-            conditions: false,
             archive: true,
         }
     }

@@ -18,6 +18,8 @@ const MOST_TIME: Duration = Duration::from_secs(20);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Tests {
     All,
+    /// The targets, and the [`Users`](Self::Users).
+    Near,
     /// Those that passed on the unedited program.
     Passing,
     /// Those of them that run a function which the patch changes.
@@ -58,13 +60,14 @@ impl<'a> Experiment<'a> {
             return Ok(None);
         }
         let mut run = self.profile.tests_reaching(edit.statements());
-        if let Some(users) = self.users.as_ref().filter(|_| tests == Tests::Users) {
+        if let Some(users) = self.users.as_ref().filter(|_| matches!(tests, Tests::Users | Tests::Near)) {
             run.get_or_insert_with(|| users.clone()).retain(|it| users.binary_search(it).is_ok());
         }
-        let question = if tests == Tests::All { Question::Repair } else { Question::Safety };
+        let has_targets = matches!(tests, Tests::All | Tests::Near);
+        let question = if has_targets { Question::Repair } else { Question::Safety };
         let verdict =
             self.executor.evaluate(&Trial { tests: run, ..Trial::asking(both, question) })?;
-        let passed = verdict.safe == Some(true) && (verdict.fixes || tests != Tests::All);
+        let passed = verdict.safe == Some(true) && (verdict.fixes || !has_targets);
         let is_clear = verdict.builds() && !verdict.cut_short;
         Ok(*self.known.entry(key).or_insert(is_clear.then_some(passed)))
     }

@@ -16,6 +16,14 @@ const ENOUGH_FUNCTIONS: usize = 3;
 /// The tests are taken not to check a function once this many of its faults have changed nothing.
 const IDLE_FAULTS: usize = 4;
 
+/// What becomes of a function's first few faults, with the patch.
+#[derive(PartialEq)]
+enum FirstLook {
+    Caught,
+    NoneLost,
+    MayBeLost,
+}
+
 pub(super) struct Audit<'a> {
     pub project: &'a PreparedProject,
     pub patch: &'a Patch,
@@ -80,9 +88,17 @@ impl Audit<'_> {
     pub fn unchecked_function(&mut self) -> Result<Option<String>, Error> {
         let mut checked = 0;
         'functions: for faults in self.faults {
+            if checked == ENOUGH_FUNCTIONS {
+                break;
+            }
+            let first_look = self.first_look(faults)?;
+            if first_look != FirstLook::MayBeLost {
+                checked += usize::from(first_look == FirstLook::Caught);
+                continue;
+            }
             let mut lost = Vec::new();
             for (tried, fault) in faults.iter().enumerate() {
-                if checked == ENOUGH_FUNCTIONS || tried == IDLE_FAULTS && lost.is_empty() {
+                if tried == IDLE_FAULTS && lost.is_empty() {
                     continue 'functions;
                 }
                 match self.passes_patched(Tests::All, &fault.edit)? {
@@ -102,6 +118,20 @@ impl Audit<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Only a test that runs a changed function can lose a fault, and those are often few.
+    fn first_look(&mut self, faults: &[Fault]) -> Result<FirstLook, Error> {
+        for Fault { edit, .. } in faults.iter().take(IDLE_FAULTS) {
+            match self.passes_patched(Tests::Near, edit)? {
+                Some(false) => return Ok(FirstLook::Caught),
+                Some(true) if self.experiment.passes(Tests::Users, &[], edit)? == Some(false) => {
+                    return Ok(FirstLook::MayBeLost);
+                }
+                _ => {}
+            }
+        }
+        Ok(FirstLook::NoneLost)
     }
 
     /// The tests checked code in unrelated files, and now run none of it.

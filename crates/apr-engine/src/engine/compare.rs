@@ -7,7 +7,7 @@ use apr_mutate::{Edit, EditQueue, Patch};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
-use super::{Engine, FailingTests};
+use super::{Engine, FailingTests, single_edits};
 use crate::error::Error;
 use crate::evaluate::Evaluator;
 use crate::event::Listener;
@@ -99,12 +99,15 @@ impl Evaluator {
             }
             let edits: Vec<Edit> = batch.iter().flat_map(|patch| patch.edits()).cloned().collect();
             self.ensure_prepared(&edits)?;
+            self.look_ahead(&single_edits(batch))?;
             // All the fast runs come first, since a build displaces the image.
             let mut fast = Vec::new();
             for &patch in batch {
                 if compared.len() + fast.len() < count && self.activate(patch).is_some() {
                     let trial = Trial::asking(patch.clone(), Question::Both);
-                    let verdict = self.evaluate_fully(trial.clone())?;
+                    let mut verdict = self.evaluate_fully(trial.clone())?;
+                    // A search asks only this, which has shortcuts of its own.
+                    verdict.fixes = verdict.fixes && self.evaluate_fully(Trial::new(patch.clone()))?.fixes;
                     fast.extend(verdict.builds().then_some((trial, verdict)));
                 }
             }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use apr_exec::{Confinement, Confirmation, Question, Start, Verdict, Workspace, in_parallel};
-use apr_mutate::Patch;
+use apr_mutate::{Edit, Patch};
 
 use crate::error::Error;
 use crate::evaluate::{Evaluator, Team};
@@ -74,6 +74,9 @@ impl Engine {
         question: Question,
     ) -> Result<Vec<Verdict>, Error> {
         self.share_out(patches, |evaluator, own| {
+            if matches!(question, Question::Repair | Question::Progress) {
+                evaluator.look_ahead(&single_edits(&own))?;
+            }
             let evaluate = |position: usize| {
                 evaluator.prepare_next(own[position..].iter().copied())?;
                 evaluator.evaluate_fully(Trial::asking(own[position].clone(), question))
@@ -128,4 +131,9 @@ impl Engine {
     pub fn build_times(&self) -> Vec<Duration> {
         self.evaluators.iter().flat_map(|it| &it.worker.build_times).copied().collect()
     }
+}
+
+/// The edit of each patch that has only one.
+fn single_edits(patches: &[&Patch]) -> Vec<Edit> {
+    patches.iter().filter(|patch| patch.len() == 1).flat_map(|it| it.edits()).cloned().collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use apr_exec::{Baseline, Confinement, Worker, Workspace};
+use apr_exec::{Baseline, Confinement, Limits, Worker, Workspace};
 use apr_mutate::{Program, SourceFile, language_of};
 
 use super::survey::Survey;
@@ -30,17 +30,57 @@ impl Engine {
             )));
         }
         let workspace = open_workspace(settings, failing, tell)?;
+        let set_up = SetUp { workspace, sources, settings, failing, tell };
+        // Whoever asks for a repair says that something fails, and an endless loop may be just that.
+        let may_guess = failing == FailingTests::Required
+            && settings.project.limits.silence == Limits::default().silence;
+        let mut guess = if may_guess { Guess::Allowed } else { Guess::No };
+        match set_up.run(&mut guess) {
+            engine if guess != Guess::Made => engine,
+            Err(error) if error.is_stop() => Err(error),
+            Ok(engine) if engine.project.do_all_targets_loop() => {
+                let note = "the failing tests seem to loop for ever; if they are only slow, raise --test-timeout";
+                tell(Event::Note(note.into()));
+                Ok(engine)
+            }
+            in_doubt => {
+                drop(in_doubt);
+                set_up.run(&mut Guess::No)
+            }
+        }
+    }
+}
+
+/// Whether a test may be taken for an endless loop before its time limit, or has been.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Guess {
+    No,
+    Allowed,
+    Made,
+}
+
+struct SetUp<'a> {
+    workspace: Workspace,
+    sources: Sources,
+    settings: &'a Settings,
+    failing: FailingTests,
+    tell: Listener<'a>,
+}
+
+impl SetUp<'_> {
+    fn run(&self, guess: &mut Guess) -> Result<Engine, Error> {
+        let Self { ref workspace, ref sources, settings, failing, tell } = *self;
         tell(Event::Stage("running the tests"));
-        let (workers, baseline) = measure_baseline(&workspace, settings, failing, tell)?;
+        let (workers, baseline) = measure_baseline(workspace, settings, failing, guess, tell)?;
         let mut test_files = sources.edited.clone();
-        let program = parse_without_tests(&workspace, sources, settings, &baseline, tell)?;
+        let program = parse_without_tests(workspace, sources.clone(), settings, &baseline, tell)?;
         tell(Event::Stage("measuring coverage"));
         let kept = HashSet::<_>::from_iter(program.files().iter().map(|file| &file.path));
         test_files.retain(|path| !kept.contains(path));
         let named = words_of(&settings.project.test).filter(|path| language_of(path).is_none());
         test_files.extend(named.map(PathBuf::from));
         let project = PreparedProject::unmeasured(program, baseline, test_files);
-        Survey::new(project, workers, settings, tell).run(workspace)
+        Survey::new(project, workers, settings, tell).run(workspace.clone())
     }
 }
 
@@ -68,12 +108,18 @@ fn measure_baseline(
     workspace: &Workspace,
     settings: &Settings,
     failing: FailingTests,
+    guess: &mut Guess,
     tell: Listener,
 ) -> Result<(Vec<Worker>, Baseline), Error> {
     let workers = (0..settings.jobs.get()).map(|_| workspace.worker());
     let mut workers = workers.collect::<Result<Vec<_>, _>>()?;
-    let measure = |workers: &mut [Worker]| match failing {
+    let mut measure = |workers: &mut [Worker]| match failing {
         FailingTests::Ignored => Baseline::without_targets(workers),
+        _ if *guess != Guess::No => {
+            let (measured, has_guessed) = Baseline::measure_hastily(workers, &settings.targets);
+            *guess = if has_guessed { Guess::Made } else { Guess::Allowed };
+            measured
+        }
         _ => Baseline::measure(workers, &settings.targets),
     };
     let mut measured = measure(&mut workers);

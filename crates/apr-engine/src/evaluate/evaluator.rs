@@ -9,10 +9,11 @@ use apr_exec::{
 use apr_mutate::{Activation, Edit, Instrumented, Patch, StatementId};
 
 use super::image::{ImageWorker, as_files};
+use super::sharing::Shared;
 use super::watch::{PATIENT_TIME, Watch};
 use crate::disarming::DisarmingCheck;
 use crate::error::Error;
-use crate::executor::{BranchTable, Executor, Readiness};
+use crate::executor::{Executor, Readiness};
 use crate::project::PreparedProject;
 use crate::trial::Trial;
 
@@ -29,6 +30,7 @@ pub struct Evaluator {
     /// Whether an edit of a script takes effect without a build.
     pub(crate) reloads_work: bool,
     pub(super) disarming_check: DisarmingCheck,
+    pub(super) shared: Shared,
 }
 
 impl Evaluator {
@@ -36,7 +38,8 @@ impl Evaluator {
     pub const COST_OF_BUILD: u64 = 1500;
 
     pub(crate) fn new(project: Arc<PreparedProject>, worker: ImageWorker) -> Self {
-        Self { project, worker, reloads_work: true, disarming_check: DisarmingCheck::default() }
+        let (disarming_check, shared) = Default::default();
+        Self { project, worker, reloads_work: true, disarming_check, shared }
     }
 
     /// Builds `edits` together, unless the first needs no such build. Returns whether the first is
@@ -134,7 +137,14 @@ impl Executor for Evaluator {
         self.worker.load(&self.project, switches).map(drop)
     }
 
+    fn look_ahead(&mut self, edits: &[Edit]) -> Result<(), Error> {
+        self.share_runs(edits)
+    }
+
     fn evaluate(&mut self, trial: &Trial) -> Result<Verdict, Error> {
+        if let Some(verdict) = self.shared.take(trial) {
+            return Ok(verdict);
+        }
         let Trial { patch, patient, .. } = trial;
         // An edit outside the statements may declare what another edit lacks.
         if !patch.has_outside_edit()
@@ -161,10 +171,6 @@ impl Executor for Evaluator {
         }
         let sources = self.project.program.apply(patch)?;
         Ok(self.worker.worker.confirmation(&self.project.baseline, &as_files(&sources))?)
-    }
-
-    fn record_branches(&mut self, sites: &[StatementId]) -> Result<Vec<BranchTable>, Error> {
-        self.branch_tables(sites)
     }
 
     fn suspects_without(&self, fixed: &BTreeSet<TestId>) -> Option<Vec<(StatementId, f64)>> {

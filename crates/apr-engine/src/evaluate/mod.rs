@@ -1,8 +1,8 @@
 //! Testing patches on one worker: `apr-mutate`'s instrumentation, run by `apr-exec`.
 
-mod branches;
 mod evaluator;
 mod image;
+mod sharing;
 mod team;
 mod watch;
 

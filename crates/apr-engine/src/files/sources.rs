@@ -19,6 +19,7 @@ const TEST_FOLDERS: [&str; 3] = ["test", "tests", "testing"];
 const TEST_FINDERS: [&str; 3] = ["pytest", "unittest", "nextest"];
 
 /// Files relative to the project, in order.
+#[derive(Clone)]
 pub(crate) struct Sources {
     pub edited: Vec<PathBuf>,
     /// Files that are not edited, but declare names that the others use.

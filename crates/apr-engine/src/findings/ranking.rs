@@ -67,8 +67,8 @@ impl<'a> Ranking<'a> {
         let mut appraisal = self.appraise(&patch, disturbance);
         if !self.is_minimal_repair(&patch) && !self.is_rejected(&patch) {
             for (other, of_other) in &mut self.minimal {
-                of_other.reconsider(other, &patch);
-                appraisal.reconsider(&patch, other);
+                of_other.reconsider(other, &patch, disturbance);
+                appraisal.reconsider(&patch, other, of_other.disturbance);
             }
             self.texts.insert(patch.id(), self.text_of(&patch));
             self.minimal.push((patch, appraisal.clone()));
@@ -92,7 +92,8 @@ impl<'a> Ranking<'a> {
     /// How many distinct repairs have the fewest edits. A search finds larger ones for as long as it runs.
     fn rivals(&self) -> usize {
         let fewest = self.minimal.iter().map(|(patch, _)| patch.len()).min();
-        self.distinct().filter(|(patch, _)| Some(patch.len()) == fewest).count()
+        let smallest = self.distinct().filter(|(patch, _)| Some(patch.len()) == fewest);
+        smallest.filter(|(_, it)| !it.is_like_a_deletion).count()
     }
 
     /// Deleting code is always likely, so only patches with no caveat count.

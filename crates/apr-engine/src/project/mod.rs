@@ -101,6 +101,12 @@ impl PreparedProject {
         tests.filter(|_| !patch.has_outside_edit())
     }
 
+    /// Whether every target is seen to loop without end in the source files.
+    pub(crate) fn do_all_targets_loop(&self) -> bool {
+        let Profile { is_per_test, looping, .. } = &self.profile;
+        *is_per_test && self.baseline.targets().iter().all(|target| looping.contains(target))
+    }
+
     /// The passing tests that can notice an edit of these statements.
     pub(crate) fn passing_tests_reaching(
         &self,

@@ -1,6 +1,6 @@
 //! How the unedited program runs: which test runs which statement, and how long its loops are.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use apr_exec::{Baseline, Part, TestId};
 use apr_mutate::{Coverage, Program, Reach, StatementId, Trace};
@@ -18,6 +18,8 @@ pub(crate) struct Profile {
     pub is_per_test: bool,
     /// The last trace of each target, or of the whole run.
     pub(super) target_traces: HashMap<TestId, Trace>,
+    /// The tests that had to be ended in the middle of very long loops.
+    pub(super) looping: HashSet<TestId>,
     /// By statement.
     pub(super) is_run_by_target: Vec<bool>,
     pub(super) startup_iterations: u64,
@@ -33,6 +35,7 @@ impl Profile {
             coverage: Coverage::new(program),
             is_per_test: false,
             target_traces: HashMap::new(),
+            looping: HashSet::new(),
             is_run_by_target: vec![false; program.statements().len()],
             startup_iterations: 0,
             total_iterations: 0,

@@ -79,6 +79,9 @@ impl Monitor for &Profiler<'_> {
             Part::Whole => (whole, WHOLE_RUN, true),
         };
         if cut_short || trace.stopped {
+            if self.allowance.is_some_and(|it| trace.iterations >= it * LIKELY_ENDLESS) {
+                profile.looping.insert(test);
+            }
             trace.iterations = 0; // an endless loop must not raise the limit
         }
         profile.total_iterations +=

@@ -142,7 +142,7 @@ class Forks:
                 self._functions.undo()
                 return tests.tear_down(last)
             if self._clean is not None:
-                self._clean.include(tests.held_by(this))
+                self._clean.include(this, tests.held_by)
             tests.run_test(this, None if following == NO_TEST else following)
             last = this
         _exit(1)  # a test has forked, and its fork has come back here

@@ -8,7 +8,7 @@ import locale
 import os
 import signal
 import sys
-from typing import Iterable
+from typing import Callable, Iterable
 
 from .heap import Reachable, file_of, is_standard, is_unwatched
 from .processes import children
@@ -46,13 +46,16 @@ class CleanState:
         self._modules = dict(sys.modules)
         self._settings = process_settings()
         self._uses = 0
+        self._tests: set[int] = set()
         gc.freeze()
 
-    def include(self, roots: Iterable[object]) -> None:
+    def include(self, test: int, held_by: Callable[[int], Iterable[object]]) -> None:
         """Adds what a test holds, such as its parameters, before it first runs."""
-        reachable = Reachable(roots, self._seen)
-        if reachable.mutable:
-            self._snapshots.append(Snapshot(reachable))
+        if test not in self._tests:
+            self._tests.add(test)
+            reachable = Reachable(held_by(test), self._seen)
+            if reachable.mutable:
+                self._snapshots.append(Snapshot(reachable))
 
     def restore(self) -> bool:
         """Returns whether the fork is as it was."""

@@ -2,9 +2,14 @@
 
 use std::time::Duration;
 
-use super::{Baseline, TestRecord};
+use super::{Baseline, Role, TestRecord};
+use crate::candidate::Candidate;
 use crate::results::TestId;
 use crate::sandbox::Bounds;
+
+/// At a first look, a target gets this in place of the second that any other run has to spare. Many
+/// candidates hang in it, and one that is only slow gets a second look.
+const SPARE_FOR_A_TARGET: Duration = Duration::from_millis(150);
 
 impl Baseline {
     /// The bounds on a test command that may first have to compile for `compiling`.
@@ -19,13 +24,19 @@ impl Baseline {
     }
 
     /// The bounds on each test on a server. Any test may be the one that sets up a slow fixture.
-    pub(crate) fn test_bounds(&self, patience: u32) -> impl Fn(TestId) -> Bounds {
+    pub(crate) fn test_bounds(&self, candidate: &Candidate) -> impl Fn(TestId) -> Bounds {
+        let patience = candidate.patience;
+        let is_quick = patience == 1 && !candidate.reloads.is_empty();
         let whole = self.command_bounds(Duration::ZERO, patience);
         let slowest = self.history().records.iter().map(|it| it.usual.duration).max();
         let slowest = slowest.unwrap_or_default();
         move |test| {
-            let own = self.history()[test].usual.duration;
-            let time = (Bounds::around(own, 0).total + slowest * 3).saturating_mul(patience);
+            let record = &self.history()[test];
+            let time = match is_quick && record.role == Role::Target && !record.crashes() {
+                true => SPARE_FOR_A_TARGET + record.usual.duration * Bounds::SLOWDOWN,
+                false => Bounds::around(record.usual.duration, 0).total,
+            };
+            let time = (time + slowest * 3).saturating_mul(patience);
             let time = if slowest.is_zero() { whole.silence } else { time };
             Bounds { total: time, silence: time, ..whole }
         }

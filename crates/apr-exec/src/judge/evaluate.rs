@@ -27,7 +27,7 @@ impl Worker {
             Err(EarlyEnd::WholeRun(run)) => self.judge_whole(baseline, &run)?,
             Err(EarlyEnd::Error(error)) => return Err(error),
         };
-        let cost = cost(baseline, verdict.start, verdict.tests_run as u64);
+        let cost = cost(baseline, &verdict);
         Ok(Verdict { cost, runs: self.runs - earlier_runs, ..verdict })
     }
 
@@ -74,14 +74,17 @@ impl Worker {
 }
 
 /// See [`Verdict::cost`]. It only shares out work, so it need not be exact.
-fn cost(baseline: &Baseline, start: Start, tests: u64) -> u64 {
+fn cost(baseline: &Baseline, verdict: &Verdict) -> u64 {
     let starts_each_test = baseline.harness.as_ref().is_some_and(|it| it.starts_each_test());
-    match start {
+    let tests = verdict.tests_run as u64;
+    match verdict.start {
         _ if tests == 0 => 0,
-        Start::Warm if starts_each_test => 2 + 3 * tests,
+        Start::Warm if starts_each_test => 3 * tests,
+        // Most that fail a target do so in a fork that they share.
+        Start::Warm if baseline.forks() && verdict.safe.is_none() => 2 + tests,
         Start::Warm => 10 + tests,
         Start::Command => 20 + tests,
-        Start::Fresh => 150 + tests,
+        Start::Fresh => 80 + tests,
         Start::Build => 500 + tests,
     }
 }

@@ -6,7 +6,7 @@ use crate::baseline::{Baseline, Role};
 use crate::error::{Error, Result};
 use crate::results::Outcome;
 use crate::runner::harness::NoHarness;
-use crate::worker::{Worker, in_parallel};
+use crate::worker::{Haste, Worker, in_parallel};
 
 /// A slower test command is not repeated if a survey can run its tests singly, and so repeat them.
 const SLOW_RUN: Duration = Duration::from_millis(500);
@@ -22,6 +22,17 @@ impl Baseline {
         let mut baseline = Self::observe(workers, targets.is_empty())?;
         baseline.choose_targets(targets)?;
         Ok(baseline)
+    }
+
+    /// Like [`measure`](Self::measure), but a test that computes for a few seconds without a word may
+    /// be taken for an endless loop, long before its limit. Also returns whether one was. The caller
+    /// should then check that guess, and [`measure`](Self::measure) again if it is in doubt.
+    pub fn measure_hastily(workers: &mut [Worker], targets: &[String]) -> (Result<Self>, bool) {
+        workers.iter_mut().for_each(|worker| worker.haste = Haste::Allowed);
+        let measured = Self::measure(workers, targets);
+        let has_guessed = workers.iter().any(|worker| worker.haste == Haste::Used);
+        workers.iter_mut().for_each(|worker| worker.haste = Haste::No);
+        (measured, has_guessed)
     }
 
     /// Like [`measure`](Self::measure), for a tool that asks only whether an edit is

@@ -183,6 +183,15 @@ impl Process {
         now == Activity::Building || now != Activity::Unknown && now != before
     }
 
+    /// Waits, within `bounds`, until the command is too long silent while it computes.
+    /// If it comes to that, returns its output so far. The command runs on.
+    pub fn await_spinning(&mut self, bounds: Bounds) -> Result<Option<&[u8]>> {
+        let is_spinning = self.wait(None, bounds, &mut |_| false)? == Wake::OutOfBounds
+            && self.printed.elapsed() > bounds.silence
+            && usage::is_computing(self.id());
+        Ok(is_spinning.then_some(&self.output))
+    }
+
     /// Runs the command to its end, or cuts it short once `is_enough` says so of its output.
     pub fn finish(
         mut self,

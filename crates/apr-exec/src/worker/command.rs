@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Monitor, Part, Request, Worker};
+use super::{Haste, Monitor, Part, Request, Worker};
 use crate::baseline::{Baseline, Run};
 use crate::candidate::Start;
 use crate::error::{Context, Result};
@@ -24,7 +24,7 @@ impl Worker {
     /// Kills the command once `is_enough` says so of its output.
     pub(super) fn test_until(
         &mut self,
-        bounds: Bounds,
+        mut bounds: Bounds,
         mut environment: Environment,
         is_enough: &mut dyn FnMut(&[u8]) -> bool,
     ) -> Result<CommandOutput> {
@@ -42,7 +42,10 @@ impl Worker {
         self.end_services();
         self.runs += 1;
         let command = self.shared.after_service(&self.folders, &self.shared.test_command)?;
-        let process = self.shared.spawn(&self.folders, &command, environment)?;
+        let mut process = self.shared.spawn(&self.folders, &command, environment)?;
+        if self.haste != Haste::No && self.seems_endless(&mut process)? {
+            (self.haste, bounds.silence) = (Haste::Used, Duration::ZERO);
+        }
         let finished = process.finish(bounds, is_enough)?;
         self.check_ending(&finished)?;
 

@@ -8,6 +8,7 @@ mod command;
 mod connection;
 mod execute;
 mod explore;
+mod haste;
 mod image;
 mod screen;
 mod serve;
@@ -21,6 +22,7 @@ use std::time::Duration;
 
 pub use board::{Monitor, Part};
 pub(crate) use execute::Request;
+pub(crate) use haste::Haste;
 pub use image::Loaded;
 pub(crate) use watched::WatchedTest;
 
@@ -58,6 +60,7 @@ pub struct Worker {
     watcher: Option<Arc<Watcher>>,
     /// Whether something other than the candidate may have decided the run that is under way.
     is_disturbed: bool,
+    pub(crate) haste: Haste,
     /// How often it has started on some tests.
     pub(crate) runs: u64,
     board: Board,
@@ -97,6 +100,7 @@ impl Workspace {
             compiling: Duration::ZERO,
             watcher: None,
             is_disturbed: false,
+            haste: Haste::No,
             runs: 0,
             board: Board::create(folders.root.join("board"))?,
             folders,

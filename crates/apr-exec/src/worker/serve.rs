@@ -102,7 +102,7 @@ impl Worker {
             let mut tests = Vec::new();
             self.runs += 1;
             let mut ended = self.begin(&mut server, request, fork, monitor)?;
-            let bounds = baseline.test_bounds(candidate.patience);
+            let bounds = baseline.test_bounds(&candidate);
             for (index, &test) in plan.iter().enumerate() {
                 let mut seen = Observation::missing(test);
                 if ended.is_ok() {
@@ -169,8 +169,13 @@ impl Worker {
             return Ok(known);
         }
         self.fresh_is_faithful = Some(true); // or the run below would ask again
-        let targets = baseline.targets();
+        let mut targets = baseline.targets();
+        // One that hangs would take long to show nothing.
+        targets.retain(|target| !(baseline.hangs() && baseline.history()[*target].crashes()));
         let plan = baseline.history().plan(&targets);
+        if plan.is_empty() {
+            return Ok(true);
+        }
         // The first fork shows the server what it can import for the later ones.
         let mut run = || self.run_served(Request::unedited(baseline, Start::Fresh, &plan), &mut ());
         let run = run().and_then(|_| run());

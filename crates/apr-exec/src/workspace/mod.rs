@@ -40,6 +40,8 @@ pub(crate) struct Shared {
     pub test_command: String,
     /// A variable, and what the runner needs added to it for the same purpose.
     pub runner_variable: OnceLock<(&'static str, String)>,
+    /// What cargo calls in place of rustc, for the image.
+    rustc_wrapper: Option<PathBuf>,
     /// The user's Gradle home, if each worker needs a copy of it.
     gradle_home: Option<PathBuf>,
     /// Where checkpoints save their files.
@@ -76,6 +78,7 @@ impl Workspace {
         cargo::set_up(&project.dir, sandbox.confinement != Confinement::Off, &mut environment);
         let plugins = &scratch.dir.join("plugins");
         let test_command = runner::prepare(&project.test, &mut environment, plugins)?;
+        let rustc_wrapper = cargo::image_wrapper(&project.dir, plugins, &environment)?;
         Ok(Self(Arc::new(Shared {
             project,
             snapshot,
@@ -83,6 +86,7 @@ impl Workspace {
             environment,
             test_command,
             runner_variable: OnceLock::new(),
+            rustc_wrapper,
             gradle_home,
             saved_files,
             scratch,

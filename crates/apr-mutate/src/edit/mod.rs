@@ -79,8 +79,6 @@ pub(crate) struct Tags {
     pub nature: Option<Nature>,
     /// It acts only where its statement would have failed in this way.
     pub averts: Option<Crash>,
-    /// It holds a number that was taken from the tests' runs.
-    pub is_fitted: bool,
 }
 
 #[derive(Clone)]

@@ -3,20 +3,21 @@
 mod activation;
 mod blame;
 mod plan;
+mod side_by_side;
 
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 pub use activation::Activation;
 pub use blame::{Bare, Blame};
+pub use side_by_side::SideBySide;
 
 use self::plan::{Planner, Refusal};
 use crate::edit::{Edit, EditId};
 use crate::error::Error;
 use crate::language::{Language, Mechanism, Reloading};
 use crate::program::Program;
-use crate::runtime::{Board, FileSwitches, Notes, Trace};
+use crate::runtime::{Board, FileSwitches, Trace};
 use crate::syntax::{FileChanges, Map, ParsedFile, Set, SourceFile, StatementId};
 
 /// A program with a tracepoint on every statement, a counter in every loop, and edits behind switches.
@@ -183,17 +184,6 @@ impl Instrumented {
     /// What the run that used this board did. Any bytes of any length give some trace.
     pub fn trace(&self, board: &[u8]) -> Trace {
         self.board.read(board)
-    }
-
-    /// On a board that is [written](Activation::write), makes a [recorder](crate::Fork::recorder) divert
-    /// the run at these passes, counted from 1.
-    pub fn divert(&self, board: &mut [u8], passes: RangeInclusive<u64>) {
-        self.board.divert(board, passes);
-    }
-
-    /// What a [recorder](crate::Fork::recorder) saw in the run that used this board.
-    pub fn notes(&self, board: &[u8]) -> Notes {
-        self.board.notes(board)
     }
 }
 

@@ -41,9 +41,6 @@ pub(crate) struct Definition {
     pub needs_parentheses: fn(inner: &str, outer: &str, Side) -> bool,
     /// The splices that make the changes as a person would. The source ends with a line end.
     pub lay_out: fn(&[u8], &Outline, &FileChanges<'_>) -> Splices,
-    /// The call, in an instrumented file, that notes a whole number or a truth value on the board.
-    /// It is true where the board says to divert.
-    pub note: fn(&SourceFile, value: &str, is_truth: bool) -> String,
     /// The errors in a build's output, which has no colours.
     pub read_errors: fn(&str) -> Vec<CompileError>,
     pub mechanism: Mechanism,

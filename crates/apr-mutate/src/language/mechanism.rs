@@ -27,6 +27,11 @@ pub(crate) trait Reloading: Sync {
         changes: &FileChanges<'_>,
         lines: &[usize],
     ) -> (Vec<u8>, Option<Vec<Reload>>);
+
+    /// A statement that compares each pair of old and new code, without running either, and writes
+    /// to the board's slots from `first_slot` on. Each text is ASCII, and is empty, whole statements,
+    /// or what comes before a statement's body.
+    fn observer(&self, first_slot: usize, texts: &[&[Vec<u8>; 2]]) -> String;
 }
 
 /// A language that compiles edits in and chooses among them at run time.

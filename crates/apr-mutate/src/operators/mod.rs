@@ -7,7 +7,6 @@ mod conditions;
 mod copies;
 mod everywhere;
 mod exchange;
-pub(crate) mod fork;
 mod guards;
 mod idioms;
 mod literals;

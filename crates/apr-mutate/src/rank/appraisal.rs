@@ -13,7 +13,7 @@ use crate::site::Site;
 use crate::syntax::{Map, Set, StatementId, text};
 
 /// The operators whose edits make some code run less often. Such edits often pass by chance.
-const ADD_CONDITIONS: [&str; 4] = ["guard", "leave", "extend", "condition"];
+const ADD_CONDITIONS: [&str; 3] = ["guard", "leave", "extend"];
 /// A share or a chance below this counts as this.
 const LEAST: f64 = 1e-7;
 /// What each token takes from the logarithm of the chance of written code, so that less of it wins.
@@ -82,6 +82,8 @@ pub struct Appraisal {
     pub written_as: Option<&'static str>,
     /// Whether it brings back a string from the history that its file has lost. That may be a secret.
     pub restores_string: bool,
+    /// Whether it does no better than a deletion that passes too, and so is no rival of that.
+    pub is_like_a_deletion: bool,
     /// What its score comes from, by name. Those whose value is zero are left out.
     pub signs: Vec<(&'static str, f64)>,
     /// The logarithm of the odds that it is right.
@@ -120,20 +122,29 @@ impl Appraisal {
         self.score = log_odds(&self.signs);
     }
 
-    /// Revises the appraisal of `patch`, given that `other` passes too. If deleting a statement
-    /// passes, replacing it may pass only because the new code does nothing. And if an edit of a
-    /// constant or a macro passes, an edit of one use probably leaves the others wrong.
-    pub fn reconsider(&mut self, patch: &Patch, other: &Patch) {
+    /// Revises the appraisal of `patch`, given that `other` passes too, with this disturbance.
+    ///
+    /// If deleting a statement passes, the tests do not check it. An edit of it may then pass only
+    /// by putting it out of action, unless that disturbs fewer tests. And if an edit of a constant or
+    /// a macro passes, an edit of one use probably leaves the others wrong.
+    pub fn reconsider(&mut self, patch: &Patch, other: &Patch, disturbance: Option<f64>) {
         if other.edits().iter().flat_map(Edit::statements).any(|at| self.behind.contains(&at)) {
             self.set("its_definition_can_be_mended", true);
         }
-        if let ([own], [theirs]) = (patch.edits(), other.edits())
-            && (own.operator(), theirs.operator()) == (Replace.name(), Delete.name())
+        let ([own], [theirs]) = (patch.edits(), other.edits()) else { return };
+        let is_no_better = own.operator() == Replace.name()
+            || own.statements().eq(theirs.statements()) && self.disturbance >= disturbance;
+        if theirs.operator() == Delete.name()
             && own.conflicts_with(theirs)
-            && self.caveat.is_none()
+            && is_no_better
+            && self.written_as.is_none()
+            && own.operator() != Delete.name()
         {
-            self.caveat = Some(Caveat::RemovesBehaviour);
-            self.set(Caveat::RemovesBehaviour.name(), true);
+            self.is_like_a_deletion = true;
+            if self.caveat.is_none() {
+                self.caveat = Some(Caveat::RemovesBehaviour);
+                self.set(Caveat::RemovesBehaviour.name(), true);
+            }
         }
     }
 
@@ -206,7 +217,7 @@ impl Program {
         let (mut tokens, mut new_triples, mut familiar, mut caveats) = (0, 0, 0, Vec::new());
         let (mut files, mut restores_string) = (Map::default(), false);
         for edit in patch.edits().iter().filter(|edit| edit.belongs_to(self)) {
-            let (mut tests_literal, mut largest) = (edit.tags().is_fitted, 0);
+            let (mut tests_literal, mut largest) = (false, 0);
             for change in edit.changes() {
                 let (old, new) = change.texts(self.text(change.statement()));
                 let [old, new] = [old, &new].map(|it| Vec::from_iter(text::tokens(it)));
@@ -262,6 +273,7 @@ impl Program {
             disturbance,
             written_as,
             restores_string,
+            is_like_a_deletion: false,
             signs,
             score,
             behind,

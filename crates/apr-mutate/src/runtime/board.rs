@@ -2,7 +2,6 @@
 //!
 //! Numbers are in the machine's own byte order.
 
-use std::ops::RangeInclusive;
 use std::path::Path;
 
 use crate::error::Error;
@@ -17,11 +16,10 @@ const STOPPED: usize = 16;
 /// A byte for each statement. After these comes a `u16` for each switch: its chosen variant.
 const HITS: usize = 24;
 
-/// How many of the latest notes the board keeps.
-const RING: usize = 256;
-/// The board ends in `i64`s: how many notes were made, the first and the last pass that divert,
-/// counted from 1, and the ring.
-const NOTES_LEN: usize = 8 * (3 + RING);
+/// The board ends in a byte for each edit of a [shared run](crate::SideBySide): zero until its place
+/// is reached, [`ALIKE`] while it has acted as the original, and else another number.
+pub(crate) const SLOTS: usize = 2048;
+const ALIKE: u8 = 1;
 
 /// The exit status of a process that passed its iteration limit.
 const STOP_STATUS: u8 = 99;
@@ -35,16 +33,6 @@ pub struct Trace {
     pub iterations: u64,
     /// Whether it was ended for passing its iteration limit.
     pub stopped: bool,
-}
-
-/// What a [recorder](crate::Fork::recorder) saw in one run.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Notes {
-    /// How often the run passed it.
-    pub passes: u64,
-    /// The feature's value at each of the last 256 of those.
-    pub values: Vec<i64>,
 }
 
 #[derive(Debug)]
@@ -61,7 +49,7 @@ impl Board {
             return Err(Error::InvalidBoardPath(path.to_owned()));
         }
         let len =
-            (HITS + statements.next_multiple_of(8) + 2 * switches).next_multiple_of(8) + NOTES_LEN;
+            (HITS + statements.next_multiple_of(8) + 2 * switches).next_multiple_of(8) + SLOTS;
         Ok(Self { path: bytes.to_vec(), statements, len })
     }
 
@@ -88,31 +76,16 @@ impl Board {
     pub fn fill(&self, template: &str, path: &str) -> String {
         template
             .replace("@LEN@", &self.len.to_string())
-            .replace("@NOTES@", &self.notes_offset().to_string())
-            .replace("@RING@", &RING.to_string())
+            .replace("@SLOTS@", &(self.len - SLOTS).to_string())
             .replace("@STOPPED@", &STOPPED.to_string())
             .replace("@STATUS@", &STOP_STATUS.to_string())
             .replace("@PATH@", path)
     }
 
-    fn notes_offset(&self) -> usize {
-        self.len - NOTES_LEN
-    }
-
-    pub fn divert(&self, board: &mut [u8], passes: RangeInclusive<u64>) {
-        let ends = [passes.start(), passes.end()].map(|&it| it.min(i64::MAX as u64).to_ne_bytes());
-        put(board, self.notes_offset() + 8, ends.as_flattened());
-    }
-
-    pub fn notes(&self, board: &[u8]) -> Notes {
-        let Some(fields) = board.get(self.notes_offset()..self.len) else {
-            return Notes::default();
-        };
-        let field = |at: usize| i64::from_ne_bytes(fields.as_chunks().0[at]);
-        let passes = field(0).max(0) as u64;
-        let kept = passes.saturating_sub(RING as u64)..passes;
-        let values = kept.map(|pass| field(3 + (pass % RING as u64) as usize)).collect();
-        Notes { passes, values }
+    /// For each slot, whether its edit was alike, if its place was reached.
+    pub fn slots<'a>(&self, board: &'a [u8]) -> impl Iterator<Item = Option<bool>> + use<'a> {
+        let slots = board.get(self.len - SLOTS..self.len).unwrap_or_default();
+        slots.iter().map(|&slot| (slot != 0).then_some(slot == ALIKE))
     }
 
     pub fn read(&self, board: &[u8]) -> Trace {

@@ -4,7 +4,7 @@ pub(crate) mod board;
 pub(crate) mod reload;
 pub(crate) mod switches;
 
-pub(crate) use board::{Board, Notes, Trace};
+pub(crate) use board::{Board, Trace};
 pub(crate) use reload::Reload;
 pub(crate) use switches::{
     FIRST_VIRTUAL_LINE, FileSwitches, MAX_VARIANT_LINES, Place, Switch, Variant,

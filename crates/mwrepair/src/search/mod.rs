@@ -16,7 +16,7 @@ pub use state::Tally;
 
 /// A cost counts each test alike. So that a few slow ones do not take all the time, a trial that runs
 /// the passing tests is charged at least a unit for each such stretch.
-const LONGEST_UNIT_OF_COST: Duration = Duration::from_millis(2);
+const LONGEST_UNIT_OF_COST: Duration = Duration::from_millis(1);
 
 /// A search for a patch, shared by workers that never wait for each other while there is work.
 ///

@@ -12,9 +12,9 @@ use crate::settings::SearchSettings;
 use crate::strategy::{Space, Step, Strategy, Turn};
 
 /// The work spent looking for a better patch after the first, in units of a verdict's cost.
-const WORK_AFTER_A_PATCH: u64 = 5000;
+const WORK_AFTER_A_PATCH: u64 = 2500;
 /// The same, while no patch so far is convincing.
-const WORK_AFTER_A_DOUBTFUL_PATCH: u64 = 40_000;
+const WORK_AFTER_A_DOUBTFUL_PATCH: u64 = 15_000;
 /// The most that one trial counts towards those, so that a few builds do not end the search.
 const MOST_WORK_OF_A_TRIAL: u64 = 500;
 

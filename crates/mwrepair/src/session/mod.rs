@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use apr_engine::pool::{Reader, Stored};
 use apr_engine::{
-    Adviser, End, Engine, Evaluator, Event, FailingTests, HintedFiles, Inputs, Listener, Operators,
+    Adviser, End, Engine, Evaluator, Event, FailingTests, HintedFiles, Inputs, Listener,
     OutFolder, PreparedProject, SetAside, TrialJournal, first_few,
 };
 use apr_mutate::{Operator, SourceFile};
@@ -17,7 +17,7 @@ use rand::{Rng, SeedableRng};
 use crate::error::Error;
 use crate::report::Report;
 use crate::search::Search;
-use crate::settings::{SearchSettings, Settings, StrategyKind};
+use crate::settings::{Settings, StrategyKind};
 use crate::strategy::{Space, Strategy};
 use run::RepairRun;
 
@@ -124,8 +124,7 @@ impl<'a> Session<'a> {
 
         let (project, inputs) = (self.project.clone(), self.inputs.take());
         let (space, evaluators) = self.parts();
-        let conditions = settings.search.conditions && settings.operators == Operators::All;
-        let chosen = SearchSettings { conditions, ..settings.search };
+        let chosen = settings.search;
         // Shards share the seed, and so their scope, but not their draws.
         let seed = rng.next_u64();
         let rng = Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(space.shard.number().into()));
@@ -139,8 +138,8 @@ impl<'a> Session<'a> {
         if let Some((out, inputs)) = settings.out.as_deref().zip(inputs) {
             let mut operators = Vec::from_iter(space.operators.iter().map(|it| it.name()));
             operators.retain(|name| !NOT_IN_SCOPE.contains(name));
-            let how =
-                (seed, &report.strategy, chosen.policy, conditions, chosen.archive, operators);
+            // The `false` is a part of the name of every journal of format 1.
+            let how = (seed, &report.strategy, chosen.policy, false, chosen.archive, operators);
             let scope = inputs.scope(settings, (how, &report.targets));
             let journal =
                 TrialJournal::open(OutFolder(out), scope, space.shard, space.program, tell)?;

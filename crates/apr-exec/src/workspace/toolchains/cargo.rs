@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::tool_home;
-use crate::sandbox::Environment;
+use crate::error::{Context, Result};
+use crate::sandbox::{Environment, set_mode};
 
 /// The folders outside `project` that cargo writes to: its home, and a workspace above.
 pub(super) fn outside_folders(project: &Path) -> impl Iterator<Item = PathBuf> {
@@ -61,7 +62,25 @@ pub(crate) fn set_up(project: &Path, is_offline: bool, environment: &mut Environ
     }
 }
 
-/// The folder that cargo's nearest configuration gives under `[build]`: a base, and a path from it.
+/// Writes, into `tools`, the script that makes images quicker to build and to run. Returns `None` if
+/// the user has a wrapper for rustc already.
+pub(crate) fn image_wrapper(
+    project: &Path,
+    tools: &Path,
+    environment: &Environment,
+) -> Result<Option<PathBuf>> {
+    let is_named = |name: &&str| !environment.text(name).is_empty();
+    if ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER"].iter().any(is_named)
+        || configured(project, "rustc-wrapper").is_some()
+    {
+        return Ok(None);
+    }
+    let path = tools.join("rustc-for-image");
+    fs::write(&path, include_str!("rustc-for-image.sh")).at(&path)?;
+    set_mode(&path, 0o700).at(&path).map(|()| Some(path))
+}
+
+/// The path that cargo's nearest configuration gives under `[build]`: a base, and a path from it.
 fn configured(project: &Path, key: &str) -> Option<(PathBuf, String)> {
     let folders =
         project.ancestors().map(|dir| dir.join(".cargo")).chain(tool_home("CARGO_HOME", ".cargo"));

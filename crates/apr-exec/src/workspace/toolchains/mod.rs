@@ -82,6 +82,7 @@ impl Shared {
             environment.set("RUST_BACKTRACE", "0");
         }
         if purpose >= Purpose::Image {
+            self.rustc_wrapper.iter().for_each(|path| environment.set("RUSTC_WRAPPER", path));
             let [asan, lsan] = ["ASAN_OPTIONS", "LSAN_OPTIONS"].map(|name| environment.text(name));
             if ![&*asan, &lsan, &self.test_command].iter().any(|text| text.contains("suppressions"))
             {

@@ -75,9 +75,6 @@ pub(super) static C: Definition = Definition {
     lay_out: |source, outline, changes| {
         braces::lay_out(source, outline, changes, tokens::skip_on_line, braces::add_braces)
     },
-    note: |_, value, is_truth| {
-        format!("apr_note_({}({value}))", if is_truth { "!!" } else { "(__INT64_TYPE__)" })
-    },
     read_errors: errors::read,
     mechanism: Mechanism::Switches(&instrument::Switches),
 };

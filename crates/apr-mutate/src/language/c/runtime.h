@@ -81,14 +81,6 @@ APR_SHARED_ int apr_count_(void)
     }
     return 0;
 }
-
-APR_SHARED_ int apr_note_(__INT64_TYPE__ apr_value_)
-{
-    __UINT64_TYPE__ *apr_notes_ = apr_board_.apr_loops_ + @NOTES@ / 8;
-    __UINT64_TYPE__ apr_pass_ = ++apr_notes_[0];
-    apr_notes_[3 + (apr_pass_ - 1) % @RING@] = (__UINT64_TYPE__)apr_value_;
-    return apr_notes_[1] <= apr_pass_ && apr_pass_ <= apr_notes_[2];
-}
 #ifdef __cplusplus
 }
 #endif

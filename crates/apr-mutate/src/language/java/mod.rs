@@ -46,7 +46,6 @@ pub(super) static JAVA: Definition = Definition {
     lay_out: |source, outline, changes| {
         braces::lay_out(source, outline, changes, braces::skip_comments, braces::add_braces)
     },
-    note: |file, value, _| format!("{}.note({value})", instrument::support_class(file)),
     read_errors: errors::read,
     mechanism: Mechanism::Switches(&instrument::Switches),
 };

@@ -64,6 +64,16 @@ impl Reloading for Reloads {
         let reloads = edited.and_then(|functions| functions.into_iter().map(reload).collect());
         (splices.apply(&source), reloads)
     }
+
+    fn observer(&self, first_slot: usize, texts: &[&[Vec<u8>; 2]]) -> String {
+        let literal = |text: &[u8]| {
+            let body = if text.trim_ascii_end().ends_with(b":") { " pass" } else { "" };
+            format!("\"{}{body}\"", text.escape_ascii())
+        };
+        let pair = |&[old, new]: &&[Vec<u8>; 2]| format!(", ({}, {})", literal(old), literal(new));
+        let source = literal(include_bytes!("side_by_side.py"));
+        format!("__apr__.observe({source}, {first_slot}{})", String::from_iter(texts.iter().map(pair)))
+    }
 }
 
 /// A module that holds only `function`, starting at `line`.

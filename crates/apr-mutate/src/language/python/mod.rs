@@ -29,9 +29,6 @@ pub(super) static PYTHON: Definition = Definition {
     families: &[COMMON_FAMILIES, FAMILIES],
     needs_parentheses: |inner, outer, side| grammar::PRECEDENCE.regroups(inner, outer, side),
     lay_out: |source, outline, changes| layout::lay_out(source, outline, changes, None),
-    note: |_, value, is_truth| {
-        format!("__apr__.note({}({value}))", if is_truth { "not not " } else { "" })
-    },
     read_errors: |_| Vec::new(),
     mechanism: Mechanism::Reloads(&instrument::Reloads),
 };

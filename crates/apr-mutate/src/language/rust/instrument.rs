@@ -1,6 +1,6 @@
 //! Instrumented Rust: tracepoints, iteration counters and switches.
 //!
-//! The text must pass every lint that a project may deny, and use no `unsafe`.
+//! The text must pass every lint that a project may deny. It uses `unsafe` only under `--cfg apr_mapped`.
 
 use crate::language::mechanism::{Switching, Writer, support_suffix};
 use crate::runtime::{Board, FileSwitches, Switch};

@@ -54,7 +54,6 @@ pub(super) static RUST: Definition = Definition {
     lay_out: |source, outline, changes| {
         braces::lay_out(source, outline, changes, braces::skip_comments, layout::braceless)
     },
-    note: |_, value, _| format!("_apr::_note(({value}) as i64)"),
     read_errors: errors::read,
     mechanism: Mechanism::Switches(&instrument::Switches),
 };

@@ -108,9 +108,6 @@ pub struct SearchOptions {
     /// What chooses how many edits a probe holds [default: density, or standard for figure6]
     #[arg(long, value_name = "NAME")]
     policy: Option<SizePolicy>,
-    /// Also learn conditions from how the tests run
-    #[arg(long)]
-    conditions: bool,
     /// Do not build on partial repairs
     #[arg(long)]
     no_archive: bool,
@@ -160,7 +157,6 @@ pub struct Config {
     apply: bool,
     strategy: Option<StrategyKind>,
     policy: Option<SizePolicy>,
-    conditions: bool,
     no_archive: bool,
     no_pool: bool,
     pub size: Option<NonZeroUsize>,
@@ -288,7 +284,6 @@ impl Invocation {
         search.policy = given.policy.or(file.policy).unwrap_or(usual);
         search.max_candidates = given.max_candidates.or(file.max_candidates);
         search.keep_going = given.keep_going || file.keep_going;
-        search.conditions = given.conditions || file.conditions;
         search.archive = !(given.no_archive || file.no_archive);
         let least = given.min_confidence.or(file.min_confidence);
         self.settings.min_confidence = least.map_or(Settings::MIN_CONFIDENCE, |it| it.0);

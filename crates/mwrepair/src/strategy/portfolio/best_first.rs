@@ -1,12 +1,12 @@
 //! Trying edits one at a time, best first, in batches that share a build.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use apr_engine::{Lanes, Readiness, Trial};
-use apr_mutate::{Edit, Patch, PatchId};
+use apr_mutate::{Edit, EditId, Patch, PatchId};
 
 use super::supply::Supply;
-use crate::strategy::interface::Step;
+use crate::strategy::interface::{Step, Task};
 use crate::strategy::turn::Turn;
 
 /// How many edits a lane builds at first and at most. A build has a fixed cost, and one for each
@@ -23,11 +23,14 @@ pub(super) struct BestFirst {
     taken: usize,
     /// For each lane that has built its batch, the candidate that came first in it.
     built_for: HashMap<usize, PatchId>,
+    /// The edits that an executor has been told to expect.
+    announced: HashSet<EditId>,
 }
 
 impl BestFirst {
     pub fn new(supply: Supply) -> Self {
-        Self { supply, lanes: Lanes::default(), taken: 0, built_for: HashMap::new() }
+        let (lanes, built_for, announced) = Default::default();
+        Self { supply, lanes, taken: 0, built_for, announced }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -54,6 +57,11 @@ impl BestFirst {
         };
         self.lanes.resize(turn.lanes.max(turn.lane + 1));
         let edit = loop {
+            if base.patch.is_empty()
+                && let Some(step) = self.announce(turn)
+            {
+                return Some(step);
+            }
             if let Some(edit) = self.lanes[turn.lane].pop_front_if(can_run) {
                 break edit;
             }
@@ -89,6 +97,15 @@ impl BestFirst {
         let mut trial = base.clone();
         trial.patch = with(&edit);
         Some(Step::Try(trial))
+    }
+
+    /// The step that lets the lane's new edits share runs, if it has any.
+    fn announce(&mut self, turn: &Turn) -> Option<Step> {
+        let queue = &self.lanes[turn.lane];
+        queue.back().filter(|last| !self.announced.contains(&last.id()))?;
+        let new = queue.iter().filter(|edit| self.announced.insert(edit.id()));
+        let new = Vec::from_iter(new.cloned());
+        Some(Step::Propose(Task::new(move |_, executor| Ok(executor.look_ahead(&new)?))))
     }
 
     /// Drops the lane's edits that will never run. After a build, those that it left out go to

@@ -15,7 +15,6 @@
 //! ```
 
 mod best_first;
-mod classify;
 mod evidence;
 mod partial;
 mod pool;
@@ -46,16 +45,12 @@ impl Portfolio {
         all.add("definitions", Budget::Urgent, Definitions::default());
         all.add("hints", Budget::Hints, Hints::new(space)?);
         all.add("history", Budget::History, History::new(space));
-        all.add("conditions", Budget::Main, Conditions::default());
         all.add("singles", Budget::Main, Singles::new(space, Question::Progress));
         all.add("climbing", Budget::Climbing, Climbing::default());
         all.add("slow", Budget::Slow, SlowEdits::new(space, Question::Progress));
         all.add("safety", Budget::Safety, Safety::new(space));
         all.add("crossover", Budget::Probes, Crossover::new()?);
         all.add("probes", Budget::Probes, Probes::default());
-        if !settings.conditions {
-            all.remove("conditions");
-        }
         if !settings.archive {
             all.remove("crossover");
             all.remove("climbing");

@@ -2,7 +2,6 @@
 //! under the name of its file.
 
 mod climbing;
-mod conditions;
 mod crossover;
 mod definitions;
 mod hints;
@@ -19,7 +18,6 @@ use crate::error::Error;
 use crate::strategy::interface::Step;
 use crate::strategy::turn::{Space, Turn};
 pub use climbing::Climbing;
-pub use conditions::Conditions;
 pub use crossover::Crossover;
 pub use definitions::Definitions;
 pub use hints::Hints;

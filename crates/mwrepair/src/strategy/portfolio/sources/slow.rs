@@ -10,6 +10,8 @@ use crate::strategy::portfolio::supply::Supply;
 
 /// How many candidates of each kind go into a build.
 const BATCH: usize = 64;
+/// Most candidates that were cut short do loop for ever, so a second look waits for this much work.
+const WORK_BEFORE_RETRIES: u64 = 20_000;
 
 /// Takes turns between three kinds of slow candidate: edits of the slow suspects, edits that need a
 /// build of their own, and candidates that a limit cut short, which get wider limits.
@@ -56,9 +58,10 @@ impl SlowEdits {
         Some(Step::Try(Trial::asking(edit?, self.question)))
     }
 
-    fn retry(&mut self, turn: &Turn) -> Option<Step> {
+    fn retry(&mut self, turn: &Turn, evidence: &Evidence) -> Option<Step> {
+        let is_early = evidence.has_singles && evidence.work < WORK_BEFORE_RETRIES;
         let is_due = |patch: &mut Patch| {
-            !turn.is_convinced && !patch.edits().iter().any(|it| turn.is_unprepared(it))
+            !turn.is_convinced && !is_early && !patch.edits().iter().any(|it| turn.is_unprepared(it))
         };
         Some(Step::Try(Trial::new(self.cut_short.pop_front_if(is_due)?).patiently()))
     }
@@ -70,7 +73,7 @@ impl Source for SlowEdits {
         (self.turns..self.turns + 3).find_map(|kind| match kind % 3 {
             0 => self.slow_suspect(turn),
             1 => self.own_build(evidence),
-            _ => self.retry(turn),
+            _ => self.retry(turn, evidence),
         })
     }
 
