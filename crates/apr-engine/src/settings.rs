@@ -37,6 +37,12 @@ pub struct Settings {
     pub uses_history: bool,
     /// The folder for stored outcomes and the pool. Default: none, so a run stores nothing.
     pub out: Option<PathBuf>,
+    /// A folder in which the set-up of a slow Python suite is kept for a day, so that a later run on
+    /// the same files runs only the targets before it starts. Default: none.
+    pub cache: Option<PathBuf>,
+    /// Whether, if a test [has to fail](crate::FailingTests::Required), one that loops in silence for
+    /// a few seconds may count as endless before its time limit. Default: true.
+    pub guesses_endless_loops: bool,
     /// The names of the files that you write into `out`. They do not count as part of the project,
     /// even if `out` lies inside it.
     pub own_files: &'static [&'static str],
@@ -61,6 +67,8 @@ impl Settings {
             plain: false,
             uses_history: true,
             out: None,
+            cache: None,
+            guesses_endless_loops: true,
             own_files: &[],
             shard: Shard::WHOLE,
             slurm: None,

@@ -1,5 +1,6 @@
 //! An open project with its workers.
 
+mod cache;
 mod compare;
 mod setup;
 mod survey;

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use apr_exec::{Baseline, Confinement, Limits, Worker, Workspace};
+use apr_exec::{Baseline, Confinement, Start, Worker, Workspace};
 use apr_mutate::{Program, SourceFile, language_of};
 
+use super::cache::{Cache, KeptSetUp};
 use super::survey::Survey;
 use super::{Engine, FailingTests};
 use crate::error::Error;
@@ -29,17 +30,26 @@ impl Engine {
                 "left alone as vendored or generated, unless --source names it: {paths}"
             )));
         }
+        // A build would take most of the time again, so only the set-up of scripts is kept.
+        let is_script = |path: &PathBuf| language_of(path).is_some_and(|it| !it.is_compiled());
+        let may_keep = failing != FailingTests::Ignored && sources.edited.iter().any(is_script);
+        let cache = if may_keep { Cache::open(settings)? } else { None };
         let workspace = open_workspace(settings, failing, tell)?;
-        let set_up = SetUp { workspace, sources, settings, failing, tell };
+        let set_up = SetUp { workspace, sources, settings, failing, cache, tell };
+        match set_up.recall() {
+            Ok(Some(engine)) => return Ok(engine),
+            Err(error) if error.is_stop() => return Err(error),
+            // If the fault is real, it shows again.
+            _ => {}
+        }
         // Whoever asks for a repair says that something fails, and an endless loop may be just that.
-        let may_guess = failing == FailingTests::Required
-            && settings.project.limits.silence == Limits::default().silence;
+        let may_guess = failing == FailingTests::Required && settings.guesses_endless_loops;
         let mut guess = if may_guess { Guess::Allowed } else { Guess::No };
         match set_up.run(&mut guess) {
             engine if guess != Guess::Made => engine,
             Err(error) if error.is_stop() => Err(error),
             Ok(engine) if engine.project.do_all_targets_loop() => {
-                let note = "the failing tests seem to loop for ever; if they are only slow, raise --test-timeout";
+                let note = "the failing tests seem to loop for ever; if they are only slow, give --test-timeout";
                 tell(Event::Note(note.into()));
                 Ok(engine)
             }
@@ -64,23 +74,57 @@ struct SetUp<'a> {
     sources: Sources,
     settings: &'a Settings,
     failing: FailingTests,
+    cache: Option<Cache>,
     tell: Listener<'a>,
 }
 
 impl SetUp<'_> {
     fn run(&self, guess: &mut Guess) -> Result<Engine, Error> {
-        let Self { ref workspace, ref sources, settings, failing, tell } = *self;
+        let Self { ref workspace, settings, failing, tell, .. } = *self;
         tell(Event::Stage("running the tests"));
         let (workers, baseline) = measure_baseline(workspace, settings, failing, guess, tell)?;
+        let mut survey = Survey::new(self.read_source(baseline)?, workers, settings, tell);
+        tell(Event::Stage("measuring coverage"));
+        let start = survey.take_coverage(None)?;
+        let PreparedProject { baseline, profile, .. } = &mut survey.project;
+        if let Some((cache, baseline)) = self.cache.as_ref().zip(baseline.to_keep()) {
+            let _ = cache.write(&KeptSetUp { baseline, coverage: profile.coverage.clone() });
+        }
+        survey.finish(start, workspace.clone())
+    }
+
+    /// The engine from a kept set-up, if there is one and the targets still do as it says.
+    fn recall(&self) -> Result<Option<Engine>, Error> {
+        let Self { ref workspace, settings, tell, .. } = *self;
+        let Some((cache, kept)) = self.cache.as_ref().and_then(|it| Some((it, it.read()?))) else {
+            return Ok(None);
+        };
+        let mut workers = new_workers(workspace, settings)?;
+        let Some(baseline) = Baseline::recall(&mut workers, &settings.targets, &kept.baseline)? else {
+            return Ok(None);
+        };
+        let targets = baseline.targets();
+        let mut survey = Survey::new(self.read_source(baseline)?, workers, settings, tell);
+        let start = survey.take_coverage(Some(kept.coverage))?;
+        let baseline = &survey.project.baseline;
+        let is_alone = |target: &_| !baseline.needs_others(*target);
+        if start != Start::Warm || baseline.targets() != targets || !targets.iter().all(is_alone) {
+            return Ok(None);
+        }
+        tell(Event::Note("nothing has changed since the last run, so its set-up is used".into()));
+        survey.project.recalled_from = Some(cache.path.clone());
+        survey.finish(start, workspace.clone()).map(Some)
+    }
+
+    fn read_source(&self, baseline: Baseline) -> Result<PreparedProject, Error> {
+        let Self { ref workspace, ref sources, settings, tell, .. } = *self;
         let mut test_files = sources.edited.clone();
         let program = parse_without_tests(workspace, sources.clone(), settings, &baseline, tell)?;
-        tell(Event::Stage("measuring coverage"));
         let kept = HashSet::<_>::from_iter(program.files().iter().map(|file| &file.path));
         test_files.retain(|path| !kept.contains(path));
         let named = words_of(&settings.project.test).filter(|path| language_of(path).is_none());
         test_files.extend(named.map(PathBuf::from));
-        let project = PreparedProject::unmeasured(program, baseline, test_files);
-        Survey::new(project, workers, settings, tell).run(workspace.clone())
+        Ok(PreparedProject::unmeasured(program, baseline, test_files))
     }
 }
 
@@ -104,6 +148,10 @@ fn open_workspace(
     Ok(workspace)
 }
 
+fn new_workers(workspace: &Workspace, settings: &Settings) -> Result<Vec<Worker>, Error> {
+    Ok((0..settings.jobs.get()).map(|_| workspace.worker()).collect::<Result<_, _>>()?)
+}
+
 fn measure_baseline(
     workspace: &Workspace,
     settings: &Settings,
@@ -111,8 +159,7 @@ fn measure_baseline(
     guess: &mut Guess,
     tell: Listener,
 ) -> Result<(Vec<Worker>, Baseline), Error> {
-    let workers = (0..settings.jobs.get()).map(|_| workspace.worker());
-    let mut workers = workers.collect::<Result<Vec<_>, _>>()?;
+    let mut workers = new_workers(workspace, settings)?;
     let mut measure = |workers: &mut [Worker]| match failing {
         FailingTests::Ignored => Baseline::without_targets(workers),
         _ if *guess != Guess::No => {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use apr_exec::{Candidate, File, Question, Start, Worker, Workspace, in_parallel};
-use apr_mutate::{Clues, StatementId};
+use apr_mutate::{Clues, Coverage, StatementId};
 
 use super::Engine;
 use crate::error::Error;
@@ -20,7 +20,7 @@ use crate::trial::Trial;
 const TRIPWIRES: usize = 3;
 
 pub(super) struct Survey<'a> {
-    project: PreparedProject,
+    pub project: PreparedProject,
     workers: Vec<ImageWorker>,
     settings: &'a Settings,
     tell: Listener<'a>,
@@ -41,8 +41,8 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub fn run(mut self, workspace: Workspace) -> Result<Engine, Error> {
-        let start = self.take_coverage()?;
+    /// `start` is what [`take_coverage`](Self::take_coverage) has returned.
+    pub fn finish(mut self, start: Start, workspace: Workspace) -> Result<Engine, Error> {
         let unmeasured = match &self.workers[0].image {
             Some(image) => image.unprobed().to_vec(),
             None => self.project.program.statements().collect(),
@@ -64,9 +64,9 @@ impl<'a> Survey<'a> {
         Ok(engine)
     }
 
-    /// Loads an image with no switches on every worker, and takes the profile. Returns
-    /// the quickest start with which the tests behave as they do without the image.
-    fn take_coverage(&mut self) -> Result<Start, Error> {
+    /// Loads an image with no switches on every worker, and takes the profile, on top of any `kept`
+    /// coverage. Returns the quickest start with which the tests behave as they do without the image.
+    pub fn take_coverage(&mut self, kept: Option<Coverage>) -> Result<Start, Error> {
         let Self { project, workers, settings, tell } = self;
         let count = if settings.plain { 1 } else { workers.len() };
         let loaded = in_parallel(&mut workers[..count], |_, it| it.load(project, Vec::new()));
@@ -77,7 +77,7 @@ impl<'a> Survey<'a> {
         }
         let (start, reason) = match &mut workers[..count] {
             [ImageWorker { worker, image: Some(image), .. }, others @ ..] => {
-                let profiler = Profiler::new(&project.program, &project.baseline, image);
+                let profiler = Profiler::new(&project.program, &project.baseline, image, kept);
                 let mut shared = &profiler;
                 let helper = others.first_mut().filter(|it| it.image.is_some());
                 let helper = helper.map(|it| (&mut it.worker, &mut shared as _));

@@ -43,6 +43,16 @@ pub struct PreparedProject {
     test_files: Vec<PathBuf>,
     /// Code that does not build when instrumented.
     pub(crate) bare: Vec<Bare>,
+    /// The file that its set-up came from, if it was kept by an earlier run.
+    pub(crate) recalled_from: Option<PathBuf>,
+}
+
+impl Drop for PreparedProject {
+    fn drop(&mut self) {
+        if let Some(path) = self.recalled_from.as_ref().filter(|_| self.baseline.is_stale()) {
+            let _ = std::fs::remove_file(path);
+        }
+    }
 }
 
 /// A failing test that a repair does not have to fix.
@@ -76,6 +86,7 @@ impl PreparedProject {
             history: History::default(),
             test_files,
             bare: Vec::new(),
+            recalled_from: None,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use apr_exec::{Baseline, Monitor, Part};
-use apr_mutate::{Activation, Instrumented, Program, StatementId};
+use apr_mutate::{Activation, Coverage, Instrumented, Program, StatementId};
 
 use super::profile::{LARGEST_ALLOWANCE, Profile, WHOLE_RUN};
 
@@ -29,8 +29,9 @@ struct Profiles {
 }
 
 impl<'a> Profiler<'a> {
-    pub fn new(program: &Program, baseline: &Baseline, image: &'a Instrumented) -> Self {
-        let per_test = Profile { is_per_test: true, ..Profile::blank(program, baseline) };
+    pub fn new(program: &Program, baseline: &Baseline, image: &'a Instrumented, kept: Option<Coverage>) -> Self {
+        let coverage = kept.unwrap_or_else(|| Coverage::new(program));
+        let per_test = Profile { is_per_test: true, coverage, ..Profile::blank(program, baseline) };
         let whole = Profile::blank(program, baseline);
         let profiles = Mutex::new(Profiles { per_test, whole, has_stopped_a_loop: false });
         let allowances = program.statements().map(|at| allowance(program, at));

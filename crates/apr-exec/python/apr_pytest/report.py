@@ -53,7 +53,8 @@ class Reporter:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        """Takes pytest-cov's threshold, which it counts as one failed test, out of the status."""
+        self._channel.send_imports()
+        # pytest-cov counts its threshold as one failed test, which this takes out of the status.
         coverage = session.config.pluginmanager.get_plugin("_cov")
         has_measured = getattr(coverage, "cov_total", None) is not None
         if has_measured and not getattr(coverage, "failed", True) and session.exitstatus == 1:

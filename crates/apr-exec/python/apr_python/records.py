@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
+import sys
 
 # Bound now, because tests patch these modules.
 from json import dumps
 from os import O_APPEND, O_RDWR, getpid, write
 from os import open as open_fd
+from os.path import abspath
 from types import TracebackType
 
 from .formatting import without_coverage
+from .heap import file_of
 
 # The detail of a test that passes though it is marked as expected to fail.
 UNEXPECTED_PASS = "unexpected pass"
@@ -32,6 +35,12 @@ class Channel:
     def send_result(self, test: str, outcome: str, detail: str) -> None:
         if getpid() == self.owner:  # not from a fork that a test forgot to end
             self.send("result", test=readable(test), outcome=outcome, detail=detail)
+
+    def send_imports(self) -> None:
+        """Sends the files of all modules, and the folders into which more would be installed."""
+        files = [file_of(module) for module in list(sys.modules.values())]
+        folders = [it for it in sys.path if str(it).endswith("-packages")]
+        self.send("imports", imports=[readable(abspath(it)) for it in files + folders if it])
 
     def send_trace(self, test: str, error: BaseException, entry: TracebackType | None) -> None:
         """Sends the innermost frames of a failure, as Python prints them."""

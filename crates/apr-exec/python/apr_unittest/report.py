@@ -29,6 +29,7 @@ class Reporter:
 
     def run(self, suite: Any, tests: list[Any], result: Any) -> None:
         suite(result)
+        self.channel.send_imports()
 
     def finish(self, test: str, outcome: str, detail: str) -> None:
         self.channel.send_result(test, outcome, detail)

@@ -27,7 +27,7 @@ pub(crate) enum Role {
 }
 
 /// What must run before a test, on a server, for it to do what it does in the whole suite.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Needs {
     Nothing,
     ItsFile,
@@ -62,6 +62,8 @@ pub(crate) struct TestRecord {
     pub passes_in_part: bool,
     /// How many candidates it has rejected.
     pub rejections: u32,
+    /// Whether its first whole run in this process went against a recalled baseline.
+    pub is_stale: bool,
 }
 
 impl TestRecord {

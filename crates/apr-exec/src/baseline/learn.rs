@@ -36,6 +36,7 @@ impl Baseline {
             runner,
             harness: None,
             harness_origin: String::new(),
+            fork_server: None,
             no_harness_reason: None,
             start: Start::Command,
             listed: Vec::new(),
@@ -51,6 +52,8 @@ impl Baseline {
             tail: first.finished.tail(),
             failure_text: FailureText::new(evidence),
             printed_failures: PrintedFailures::new(&first.text),
+            to_keep: None,
+            is_recalled: false,
         }
     }
 
@@ -134,6 +137,7 @@ impl Baseline {
                 usual_runs: seen.len() as u32,
                 passes_in_part: false,
                 rejections: 0,
+                is_stale: false,
             });
         }
         TestHistory { records }

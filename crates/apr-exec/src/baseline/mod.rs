@@ -4,6 +4,7 @@
 
 mod bounds;
 mod history;
+mod kept;
 mod learn;
 mod read;
 mod run;
@@ -15,6 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 pub(crate) use history::{Needs, Role, TestHistory, TestRecord};
+pub use kept::KeptBaseline;
 pub(crate) use run::{Observation, Run};
 
 use crate::candidate::Start;
@@ -37,6 +39,8 @@ pub struct Baseline {
     /// The [own part](crate::sandbox::PrivateFolders::own_part) of the paths of the worker that
     /// found the harness. Each other worker puts its own in that place.
     pub(crate) harness_origin: String,
+    /// The library that lets a test program be forked for each run.
+    pub(crate) fork_server: Option<PathBuf>,
     /// Why the tests cannot be run one at a time, if their runner usually can.
     pub(crate) no_harness_reason: Option<String>,
     pub(crate) start: Start,
@@ -58,6 +62,9 @@ pub struct Baseline {
     tail: String,
     failure_text: FailureText,
     printed_failures: PrintedFailures,
+    pub(crate) to_keep: Option<KeptBaseline>,
+    /// Whether only its targets have been run by this process.
+    pub(crate) is_recalled: bool,
 }
 
 impl Baseline {

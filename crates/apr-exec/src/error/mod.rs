@@ -55,6 +55,12 @@ pub enum Error {
     /// Two journals that were to be merged have different scopes.
     #[error("{} and {} come from different source, tests or settings", .0.display(), .1.display())]
     Mismatch(PathBuf, PathBuf),
+    /// A baseline was recalled, and tests no longer do what it says.
+    #[error("since the last run, these tests have changed how they behave{}", listed(": ", tests))]
+    Stale {
+        /// Their names.
+        tests: Vec<String>,
+    },
     /// Another process is writing a stored file.
     #[error("another run is using {}", .0.display())]
     InUse(PathBuf),

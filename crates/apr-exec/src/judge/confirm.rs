@@ -74,6 +74,7 @@ impl Worker {
             notices = run.notices;
             has_run = runs.take();
         }
+        baseline.require_current()?;
         // If the last target has turned out to be flaky, any edit at all would get this far.
         baseline.require_target().map(|()| Confirmation::Repair { notices })
     }

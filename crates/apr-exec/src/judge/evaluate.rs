@@ -52,6 +52,7 @@ impl Worker {
         if unmet_targets < baseline.targets().len() {
             Reruns { worker: self, baseline, start: run.start }.first_believed_failure(run)?;
         }
+        baseline.require_current()?;
         let unmet = unmet_roles();
         let fixes = !unmet.contains(&Role::Target);
         // While a target fails, its crash may still hide tests. Those have not been broken.

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::baseline::{Baseline, Role};
+use crate::baseline::{Baseline, KeptBaseline, Role};
 use crate::error::{Error, Result};
-use crate::results::Outcome;
+use crate::results::{CommandOutput, Outcome};
 use crate::runner::harness::NoHarness;
 use crate::worker::{Haste, Worker, in_parallel};
 
@@ -35,6 +35,26 @@ impl Baseline {
         (measured, has_guessed)
     }
 
+    /// Like [`measure`](Self::measure) with the same targets, but runs no test. A
+    /// [`survey`](Self::survey) then runs only the targets. Returns `None` if workers do not see the
+    /// project where they did.
+    ///
+    /// A patch is still judged by what the tests do now. If one that passed then does not pass now,
+    /// [confirming](Worker::confirmation) fails with [`Error::Stale`].
+    pub fn recall(
+        workers: &mut [Worker],
+        targets: &[String],
+        kept: &KeptBaseline,
+    ) -> Result<Option<Self>> {
+        if workers.iter().any(|worker| worker.project_dir() != kept.project_dir) {
+            return Ok(None);
+        }
+        let mut baseline = Self::from_runs(workers, vec![kept.first_run.clone()], false)?;
+        baseline.choose_targets(targets)?;
+        baseline.take_over(kept);
+        Ok(Some(baseline))
+    }
+
     /// Like [`measure`](Self::measure), for a tool that asks only whether an edit is
     /// [safe](crate::Question::Safety). No test has to fail, and those that do are left out.
     pub fn without_targets(workers: &mut [Worker]) -> Result<Self> {
@@ -48,7 +68,16 @@ impl Baseline {
 
     fn observe(workers: &mut [Worker], targets_all: bool) -> Result<Self> {
         let first_runs = in_parallel(workers, |_, worker| worker.run_first());
-        let mut runs = first_runs.into_iter().collect::<Result<Vec<_>>>()?;
+        let runs = first_runs.into_iter().collect::<Result<Vec<_>>>()?;
+        Self::from_runs(workers, runs, targets_all)
+    }
+
+    /// Makes what other runs are needed beside `runs`.
+    fn from_runs(
+        workers: &mut [Worker],
+        mut runs: Vec<CommandOutput>,
+        targets_all: bool,
+    ) -> Result<Self> {
         let (Some(worker), Some(first)) = (workers.first_mut(), runs.first()) else {
             return Err(Error::NoTests { output: "no worker was given".into() });
         };
@@ -59,6 +88,11 @@ impl Baseline {
             Some(Err(NoHarness::Unfit(reason))) => baseline.no_harness_reason = Some(reason),
             Some(Err(NoHarness::Error(error))) => return Err(error),
             Some(Err(NoHarness::Unsupported)) | None => {}
+        }
+        if let (Some(runner), Some(harness)) = (baseline.runner, &baseline.harness)
+            && harness.starts_each_test()
+        {
+            baseline.fork_server = worker.compile_fork_server(runner, first)?;
         }
         let results = baseline.list_tests(first)?;
 
@@ -73,6 +107,9 @@ impl Baseline {
         baseline.learn(&runs);
         if runs.iter().any(|run| run.was_refused) {
             baseline.refused = baseline.find_refused(worker)?;
+        } else if is_slow && !worker.has_allowed_writes {
+            let (dir, scratch) = (worker.project_dir(), worker.scratch_dir());
+            baseline.to_keep = KeptBaseline::new(runs.swap_remove(0), dir, scratch);
         }
         Ok(baseline)
     }

@@ -116,12 +116,13 @@ fn record_whole_run(baseline: &Baseline, run: &Run) {
         return;
     }
     for (record, seen) in baseline.history().records.iter_mut().zip(&run.tests) {
+        let is_unseen = baseline.is_recalled && record.usual_runs == 1 && !record.passes_in_part;
         record.usual_runs += 1;
         let is_comparable = record.counts(run.is_on_image())
             && record.role != Role::Hidden
             && !run.is_behind_crash(seen.test);
         if is_comparable && record.is_contradicted_by(seen) {
-            record.role = Role::Flaky;
+            (record.role, record.is_stale) = (Role::Flaky, is_unseen);
         }
     }
 }

@@ -111,7 +111,10 @@ impl Baseline {
         let tolerated = 3 + self.suite.names.len() / 10;
         let mut tally: Tally = vec![(0, 0); self.suite.names.len()];
         let mut order: Vec<TestId> = self.suite.ids().collect();
-        order.retain(|test| self.history()[*test].needs != Needs::PlainBuild);
+        order.retain(|test| {
+            let record = &self.history()[*test];
+            record.needs != Needs::PlainBuild && (!self.is_recalled || record.role == Role::Target)
+        });
         let reversed = |order: &[TestId]| Vec::from_iter(order.iter().rev().copied());
         // Only the first order shows which tests crash, and the second leaves those out.
         let may_crash = self.history().records.iter().any(TestRecord::crashes);

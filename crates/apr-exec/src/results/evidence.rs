@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use crate::sandbox::Finished;
 
-#[derive(Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct CommandOutput {
     pub finished: Finished,
     /// What it printed, without colours.

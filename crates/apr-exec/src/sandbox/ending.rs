@@ -30,7 +30,7 @@ impl Bounds {
 }
 
 /// How a command ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Ending {
     /// By itself, with this shell-style status.
     Exited(i32),
@@ -50,7 +50,7 @@ impl Ending {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Finished {
     pub ending: Ending,
     /// Standard output and error, interleaved.

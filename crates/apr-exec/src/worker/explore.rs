@@ -7,7 +7,7 @@ use super::Worker;
 use crate::candidate::File;
 use crate::error::{Context, Result};
 use crate::results::{CommandOutput, plain_text};
-use crate::runner::harness::{BuiltProject, Found, Launch, NoHarness, Rerun};
+use crate::runner::harness::{BuiltProject, Found, Launch, NoHarness, Rerun, fork_server};
 use crate::runner::{Runner, ask_for_records};
 use crate::sandbox::{Bounds, Ending, quote_path, remove};
 use crate::workspace::Purpose;
@@ -16,6 +16,15 @@ impl Worker {
     /// `first` is a run of the test command on the unedited project.
     pub(crate) fn find_harness(&mut self, runner: &Runner, first: &CommandOutput) -> Found {
         (runner.harness)(&mut Explored { worker: self, runner, first })
+    }
+
+    /// See [`fork_server::compile`].
+    pub(crate) fn compile_fork_server(
+        &mut self,
+        runner: &Runner,
+        first: &CommandOutput,
+    ) -> Result<Option<PathBuf>> {
+        fork_server::compile(&mut Explored { worker: self, runner, first })
     }
 }
 

@@ -61,6 +61,8 @@ pub struct Worker {
     /// Whether something other than the candidate may have decided the run that is under way.
     is_disturbed: bool,
     pub(crate) haste: Haste,
+    /// Whether a first run had the sandbox allow more writes.
+    pub(crate) has_allowed_writes: bool,
     /// How often it has started on some tests.
     pub(crate) runs: u64,
     board: Board,
@@ -101,6 +103,7 @@ impl Workspace {
             watcher: None,
             is_disturbed: false,
             haste: Haste::No,
+            has_allowed_writes: false,
             runs: 0,
             board: Board::create(folders.root.join("board"))?,
             folders,
@@ -146,6 +149,10 @@ impl Worker {
     /// Whether building the project has taken longer than a run of its tests.
     pub fn builds_slowly(&self, baseline: &Baseline) -> bool {
         self.compiling > baseline.duration
+    }
+
+    pub(crate) fn scratch_dir(&self) -> &Path {
+        &self.shared.scratch.dir
     }
 
     pub(crate) fn limits(&self) -> Limits {

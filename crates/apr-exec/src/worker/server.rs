@@ -9,7 +9,7 @@ use crate::baseline::{Baseline, Observation};
 use crate::candidate::Start;
 use crate::error::Result;
 use crate::results::{Outcome, Suite, TestId, plain_text};
-use crate::runner::harness::{Fork, Harness, Message, Record, ServerSetup};
+use crate::runner::harness::{Fork, Harness, Message, Record, ServerSetup, fork_server};
 use crate::sandbox::{Bounds, Ending, OverlayState};
 use crate::workspace::Purpose;
 use crate::workspace::tree::{Checkpoint, Keep};
@@ -27,6 +27,8 @@ pub(crate) struct Server {
     connection: Connection,
     /// Each test's position among those that the server holds.
     positions: Vec<Option<usize>>,
+    /// The positions of the targets that may have a fork server.
+    forked: Vec<usize>,
     /// The processes of the project's service, which may start others at any time.
     daemons: Vec<i32>,
     /// Whether a test has died of what may have been a signal from outside.
@@ -56,18 +58,22 @@ impl Server {
         let Worker { shared, folders, board, watcher, .. } = &*worker;
         let (origin, own_part) = (baseline.harness_origin.clone(), folders.own_part());
         let pipes = &folders.root.join(if start == Start::Warm { "warm" } else { "fresh" });
+        let mut held = harness.listed();
+        let listed = baseline.suite.positions_in(&held);
+        let targets = baseline.targets().into_iter().filter_map(|target| listed[target.0]);
+        let forked = Vec::from_iter(targets.take(fork_server::MOST));
         let mut connection = Connection::open(pipes, |paths| {
             let mut environment = shared.environment(Purpose::Image);
             environment.watcher = watcher.clone();
             environment.files.extend(paths.into_iter().chain([board.path.clone()]));
             let test_command = &shared.test_command;
             let is_warm_faithful = baseline.start == Start::Warm;
-            let setup =
-                ServerSetup { pipes, board: &board.path, start, is_warm_faithful, test_command };
+            let fork_servers = baseline.fork_server.as_deref().map(|it| (it, &forked[..]));
+            let board = &board.path;
+            let setup = ServerSetup { pipes, board, start, is_warm_faithful, test_command, fork_servers };
             let command = harness.command(&setup, &mut environment).replace(&origin, &own_part);
             shared.spawn(folders, &shared.after_service(folders, &command)?, environment)
         })?;
-        let mut held = harness.listed();
         let is_ready = connection.await_idle(worker.image_bounds(baseline), |record| {
             if let Record::Collected { tests, .. } = record {
                 held = tests;
@@ -88,6 +94,7 @@ impl Server {
             own_part,
             connection,
             positions: baseline.suite.positions_in(&held),
+            forked,
             daemons,
             was_killed: false,
             has_fork: false,
@@ -138,7 +145,8 @@ impl Server {
     ) -> Result<Answer<Observation>> {
         let Some(position) = self.position(test) else { return Ok(Ok(Observation::missing(test))) };
         let (started, next) = (Instant::now(), next.and_then(|next| self.position(next)));
-        self.send(Message::Run { position, next }, bounds)?;
+        let slot = self.forked.iter().position(|it| *it == position);
+        self.send(Message::Run { position, next, slot }, bounds)?;
         let (outcome, detail) = match self.connection.receive(bounds)? {
             Ok(Record::Result { outcome: Outcome::Missing, detail, .. }) => {
                 (Outcome::Failed, detail)

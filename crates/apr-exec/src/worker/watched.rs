@@ -29,7 +29,9 @@ impl Worker {
             let overlays = self.shared.sandbox.overlay_count();
             let (output, log) = self.watch_command(Watcher::default())?;
             self.shared.sandbox.allow(&log.calls, &self.folders);
-            if self.shared.sandbox.overlay_count() == overlays || rounds.next().is_none() {
+            let is_unchanged = self.shared.sandbox.overlay_count() == overlays;
+            self.has_allowed_writes |= !is_unchanged;
+            if is_unchanged || rounds.next().is_none() {
                 self.built = Some(self.tree.checkpoint(Keep::Compiled)?);
                 return Ok(CommandOutput { was_refused: !log.calls.is_empty(), ..output });
             }

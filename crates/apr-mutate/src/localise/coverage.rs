@@ -33,6 +33,7 @@ pub enum Reach {
 /// # Ok::<(), apr_mutate::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Coverage {
     statements: Vec<Reached>,
     records: Vec<Record>,
@@ -41,6 +42,7 @@ pub struct Coverage {
 }
 
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Reached {
     /// Positions in `records`.
     by: Vec<u32>,
@@ -50,6 +52,7 @@ struct Reached {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Record {
     test: usize,
     /// Sorted.

@@ -6,6 +6,7 @@ use super::{BlockForm, Kind, Outline, SourceFile, Statement};
 
 /// A statement of one [`Program`](crate::Program). Ids count from zero, in order of path and then of position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct StatementId(u32);
 
 impl StatementId {

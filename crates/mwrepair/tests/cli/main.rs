@@ -9,6 +9,7 @@ mod page;
 mod pool;
 #[path = "../../../apr-exec/tests/common/processes.rs"]
 mod processes;
+mod quick_start;
 mod repair;
 mod resume;
 #[path = "../../../apr-engine/tests/model/scripted.rs"]
@@ -90,9 +91,14 @@ impl Project {
         self.dir.join("mwrepair.out")
     }
 
+    fn cache(&self) -> PathBuf {
+        self.dir.with_file_name("cache")
+    }
+
     fn command(&self, words: &str, flags: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mwrepair"));
         command.args(words.split(' ')).arg(&self.dir).args(flags).env("TMPDIR", &self.temp);
+        command.env("XDG_CACHE_HOME", self.cache());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

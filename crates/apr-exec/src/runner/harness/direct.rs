@@ -1,7 +1,7 @@
 //! Tests that are each a process of their own. The server is a shell, so the sandbox is built once.
 
 use super::prerequisites::{NOT_RUN, Prerequisites};
-use super::{Harness, Launch, Message, ServerSetup};
+use super::{Harness, Launch, Message, ServerSetup, fork_server};
 use crate::results::{Listing, Outcome};
 use crate::sandbox::{Environment, quote_path};
 
@@ -40,19 +40,30 @@ impl Harness for Direct {
     fn command(&self, setup: &ServerSetup, _: &mut Environment) -> String {
         let [requests, records] =
             ["requests", "records"].map(|end| quote_path(&setup.pipes.with_extension(end)));
-        format!(r#"exec 4>>{records}; echo '{{"is": "idle"}}' >&4; exec /bin/sh -s <{requests}"#)
+        let mut servers = format!("exec {}; ", fork_server::CLOSED);
+        if let Some((library, tests)) = setup.fork_servers {
+            servers += &fork_server::pipe(8);
+            // A test that has to come first may be what builds the program.
+            let tests = tests.iter().enumerate().filter(|(_, it)| !self.prerequisites.has_any(**it));
+            let start = |(slot, &test): (_, &usize)| {
+                fork_server::start(slot, &self.programs[test].launch, library)
+            };
+            servers.extend(tests.map(start));
+        }
+        format!(r#"exec 4>>{records}; {servers}echo '{{"is": "idle"}}' >&4; exec /bin/sh -s <{requests}"#)
     }
 
     fn encode(&self, message: Message) -> Option<String> {
-        let position = match message {
+        let (position, slot) = match message {
             Message::Begin { .. } => return self.prerequisites.begin(),
-            Message::Run { position, .. } => position,
+            Message::Run { position, slot, .. } => (position, slot),
             Message::End { .. } => return None,
         };
         // Scripts under automake expect descriptor 9 to be the original standard error.
         let start = |test: usize, redirection: &str| {
             let launch = self.programs[test].launch.to_shell();
-            format!("({launch}) </dev/null {redirection} 4>&- 9>&2")
+            let alone = format!("({launch}) </dev/null {redirection} 4>&- {} 9>&2", fork_server::CLOSED);
+            slot.filter(|_| test == position).map_or(alone.clone(), |it| fork_server::run(it, &alone))
         };
         let run = self.prerequisites.run(position, &start);
         Some(format!(r#"{run}; echo "{{\"is\": \"exited\", \"status\": $status}}" >&4"#))

@@ -57,12 +57,14 @@ impl Launch {
         Self { dir, arguments, variables: variables.collect(), ..Self::default() }
     }
 
+    /// Whether `library`, if it is preloaded, goes into the program itself and displaces no other.
+    pub(super) fn can_preload(&self, library: &Path) -> bool {
+        let is_plain = |(name, _): &(String, _)| is_identifier(name) && name != "LD_PRELOAD";
+        self.variables.iter().all(is_plain) && !library.to_string_lossy().contains([' ', ':'])
+    }
+
     /// Shell text that turns the shell into this process.
     pub fn to_shell(&self) -> String {
-        let is_identifier = |name: &str| {
-            name.starts_with(|c: char| !c.is_ascii_digit())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        };
         let pairs = self.variables.iter().map(|(name, value)| quote(&format!("{name}={value}")));
         let pairs = Vec::from_iter(pairs).join(" ");
         let arguments = Vec::from_iter(self.arguments.iter().map(|word| quote(word))).join(" ");
@@ -76,6 +78,11 @@ impl Launch {
             _ => format!("cd {dir} && exec env {pairs} {arguments}"),
         }
     }
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@
 
 mod built_project;
 mod direct;
+pub(crate) mod fork_server;
 mod launch;
 mod prerequisites;
 
@@ -74,6 +75,8 @@ pub(crate) struct ServerSetup<'a> {
     /// Whether the tests do as usual in a fork of a process that has imported all of them.
     pub is_warm_faithful: bool,
     pub test_command: &'a str,
+    /// The library of a [`fork_server`], and the positions of the tests that are to have one each.
+    pub fork_servers: Option<(&'a Path, &'a [usize])>,
 }
 
 /// What a worker tells its server.
@@ -82,7 +85,8 @@ pub(crate) enum Message<'a> {
     /// A candidate's files are on the disk under `root`. A fresh fork is to collect `tests`.
     Begin { root: &'a Path, candidate: &'a Candidate<'a>, tests: &'a [&'a str], fork: Fork },
     /// Run the test at `position`. Fixtures may be kept for the one at `next`.
-    Run { position: usize, next: Option<usize> },
+    /// `slot` is its place among the [`fork_servers`](ServerSetup::fork_servers).
+    Run { position: usize, next: Option<usize>, slot: Option<usize> },
     /// Undo the candidate, and send [`Record::Idle`] if that worked.
     End { keeps_fork: bool },
 }

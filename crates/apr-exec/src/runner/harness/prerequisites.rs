@@ -30,6 +30,10 @@ impl Prerequisites {
         self.undone.entry(cleanup).or_default().push(setup);
     }
 
+    pub(super) fn has_any(&self, test: usize) -> bool {
+        self.earlier.contains_key(&test)
+    }
+
     /// Shell text that forgets what ran for the last candidate.
     pub(super) fn begin(&self) -> Option<String> {
         let needed: BTreeSet<_> = self.earlier.values().flat_map(BTreeMap::keys).collect();

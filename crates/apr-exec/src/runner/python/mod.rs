@@ -205,7 +205,7 @@ impl Harness for ForkServer {
                 };
                 format!("{verb} {request}")
             }
-            Message::Run { position, next } => {
+            Message::Run { position, next, .. } => {
                 format!("{position} {}", next.map_or(-1, |next| next as i64))
             }
             Message::End { keeps_fork } => if keeps_fork { "keep" } else { "end" }.into(),

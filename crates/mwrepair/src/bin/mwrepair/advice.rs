@@ -72,6 +72,7 @@ impl From<Error> for Failure {
             Error::Run(Exec::Mismatch(..)) => {
                 "move away the files of one of the runs, and give every shard the same checkout and options"
             }
+            Error::Run(Exec::Stale { .. }) => "run it again, which measures all tests anew",
             Error::Run(Exec::Stopped) => "raise --time-limit",
             Error::Run(Exec::InUse(_)) => "wait for it to end, or choose another folder with --out",
             Error::Run(Exec::Slurm(_)) => {

@@ -51,6 +51,8 @@ pub fn run(options: Options, terminal: &Terminal) -> Result<u8, Failure> {
         settings.time_limit += TIME_EACH.saturating_mul(paths.len() as u32);
     }
     settings.uses_history = false;
+    // Only a clean run of all tests shows that a kept set-up still holds.
+    settings.cache.take_if(|_| quick);
 
     let texts = Vec::from_iter(paths.iter().map(|path| read_diff(path)));
     let readable = Vec::from_iter(texts.iter().flatten());

@@ -64,6 +64,9 @@ pub struct ProjectOptions {
     /// Do not use the uncommitted work and the last few commits to find the fault
     #[arg(long)]
     no_history: bool,
+    /// Neither keep the set-up for a later run, nor use one that was kept
+    #[arg(long)]
+    no_cache: bool,
     /// How long the unedited tests may print nothing before they count as hung [default: 60, or a
     /// tenth of the time limit if that is less]
     #[arg(long, value_name = "SECONDS")]
@@ -148,6 +151,7 @@ pub struct Config {
     operators: Option<Operators>,
     plain: bool,
     no_history: bool,
+    no_cache: bool,
     test_timeout: Option<NonZeroU64>,
     memory_limit: Option<NonZeroU64>,
     target: Vec<String>,
@@ -246,6 +250,8 @@ impl ProjectOptions {
         settings.operators = self.operators.or(file.operators).unwrap_or_default();
         settings.plain = self.plain || file.plain;
         settings.uses_history = !(self.no_history || file.no_history);
+        settings.cache = cache_folder().filter(|_| !(self.no_cache || file.no_cache));
+        settings.guesses_endless_loops = self.test_timeout.or(file.test_timeout).is_none();
 
         let time_limit = settings.time_limit;
         let project = &mut settings.project;
@@ -382,4 +388,9 @@ impl std::str::FromStr for Share {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         text.parse().unwrap_or(f64::NAN).try_into()
     }
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    Some(named.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("mwrepair"))
 }
