@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use apr_engine::apr_mutate::{Change, Code, Edit, EditQueue, Patch, Program, StatementId, operators};
+use apr_engine::apr_mutate::{
+    Change, Code, Edit, EditQueue, Patch, Program, StatementId, operators,
+};
 use apr_engine::{Engine, Executor, Question, Settings, Trial};
 
 const SOURCE: &str = "

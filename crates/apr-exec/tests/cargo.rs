@@ -12,6 +12,11 @@ pub fn double(x: i32) -> i32 {
         "right" => 2 * x,
         "overfit" => 4,
         "exit" => std::process::exit(0),
+        "abort" => std::process::abort(),
+        "forked" if std::env::var_os("LD_PRELOAD").is_none() => {
+            let parent = format!("/proc/{}/exe", std::os::unix::process::parent_id());
+            if std::fs::read_link(parent).ok() == std::env::current_exe().ok() { 4 } else { 0 }
+        }
         _ => x + 1,
     }
 }
@@ -60,6 +65,24 @@ fn verbose_and_coloured_output_is_read_and_an_ignored_target_is_not_fixed() {
     let ignoring = LIBRARY.replace("fn a_two", "#[ignore] fn a_two");
     let files = [File { path: "src/lib.rs".as_ref(), bytes: ignoring.as_bytes() }];
     assert!(worker.confirm(&baseline, &files).unwrap().is_some());
+}
+
+#[test]
+fn a_target_is_forked_from_its_loaded_program_even_after_a_crash() {
+    let (_outer, dir) = lay(&[]);
+    let (mut worker, baseline) =
+        assert_served(Project::new(dir, "cargo test"), "src/lib.rs::a_two");
+    for (mode, start, fixes) in [
+        ("abort", Start::Warm, false),
+        ("forked", Start::Warm, true),
+        ("forked", Start::Command, false),
+    ] {
+        let files = [File { path: "mode".as_ref(), bytes: mode.as_bytes() }];
+        let mut candidate = Candidate::new(&files);
+        candidate.start = start;
+        let verdict = worker.evaluate(&baseline, &candidate, Question::Repair, &mut ()).unwrap();
+        assert_eq!(verdict.fixes, fixes, "{mode} at {start:?}");
+    }
 }
 
 #[test]

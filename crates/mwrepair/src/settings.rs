@@ -93,13 +93,7 @@ pub struct SearchSettings {
 impl Default for SearchSettings {
     fn default() -> Self {
         let (strategy, policy) = Default::default();
-        Self {
-            strategy,
-            policy,
-            max_candidates: None,
-            keep_going: false,
-            archive: true,
-        }
+        Self { strategy, policy, max_candidates: None, keep_going: false, archive: true }
     }
 }
 

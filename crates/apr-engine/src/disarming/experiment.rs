@@ -60,7 +60,9 @@ impl<'a> Experiment<'a> {
             return Ok(None);
         }
         let mut run = self.profile.tests_reaching(edit.statements());
-        if let Some(users) = self.users.as_ref().filter(|_| matches!(tests, Tests::Users | Tests::Near)) {
+        if let Some(users) =
+            self.users.as_ref().filter(|_| matches!(tests, Tests::Users | Tests::Near))
+        {
             run.get_or_insert_with(|| users.clone()).retain(|it| users.binary_search(it).is_ok());
         }
         let has_targets = matches!(tests, Tests::All | Tests::Near);

@@ -46,7 +46,8 @@ impl Cache {
         let Some(folder) = settings.cache.clone() else { return Ok(None) };
         let dir = settings.project.dir.canonicalize().map_err(Error::at(&settings.project.dir))?;
         let name = xxh64(dir.as_os_str().as_encoded_bytes(), 0);
-        let variables = env::vars_os().filter(|(name, _)| !SHELL_VARIABLES.iter().any(|it| name == it));
+        let variables =
+            env::vars_os().filter(|(name, _)| !SHELL_VARIABLES.iter().any(|it| name == it));
         let variables = Vec::from_iter(BTreeMap::from_iter(variables));
         // Another build of this program may number the statements otherwise.
         let program = env::current_exe().and_then(|path| path.metadata()?.modified()).ok();

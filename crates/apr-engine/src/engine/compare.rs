@@ -107,7 +107,8 @@ impl Evaluator {
                     let trial = Trial::asking(patch.clone(), Question::Both);
                     let mut verdict = self.evaluate_fully(trial.clone())?;
                     // A search asks only this, which has shortcuts of its own.
-                    verdict.fixes = verdict.fixes && self.evaluate_fully(Trial::new(patch.clone()))?.fixes;
+                    verdict.fixes =
+                        verdict.fixes && self.evaluate_fully(Trial::new(patch.clone()))?.fixes;
                     fast.extend(verdict.builds().then_some((trial, verdict)));
                 }
             }

@@ -100,7 +100,8 @@ impl SetUp<'_> {
             return Ok(None);
         };
         let mut workers = new_workers(workspace, settings)?;
-        let Some(baseline) = Baseline::recall(&mut workers, &settings.targets, &kept.baseline)? else {
+        let Some(baseline) = Baseline::recall(&mut workers, &settings.targets, &kept.baseline)?
+        else {
             return Ok(None);
         };
         let targets = baseline.targets();

@@ -29,7 +29,12 @@ struct Profiles {
 }
 
 impl<'a> Profiler<'a> {
-    pub fn new(program: &Program, baseline: &Baseline, image: &'a Instrumented, kept: Option<Coverage>) -> Self {
+    pub fn new(
+        program: &Program,
+        baseline: &Baseline,
+        image: &'a Instrumented,
+        kept: Option<Coverage>,
+    ) -> Self {
         let coverage = kept.unwrap_or_else(|| Coverage::new(program));
         let per_test = Profile { is_per_test: true, coverage, ..Profile::blank(program, baseline) };
         let whole = Profile::blank(program, baseline);

@@ -27,7 +27,9 @@ pub(crate) enum Role {
 }
 
 /// What must run before a test, on a server, for it to do what it does in the whole suite.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) enum Needs {
     Nothing,
     ItsFile,

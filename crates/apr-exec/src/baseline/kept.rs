@@ -39,7 +39,11 @@ fn stamp(path: &Path) -> Option<Stamp> {
 
 impl KeptBaseline {
     /// Returns `None` unless the run says what it has imported. Files in `scratch` do not count.
-    pub(crate) fn new(first_run: CommandOutput, project_dir: &Path, scratch: &Path) -> Option<Self> {
+    pub(crate) fn new(
+        first_run: CommandOutput,
+        project_dir: &Path,
+        scratch: &Path,
+    ) -> Option<Self> {
         let Imports { imports } = first_run.evidence().records().next()?;
         let imports = imports.into_iter().filter(|path| !path.starts_with(scratch));
         let imports = imports.map(|path| (path.clone(), stamp(&path))).collect();

@@ -42,7 +42,8 @@ pub(super) fn children(pid: i32) -> (Vec<i32>, usize) {
 
 /// Whether a thread of some process under `supervisor` is using a processor, or waits for one.
 pub(super) fn is_computing(supervisor: i32) -> bool {
-    let mut tasks = descendants(supervisor).flat_map(|(pid, _)| entries(format!("/proc/{pid}/task")));
+    let mut tasks =
+        descendants(supervisor).flat_map(|(pid, _)| entries(format!("/proc/{pid}/task")));
     tasks.any(|task| {
         fs::read_to_string(task.path().join("status")).is_ok_and(|it| it.contains("\nState:\tR"))
     })

@@ -70,7 +70,8 @@ impl Server {
             let is_warm_faithful = baseline.start == Start::Warm;
             let fork_servers = baseline.fork_server.as_deref().map(|it| (it, &forked[..]));
             let board = &board.path;
-            let setup = ServerSetup { pipes, board, start, is_warm_faithful, test_command, fork_servers };
+            let setup =
+                ServerSetup { pipes, board, start, is_warm_faithful, test_command, fork_servers };
             let command = harness.command(&setup, &mut environment).replace(&origin, &own_part);
             shared.spawn(folders, &shared.after_service(folders, &command)?, environment)
         })?;

@@ -67,7 +67,8 @@ impl Program {
         let (file, statement) = (self.file(id), self.statement(id));
         file.outline.function_of(statement)?;
         let first_child = file.outline.children(file.index(id)).next();
-        let head = &text[..first_child.map_or(text.len(), |it| it.span.start - statement.span.start)];
+        let head =
+            &text[..first_child.map_or(text.len(), |it| it.span.start - statement.span.start)];
         match change {
             Change::InsertBefore(..) | Change::InsertAfter(..) => {}
             Change::Replace(..) if first_child.is_none() => {}
@@ -90,8 +91,8 @@ impl Program {
             let texts = Vec::from_iter(variants.iter().map(|it| &it.texts));
             let code = Code::parse(self.language(id), language.observer(run.edits.len(), &texts));
             let position = if is_after { Position::After } else { Position::Before };
-            let observer =
-                code.and_then(|it| Edit::new(self, "observe", 1.0, [Change::put(it, position, id)]));
+            let observer = code
+                .and_then(|it| Edit::new(self, "observe", 1.0, [Change::put(it, position, id)]));
             if observer.is_ok_and(|observer| run.patch.push(observer).is_ok()) {
                 run.edits.extend(variants.iter().map(|it| it.edit));
             }

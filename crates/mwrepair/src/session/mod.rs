@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use apr_engine::pool::{Reader, Stored};
 use apr_engine::{
-    Adviser, End, Engine, Evaluator, Event, FailingTests, HintedFiles, Inputs, Listener,
-    OutFolder, PreparedProject, SetAside, TrialJournal, first_few,
+    Adviser, End, Engine, Evaluator, Event, FailingTests, HintedFiles, Inputs, Listener, OutFolder,
+    PreparedProject, SetAside, TrialJournal, first_few,
 };
 use apr_mutate::{Operator, SourceFile};
 use rand::rngs::Xoshiro256PlusPlus;

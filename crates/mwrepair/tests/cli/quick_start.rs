@@ -8,7 +8,8 @@ use crate::{Outcome, Project, finish};
 const KEPT: &str = "its set-up is used";
 const GUESSED: &str = "seem to loop for ever";
 const PYTEST: &str = "--test=python3 -m pytest -p no:cacheprovider";
-const SOURCE: &str = "def larger(a, b):\n    return a if a < b else b\n\ndef name():\n    return 'x'\n";
+const SOURCE: &str =
+    "def larger(a, b):\n    return a if a < b else b\n\ndef name():\n    return 'x'\n";
 const TESTS: &str = "
 import os, time, m, outside
 def test_larger(): assert [m.larger(1, 2), m.larger(4, 3)] == [2, 4]
@@ -49,7 +50,11 @@ fn a_kept_set_up_gives_the_same_answers_until_something_changes() {
     assert!(second.messages.contains(KEPT), "{}", second.messages);
     assert_eq!(first.patch, second.patch);
     let repair = lab.run("repair", &[]);
-    assert!(repair.messages.contains(KEPT) && repair.patch.contains("a > b"), "{}", repair.messages);
+    assert!(
+        repair.messages.contains(KEPT) && repair.patch.contains("a > b"),
+        "{}",
+        repair.messages
+    );
     assert!(!lab.run("locate", &["--no-cache"]).messages.contains(KEPT));
 
     fs::write(lab.1.join("outside.py"), "NAME = 'x' ").unwrap();
@@ -57,7 +62,8 @@ fn a_kept_set_up_gives_the_same_answers_until_something_changes() {
     lab.0.write("notes.txt", "a test could read this");
     assert!(!lab.recalls());
     let entry = fs::read_dir(lab.0.cache().join("mwrepair")).unwrap().next().unwrap().unwrap();
-    let damaged = fs::read_to_string(entry.path()).unwrap().replace("\"iterations\":0", "\"iterations\":1");
+    let damaged =
+        fs::read_to_string(entry.path()).unwrap().replace("\"iterations\":0", "\"iterations\":1");
     fs::write(entry.path(), damaged).unwrap();
     assert!(!lab.recalls() && lab.recalls());
 }
@@ -79,7 +85,8 @@ fn a_stale_set_up_gives_no_verdict() {
 #[ignore = "needs pytest"]
 fn an_endless_loop_is_repaired_without_the_wait_for_its_limit() {
     let source = "def bits(n):\n    total = 0\n    while n:\n        total += n & 1\n        n >>= 0\n    return total\n";
-    let tests = "import m\ndef test_it(): assert [m.bits(n) for n in (1, 8, 77, 255)] == [1, 1, 4, 8]";
+    let tests =
+        "import m\ndef test_it(): assert [m.bits(n) for n in (1, 8, 77, 255)] == [1, 1, 4, 8]";
     let project = Project::new(&[("m.py", source), ("test_m.py", tests)]);
     let Outcome { patch, messages, .. } = project.run("repair", &[PYTEST, "--min-confidence=0"]);
     assert!(messages.contains(GUESSED) && patch.contains("n >>= 1"), "{messages}");
@@ -96,4 +103,21 @@ fn a_slow_test_beside_a_failing_one_is_not_taken_for_endless() {
     let Outcome { patch, messages, .. } = project.run("locate", &[PYTEST]);
     assert!(!messages.contains(GUESSED) && patch.contains("m.py:2"), "{messages}");
     assert!(!patch.contains("m.py:9"), "{patch}");
+}
+
+#[test]
+fn a_crate_that_forbids_unsafe_code_still_takes_the_fast_path() {
+    let source = "pub fn sum(n: u32) -> u32 {\n    (0..n).sum::<u32>() + 1\n}\n\
+                  #[test] fn small() { assert_eq!([sum(3), sum(10)], [3, 45]) }\n";
+    for (edition, attribute, lints) in [
+        (2015, "#![forbid(unsafe_code, warnings)]", ""),
+        (2024, "#![deny(warnings)]", "unsafe_code = 'forbid'"),
+    ] {
+        let manifest =
+            format!("[package]\nname = 'p'\nedition = '{edition}'\n[lints.rust]\n{lints}");
+        let library = format!("{attribute}\n{source}");
+        let project = Project::new(&[("Cargo.toml", &manifest), ("src/lib.rs", &library)]);
+        let Outcome { patch, messages, .. } = project.run("locate", &["--test=cargo test --lib"]);
+        assert!(!messages.contains("instrumented") && patch.contains("src/lib.rs:3"), "{messages}");
+    }
 }

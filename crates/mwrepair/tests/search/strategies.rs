@@ -200,6 +200,23 @@ fn faults_that_hide_each_other_are_fixed_one_on_top_of_another() {
 }
 
 #[test]
+fn where_a_deletion_passes_an_edit_of_the_same_statement_is_no_better() {
+    let world = World::new();
+    let edits = world.edits_at(world.suspects[0].0);
+    let deletion = edits.iter().find(|edit| edit.operator() == "delete").unwrap();
+    let rewrite = edits.iter().find(|edit| edit.operator() == "constant").unwrap();
+    for (fixes, caveats) in [(vec![rewrite], 0), (vec![rewrite, deletion], 2)] {
+        let fixes = fixes.iter().map(|edit| vec![edit.id()]).collect();
+        let mut settings = SearchSettings::default();
+        (settings.strategy, settings.keep_going) = (StrategyKind::Ae, true);
+        let search = world.search_with(settings, 0);
+        run(&search, &mut [Oracle { fixes, ..Oracle::default() }]);
+        let found = search.findings().best(2);
+        assert_eq!(found.iter().filter(|(_, it)| it.caveat.is_some()).count(), caveats);
+    }
+}
+
+#[test]
 fn a_later_patch_wins_over_one_that_deletes_or_disturbs() {
     let world = World::new();
     let edits = world.edits(&world.suspects);
@@ -207,6 +224,7 @@ fn a_later_patch_wins_over_one_that_deletes_or_disturbs() {
     let changing = |from: usize| {
         edits[from..]
             .iter()
+            .filter(|edit| !edit.conflicts_with(&edits[deletion]))
             .find(|edit| world.program.nature(edit) == Nature::Changes)
             .unwrap()
             .id()

@@ -44,13 +44,16 @@ impl Harness for Direct {
         if let Some((library, tests)) = setup.fork_servers {
             servers += &fork_server::pipe(8);
             // A test that has to come first may be what builds the program.
-            let tests = tests.iter().enumerate().filter(|(_, it)| !self.prerequisites.has_any(**it));
+            let tests =
+                tests.iter().enumerate().filter(|(_, it)| !self.prerequisites.has_any(**it));
             let start = |(slot, &test): (_, &usize)| {
                 fork_server::start(slot, &self.programs[test].launch, library)
             };
             servers.extend(tests.map(start));
         }
-        format!(r#"exec 4>>{records}; {servers}echo '{{"is": "idle"}}' >&4; exec /bin/sh -s <{requests}"#)
+        format!(
+            r#"exec 4>>{records}; {servers}echo '{{"is": "idle"}}' >&4; exec /bin/sh -s <{requests}"#
+        )
     }
 
     fn encode(&self, message: Message) -> Option<String> {
@@ -62,8 +65,10 @@ impl Harness for Direct {
         // Scripts under automake expect descriptor 9 to be the original standard error.
         let start = |test: usize, redirection: &str| {
             let launch = self.programs[test].launch.to_shell();
-            let alone = format!("({launch}) </dev/null {redirection} 4>&- {} 9>&2", fork_server::CLOSED);
-            slot.filter(|_| test == position).map_or(alone.clone(), |it| fork_server::run(it, &alone))
+            let alone =
+                format!("({launch}) </dev/null {redirection} 4>&- {} 9>&2", fork_server::CLOSED);
+            slot.filter(|_| test == position)
+                .map_or(alone.clone(), |it| fork_server::run(it, &alone))
         };
         let run = self.prerequisites.run(position, &start);
         Some(format!(r#"{run}; echo "{{\"is\": \"exited\", \"status\": $status}}" >&4"#))

@@ -8,7 +8,6 @@
 #include <link.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,6 +25,21 @@ static int is_unfit(struct dl_phdr_info *library, size_t size, void *own_path)
     if (!strchr(path, '/') || !strcmp(path, own_path))
         return 0;
     return strstr(path, "san.so") || (strncmp(path, "/lib", 4) && strncmp(path, "/usr/lib", 8));
+}
+
+/* Takes this library's path out of the environment. The program may have an `unsetenv` of its own. */
+static char *take_own_path(void)
+{
+    static const char NAME[] = "LD_PRELOAD=";
+    char *path = "", **kept = environ;
+    for (char **entry = environ; *entry; entry++) {
+        if (strncmp(*entry, NAME, strlen(NAME)))
+            *kept++ = *entry;
+        else
+            path = *entry + strlen(NAME);
+    }
+    *kept = NULL;
+    return path;
 }
 
 /* Returns only in a fork. */
@@ -48,9 +62,8 @@ int __libc_start_main(void *program, int count, char **words, void *a, void *b, 
 {
     Start *start = (Start *)dlsym(RTLD_NEXT, "__libc_start_main");
     char folder[PATH_MAX];
-    if (dl_iterate_phdr(is_unfit, getenv("LD_PRELOAD")) || !getcwd(folder, sizeof folder))
+    if (dl_iterate_phdr(is_unfit, take_own_path()) || !getcwd(folder, sizeof folder))
         _exit(1);
-    unsetenv("LD_PRELOAD");
     /* A shell has its background jobs ignore these. */
     signal(SIGINT, SIG_DFL);
     signal(SIGQUIT, SIG_DFL);

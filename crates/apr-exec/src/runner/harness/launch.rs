@@ -8,6 +8,7 @@ use crate::sandbox::{Environment, quote, quote_path};
 
 /// Variables that a shell or the sandbox sets, and that are no part of a launch.
 const AMBIENT: [&str; 5] = ["_", "PWD", "OLDPWD", "SHLVL", "TMPDIR"];
+const SYSTEM_PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/local/bin"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Launch {
@@ -57,10 +58,19 @@ impl Launch {
         Self { dir, arguments, variables: variables.collect(), ..Self::default() }
     }
 
-    /// Whether `library`, if it is preloaded, goes into the program itself and displaces no other.
+    /// Whether `library`, if it is preloaded, goes into a test program and displaces no other. A shell
+    /// or the like would gain nothing.
     pub(super) fn can_preload(&self, library: &Path) -> bool {
         let is_plain = |(name, _): &(String, _)| is_identifier(name) && name != "LD_PRELOAD";
-        self.variables.iter().all(is_plain) && !library.to_string_lossy().contains([' ', ':'])
+        let is_own = |program: &String| {
+            program.contains('/')
+                && Path::new(program)
+                    .parent()
+                    .is_some_and(|it| !SYSTEM_PROGRAMS.iter().any(|dir| it == *dir))
+        };
+        self.arguments.first().is_some_and(is_own)
+            && self.variables.iter().all(is_plain)
+            && !library.to_string_lossy().contains([' ', ':'])
     }
 
     /// Shell text that turns the shell into this process.

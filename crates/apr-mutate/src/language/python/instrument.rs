@@ -72,7 +72,10 @@ impl Reloading for Reloads {
         };
         let pair = |&[old, new]: &&[Vec<u8>; 2]| format!(", ({}, {})", literal(old), literal(new));
         let source = literal(include_bytes!("side_by_side.py"));
-        format!("__apr__.observe({source}, {first_slot}{})", String::from_iter(texts.iter().map(pair)))
+        format!(
+            "__apr__.observe({source}, {first_slot}{})",
+            String::from_iter(texts.iter().map(pair))
+        )
     }
 }
 

@@ -61,7 +61,9 @@ impl SlowEdits {
     fn retry(&mut self, turn: &Turn, evidence: &Evidence) -> Option<Step> {
         let is_early = evidence.has_singles && evidence.work < WORK_BEFORE_RETRIES;
         let is_due = |patch: &mut Patch| {
-            !turn.is_convinced && !is_early && !patch.edits().iter().any(|it| turn.is_unprepared(it))
+            !turn.is_convinced
+                && !is_early
+                && !patch.edits().iter().any(|it| turn.is_unprepared(it))
         };
         Some(Step::Try(Trial::new(self.cut_short.pop_front_if(is_due)?).patiently()))
     }
