@@ -64,7 +64,7 @@ def verdicts(bug: Bug, args: argparse.Namespace) -> bool:
     lost = sum(not result["agrees"] for result in repairs)
     print(
         f"{bug.spec['id']}: {len(results) - len(differing)} of {len(results)} agree;",
-        f"{len(safe)} are safe, {len(repairs)} are repairs, and the fast path loses {lost} of those",
+        f"{len(safe)} are safe and {len(repairs)} are repairs, of which {lost} are lost",
     )
     return not differing and len(results) == args.count
 

@@ -10,7 +10,14 @@ import ast
 import operator
 from abc import ABCMeta
 from functools import lru_cache
-from types import FrameType, FunctionType, MemberDescriptorType, MethodDescriptorType, ModuleType
+from types import (
+    BuiltinMethodType,
+    FrameType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodDescriptorType,
+    ModuleType,
+)
 from typing import Any
 
 ALIKE, DIFFERS = 1, 2
@@ -121,7 +128,7 @@ def call(function: Any, arguments: list[Any]) -> Any:
     elif function is len:
         require(is_built_in(arguments[0], "__len__"))
     else:
-        is_text_method = (type(function) is type(len) and function.__name__ in TEXT_METHODS
+        is_text_method = (type(function) is BuiltinMethodType and function.__name__ in TEXT_METHODS
                           and is_among(type(function.__self__), (str, bytes)))
         require((is_text_method or is_among(function, FUNCTIONS)) and is_data(arguments, 3))
     return function(*arguments)
@@ -160,7 +167,9 @@ def evaluated_parts(node: ast.AST) -> list[ast.AST]:
 def replaced(whole: Any, old: ast.AST, new: ast.AST) -> Any:
     """The shape of `whole`, with `new` in the place of its part `old`."""
     def swap(part: Any) -> Any:
-        return list(map(swap, part)) if isinstance(part, list) else shape(new if part is old else part)
+        if isinstance(part, list):
+            return list(map(swap, part))
+        return shape(new if part is old else part)
 
     return [type(whole), *(swap(getattr(whole, it, None)) for it in whole._fields)]
 
@@ -170,7 +179,8 @@ class Moment:
 
     def __init__(self, frame: FrameType) -> None:
         code = frame.f_code
-        self._own, self._locals = code.co_varnames + code.co_cellvars + code.co_freevars, frame.f_locals
+        self._own = code.co_varnames + code.co_cellvars + code.co_freevars
+        self._locals = frame.f_locals
         # A variant may use a variable of an enclosing function that this frame does not hold.
         self._outer = [] if code.co_flags & IS_NESTED else [frame.f_globals, frame.f_builtins]
 
@@ -287,16 +297,16 @@ passes: dict[int, int] = {}
 
 
 def observe(frame: FrameType, slots: memoryview, first: int, *pairs: tuple[str, str]) -> None:
-    """Notes in a slot for each pair of old and new code whether they have been alike at every pass."""
-    count = passes[first] = passes.get(first, 0) + 1 if slots[first] else 1
-    is_open = count <= MOST_PASSES and frame.f_code.co_flags & IS_FUNCTION
-    if count > MOST_PASSES + 1:
+    """Notes in a slot for each pair of old and new code whether they have been alike so far."""
+    passes[first] = passes.get(first, 0) + 1 if slots[first] else 1
+    if passes[first] > MOST_PASSES or not frame.f_code.co_flags & IS_FUNCTION:
+        slots[first : first + len(pairs)] = bytes([DIFFERS]) * len(pairs)
         return
     moment = Moment(frame)
     for slot, (old, new) in enumerate(pairs, first):
         if slots[slot] != DIFFERS:
             try:
-                is_alike = is_open and moment.acts_alike(parse(old), parse(new))
+                is_alike = moment.acts_alike(parse(old), parse(new))
             except Exception:  # the variant may raise it too
                 is_alike = False
             if not is_alike:
