@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use apr_exec::{TestId, Verdict};
-use apr_mutate::{Appraisal, Clues, Edit, Patch, PatchId, Program, StatementId};
+use apr_mutate::operators::Delete;
+use apr_mutate::{Appraisal, Clues, Edit, Operator, Patch, PatchId, Program, StatementId};
 
 /// How many passing probes, and how many partial repairs, are kept in case better ones are rejected.
 const MOST_PROBES: usize = 64;
@@ -57,7 +58,7 @@ impl<'a> Ranking<'a> {
         let inherited = patch.edits().iter().filter_map(suspicion).fold(0.0, f64::max);
         let scores = patch.edits().iter().map(|it| suspicion(it).unwrap_or(inherited) * it.prior());
         let mut appraisal = self.program.appraise(patch, self.clues, scores.product(), disturbance);
-        appraisal.put_among(self.rivals(), self.likeliest());
+        appraisal.put_among(self.rivals().0, self.likeliest(true));
         appraisal
     }
 
@@ -69,6 +70,9 @@ impl<'a> Ranking<'a> {
             for (other, of_other) in &mut self.minimal {
                 of_other.reconsider(other, &patch, disturbance);
                 appraisal.reconsider(&patch, other, of_other.disturbance);
+            }
+            for other in &self.rejected {
+                appraisal.compare_with_deletion(&patch, other, None);
             }
             self.texts.insert(patch.id(), self.text_of(&patch));
             self.minimal.push((patch, appraisal.clone()));
@@ -89,22 +93,33 @@ impl<'a> Ranking<'a> {
         self.minimal.iter().filter(move |(patch, _)| seen.insert(self.texts.get(&patch.id())))
     }
 
-    /// How many distinct repairs have the fewest edits. A search finds larger ones for as long as it runs.
-    fn rivals(&self) -> usize {
+    /// How many distinct repairs have the fewest edits, and how many of them are only like a deletion.
+    /// A search finds larger ones for as long as it runs.
+    fn rivals(&self) -> (usize, usize) {
         let fewest = self.minimal.iter().map(|(patch, _)| patch.len()).min();
-        let smallest = self.distinct().filter(|(patch, _)| Some(patch.len()) == fewest);
-        smallest.filter(|(_, it)| !it.is_like_a_deletion).count()
+        let smallest = || self.distinct().filter(|(patch, _)| Some(patch.len()) == fewest);
+        (smallest().count(), smallest().filter(|(_, it)| it.is_like_a_deletion).count())
     }
 
-    /// Deleting code is always likely, so only patches with no caveat count.
-    fn likeliest(&self) -> f64 {
-        let plain = self.minimal.iter().filter(|(_, it)| it.caveat.is_none());
+    /// Deleting code is always likely, so only patches with no caveat count, and if asked those that
+    /// have one only for being like a deletion.
+    fn likeliest(&self, counts_like_deletions: bool) -> f64 {
+        let counts =
+            |it: &Appraisal| it.caveat.is_none() || counts_like_deletions && it.is_like_a_deletion;
+        let plain = self.minimal.iter().filter(|(_, it)| counts(it));
         plain.map(|(_, it)| it.log_likelihood()).fold(f64::MIN, f64::max)
     }
 
     fn rank(&mut self) {
-        let (count, likeliest) = (self.rivals(), self.likeliest());
-        self.minimal.iter_mut().for_each(|(_, it)| it.put_among(count, likeliest));
+        let (count, like_deletions) = self.rivals();
+        // Patches that only do what a deletion does say nothing against the deletion itself.
+        let of_deletion = (count - like_deletions, self.likeliest(false));
+        let of_other = (count, self.likeliest(true));
+        for (patch, appraisal) in &mut self.minimal {
+            let deletes = patch.edits().iter().all(|edit| edit.operator() == Delete.name());
+            let (rivals, likeliest) = if deletes { of_deletion } else { of_other };
+            appraisal.put_among(rivals, likeliest);
+        }
         self.minimal.sort_by(|(_, a), (_, b)| a.best_first(b));
     }
 

@@ -82,7 +82,7 @@ pub struct Appraisal {
     pub written_as: Option<&'static str>,
     /// Whether it brings back a string from the history that its file has lost. That may be a secret.
     pub restores_string: bool,
-    /// Whether it does no better than a deletion that passes too, and so is no rival of that.
+    /// Whether it does no better than a deletion that passes too.
     pub is_like_a_deletion: bool,
     /// What its score comes from, by name. Those whose value is zero are left out.
     pub signs: Vec<(&'static str, f64)>,
@@ -122,18 +122,28 @@ impl Appraisal {
         self.score = log_odds(&self.signs);
     }
 
-    /// Revises the appraisal of `patch`, given that `other` passes too, with this disturbance.
-    ///
-    /// If deleting a statement passes, the tests do not check it. An edit of it may then pass only
-    /// by putting it out of action, unless that disturbs fewer tests. And if an edit of a constant or
-    /// a macro passes, an edit of one use probably leaves the others wrong.
+    /// Revises the appraisal of `patch`, given that `other` passes too, with this disturbance. If an
+    /// edit of a constant or a macro passes, an edit of one use probably leaves the others wrong. It
+    /// also does what [`compare_with_deletion`](Self::compare_with_deletion) does.
     pub fn reconsider(&mut self, patch: &Patch, other: &Patch, disturbance: Option<f64>) {
         if other.edits().iter().flat_map(Edit::statements).any(|at| self.behind.contains(&at)) {
             self.set("its_definition_can_be_mended", true);
         }
+        self.compare_with_deletion(patch, other, disturbance);
+    }
+
+    /// If `other` passes and only deletes a statement, the tests do not check that statement. An edit
+    /// of it may then pass only by putting it out of action, unless that disturbs fewer tests.
+    pub fn compare_with_deletion(
+        &mut self,
+        patch: &Patch,
+        other: &Patch,
+        disturbance: Option<f64>,
+    ) {
         let ([own], [theirs]) = (patch.edits(), other.edits()) else { return };
         let is_no_better = own.operator() == Replace.name()
-            || own.statements().eq(theirs.statements()) && self.disturbance >= disturbance;
+            || own.statements().any(|at| theirs.statements().eq([at]))
+                && self.disturbance >= disturbance;
         if theirs.operator() == Delete.name()
             && own.conflicts_with(theirs)
             && is_no_better
