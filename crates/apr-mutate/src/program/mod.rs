@@ -84,7 +84,7 @@ pub struct Program {
     pub(crate) model: Arc<Model>,
     term_cache: TermCache,
     /// What [`memo`](Self::memo) keeps.
-    memo: Mutex<Option<(StatementId, Arc<dyn Any + Send + Sync>)>>,
+    memo: Mutex<Vec<(StatementId, Arc<dyn Any + Send + Sync>)>>,
 }
 
 struct Parsed {
@@ -291,13 +291,15 @@ impl Program {
         self.file_at(self.owners[id.index()] as usize)
     }
 
-    /// A place to keep what is worked out about a statement. All operators ask about one
-    /// statement before the next, so only the latest is kept.
+    /// A place to keep what is worked out about a statement. Only the latest few are kept: operators
+    /// ask about one statement, and those like it, before the next.
     pub(crate) fn memo<T: Any + Default + Send + Sync>(&self, id: StatementId) -> Arc<T> {
+        const KEPT: usize = 16;
         let mut memo = self.memo.lock().unwrap_or_else(PoisonError::into_inner);
-        let kept = memo.take().filter(|(other, _)| *other == id);
-        let kept: Arc<T> = kept.and_then(|(_, kept)| kept.downcast().ok()).unwrap_or_default();
-        *memo = Some((id, kept.clone()));
+        let kept = memo.iter().position(|(other, _)| *other == id).map(|at| memo.remove(at).1);
+        let kept: Arc<T> = kept.and_then(|kept| kept.downcast().ok()).unwrap_or_default();
+        memo.truncate(KEPT - 1);
+        memo.insert(0, (id, kept.clone()));
         kept
     }
 

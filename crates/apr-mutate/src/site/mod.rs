@@ -95,7 +95,7 @@ pub struct Site<'a> {
     routine: Option<usize>,
     /// The span of the outermost function or, outside any, of the statement.
     outer_span: Range<usize>,
-    memo: Arc<Memo>,
+    memo: OnceLock<Arc<Memo>>,
 }
 
 /// What several operators need, and is too slow to work out for each.
@@ -132,9 +132,13 @@ impl<'a> Site<'a> {
             routine: file_terms.declarations.iter().rposition(is_around),
             outer_span: outermost.map_or(&statement.span, |routine| &routine.span).clone(),
             failure: Failure::NONE,
-            memo: program.memo(id),
+            memo: OnceLock::new(),
             file_terms,
         }
+    }
+
+    fn memo(&self) -> &Memo {
+        self.memo.get_or_init(|| self.program.memo(self.id))
     }
 
     pub(crate) fn knowing(self, failure: &'a Failure) -> Self {
@@ -147,7 +151,7 @@ impl<'a> Site<'a> {
         operator: &'static str,
         propose: impl FnOnce() -> Vec<Edit>,
     ) -> Vec<Edit> {
-        let mut known = self.memo.edits.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.memo().edits.lock().unwrap_or_else(PoisonError::into_inner);
         known.entry((operator, self.failure.digest)).or_insert_with(propose).clone()
     }
 

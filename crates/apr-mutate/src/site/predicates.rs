@@ -47,7 +47,7 @@ impl Predicate {
 impl Site<'_> {
     /// Those that avert a crash of the statement come first, and then the likeliest.
     pub(crate) fn predicates(&self) -> &[Predicate] {
-        self.memo.predicates.get_or_init(|| {
+        self.memo().predicates.get_or_init(|| {
             let mut found = Vec::new();
             self.check_own_terms(&mut found);
             self.check_values(&mut found);

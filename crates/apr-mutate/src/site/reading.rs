@@ -92,7 +92,7 @@ impl Site<'_> {
 
     /// Whether `old` has the only use of a variable's value, and `new` lacks it.
     pub(crate) fn drops_last_read(&self, old: &[u8], new: &[u8]) -> bool {
-        let only_here = self.memo.read_only_here.get_or_init(|| {
+        let only_here = self.memo().read_only_here.get_or_init(|| {
             let reads = self.nearby_terms().filter(|it| it.is_local() && it.role != Use::Target);
             let (inside, outside): (Vec<_>, Vec<_>) =
                 reads.partition(|it| self.statement.span.contains(&it.span.start));

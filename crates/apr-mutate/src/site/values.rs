@@ -59,7 +59,7 @@ impl Site<'_> {
 
     /// Nearest first.
     pub(crate) fn values(&self) -> &[Value] {
-        self.memo.values.get_or_init(|| {
+        self.memo().values.get_or_init(|| {
             let mut values = self.values_in_use();
             self.add_other_variables(&mut values);
             values.sort_by(|a, b| {

@@ -118,3 +118,7 @@ fn print_json(result: &impl serde::Serialize) -> Result<(), Failure> {
         .map_err(|error| Failure::new(format!("cannot write JSON: {error}"), "leave out --json"))?;
     print((json + "\n").as_bytes())
 }
+
+/// Proposing edits makes many small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
