@@ -6,8 +6,8 @@ mod common;
 use std::collections::HashSet;
 
 use apr_exec::{
-    Baseline, Candidate, File, Monitor, NewFunction, Part, Project, Question, Start, Worker,
-    Workspace,
+    Baseline, Candidate, File, Monitor, NewFunction, Part, Project, Question, Start, Verdict,
+    Worker, Workspace,
 };
 
 const RUNNERS: [&str; 2] = ["python3 -m pytest", "python3 -m unittest"];
@@ -98,17 +98,21 @@ impl Lab {
         Self { worker, baseline, state: state.into(), _outer: outer }
     }
 
-    fn fixes_under(&mut self, body: &str, monitor: &mut dyn Monitor) -> bool {
+    fn verdict(&mut self, body: &str, start: Start, monitor: &mut dyn Monitor) -> Verdict {
         let (source, path) = (function(body), "m.py".as_ref());
         let module = source.clone() + &self.state;
         let files = [File { path, bytes: module.as_bytes() }];
         let reloads = [NewFunction { path, name: "f", line: 1, source: source.as_bytes() }];
         let mut candidate = Candidate::new(&files);
-        (candidate.start, candidate.reloads) = (Start::Warm, &reloads);
+        (candidate.start, candidate.reloads) = (start, &reloads);
         let verdict = self.worker.evaluate(&self.baseline, &candidate, Question::Repair, monitor);
         let verdict = verdict.unwrap();
-        assert_eq!(verdict.start, Start::Warm, "{body}");
-        verdict.fixes
+        assert_eq!(verdict.start, start, "{body}");
+        verdict
+    }
+
+    fn fixes_under(&mut self, body: &str, monitor: &mut dyn Monitor) -> bool {
+        self.verdict(body, Start::Warm, monitor).fixes
     }
 
     fn fixes(&mut self, body: &str) -> bool {
@@ -212,4 +216,46 @@ fn a_candidate_that_ends_or_hangs_its_fork_fails_alone() {
         assert!(!lab.fixes("return 0") && !lab.fixes(ending), "{ending}");
         assert!(lab.fixes("return 1"), "{ending}");
     }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn candidates_that_fix_the_target_and_break_a_test_share_a_fork_too() {
+    let tests =
+        "import m\ndef test_it(): assert m.f() == 1\ndef test_other(): assert m.f() is not True";
+    let mut lab = Lab::new(RUNNERS[0], STATE, "return 0", tests);
+    let board = lab.worker.board_path().to_owned();
+    let body =
+        format!("with open({board:?}, 'r+') as it: it.write(str(os.getpid()))\n    return True");
+    let mut forks_for = |count: usize| {
+        let mut boards = Boards::default();
+        for _ in 0..count {
+            let verdict = lab.verdict(&body, Start::Warm, &mut boards);
+            assert_eq!((verdict.fixes, verdict.safe), (true, Some(false)));
+        }
+        HashSet::<_>::from_iter(boards.0).len()
+    };
+    assert!(forks_for(4) > 3);
+    assert_eq!(forks_for(5), 1);
+    assert!(lab.verdict("return 1", Start::Warm, &mut ()).is_repair());
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_pass_that_rests_on_an_unseen_leak_is_no_repair() {
+    let mut lab = Lab::new(RUNNERS[0], STATE, "return 0", TESTS);
+    assert!(!lab.fixes("return 0") && !lab.fixes("textwrap.TextWrapper.left = 1; return 0"));
+    assert!(!lab.fixes("return getattr(textwrap.TextWrapper, 'left', 0)"));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_import_that_hangs_is_cut_short_long_before_a_slow_suite_would_be() {
+    let tests =
+        "import time, m\ndef test_it(): assert m.f() == 1\ndef test_slow(): time.sleep(0.6)";
+    let mut lab = Lab::new(RUNNERS[0], "", "return 0", tests);
+    assert!(lab.verdict("return 1", Start::Fresh, &mut ()).fixes);
+    // The whole suite would be given over seven seconds.
+    let verdict = lab.verdict("return 1\n__import__('time').sleep(6)", Start::Fresh, &mut ());
+    assert!(verdict.cut_short && !verdict.fixes);
 }

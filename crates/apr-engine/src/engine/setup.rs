@@ -44,9 +44,9 @@ impl Engine {
         }
         // Whoever asks for a repair says that something fails, and an endless loop may be just that.
         let may_guess = failing == FailingTests::Required && settings.guesses_endless_loops;
-        let mut guess = if may_guess { Guess::Allowed } else { Guess::No };
-        match set_up.run(&mut guess) {
-            engine if guess != Guess::Made => engine,
+        let mut has_guessed = false;
+        match set_up.run(may_guess.then_some(&mut has_guessed)) {
+            engine if !has_guessed => engine,
             Err(error) if error.is_stop() => Err(error),
             Ok(engine) if engine.project.do_all_targets_loop() => {
                 let note = "the failing tests seem to loop for ever; if they are only slow, give --test-timeout";
@@ -55,18 +55,10 @@ impl Engine {
             }
             in_doubt => {
                 drop(in_doubt);
-                set_up.run(&mut Guess::No)
+                set_up.run(None)
             }
         }
     }
-}
-
-/// Whether a test may be taken for an endless loop before its time limit, or has been.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Guess {
-    No,
-    Allowed,
-    Made,
 }
 
 struct SetUp<'a> {
@@ -79,10 +71,12 @@ struct SetUp<'a> {
 }
 
 impl SetUp<'_> {
-    fn run(&self, guess: &mut Guess) -> Result<Engine, Error> {
+    /// With `has_guessed`, a test may be taken for an endless loop early, and that is noted there.
+    fn run(&self, has_guessed: Option<&mut bool>) -> Result<Engine, Error> {
         let Self { ref workspace, settings, failing, tell, .. } = *self;
         tell(Event::Stage("running the tests"));
-        let (workers, baseline) = measure_baseline(workspace, settings, failing, guess, tell)?;
+        let (workers, baseline) =
+            measure_baseline(workspace, settings, failing, has_guessed, tell)?;
         let mut survey = Survey::new(self.read_source(baseline)?, workers, settings, tell);
         tell(Event::Stage("measuring coverage"));
         let start = survey.take_coverage(None)?;
@@ -157,15 +151,15 @@ fn measure_baseline(
     workspace: &Workspace,
     settings: &Settings,
     failing: FailingTests,
-    guess: &mut Guess,
+    mut has_guessed: Option<&mut bool>,
     tell: Listener,
 ) -> Result<(Vec<Worker>, Baseline), Error> {
     let mut workers = new_workers(workspace, settings)?;
     let mut measure = |workers: &mut [Worker]| match failing {
         FailingTests::Ignored => Baseline::without_targets(workers),
-        _ if *guess != Guess::No => {
-            let (measured, has_guessed) = Baseline::measure_hastily(workers, &settings.targets);
-            *guess = if has_guessed { Guess::Made } else { Guess::Allowed };
+        _ if let Some(has_guessed) = &mut has_guessed => {
+            let measured;
+            (measured, **has_guessed) = Baseline::measure_hastily(workers, &settings.targets);
             measured
         }
         _ => Baseline::measure(workers, &settings.targets),

@@ -10,6 +10,8 @@ use crate::sandbox::Bounds;
 /// At a first look, a target gets this in place of the second that any other run has to spare. Many
 /// candidates hang in it, and one that is only slow gets a second look.
 const SPARE_FOR_A_TARGET: Duration = Duration::from_millis(150);
+/// About how long Python takes to compile a byte of an edited file.
+const COMPILING_A_BYTE: Duration = Duration::from_nanos(500);
 
 impl Baseline {
     /// The bounds on a test command that may first have to compile for `compiling`.
@@ -21,6 +23,28 @@ impl Baseline {
         let total = if is_partial { silence.saturating_mul(Bounds::SLOWDOWN) } else { silence };
         let output = usual.output.saturating_mul(patience as usize);
         Bounds { total, silence, output: output.min(self.output_limit) }
+    }
+
+    /// The bounds on importing the project for `plan`, in a fresh fork. Unedited, a run of the targets
+    /// there takes `usual`, if that is known.
+    pub(crate) fn import_bounds(
+        &self,
+        candidate: &Candidate,
+        plan: &[TestId],
+        usual: Option<Duration>,
+    ) -> Bounds {
+        let whole = self.command_bounds(Duration::ZERO, candidate.patience);
+        let is_timed = |test: &TestId| self.history()[*test].role == Role::Target;
+        let Some(usual) = usual.filter(|_| !self.hangs && plan.iter().all(is_timed)) else {
+            return whole;
+        };
+        let bytes = candidate.files.iter().map(|file| file.bytes.len()).sum::<usize>();
+        let usual = usual + COMPILING_A_BYTE * bytes.try_into().unwrap_or(u32::MAX);
+        let time = match candidate.patience {
+            1 => SPARE_FOR_A_TARGET + usual * Bounds::SLOWDOWN,
+            patience => Bounds::around(usual, 0).total.saturating_mul(patience),
+        };
+        Bounds { total: time, silence: time, ..whole }
     }
 
     /// The bounds on each test on a server. Any test may be the one that sets up a slow fixture.

@@ -176,6 +176,11 @@ impl Baseline {
         &self.suite.names[test.0]
     }
 
+    /// Whether `test` is where the unedited tests hang, or lies behind that. To rerun it takes long.
+    pub(crate) fn hangs_in(&self, test: TestId) -> bool {
+        self.hangs && self.history()[test].crashes()
+    }
+
     pub(crate) fn history(&self) -> MutexGuard<'_, TestHistory> {
         lock(&self.history)
     }

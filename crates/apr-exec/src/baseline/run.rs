@@ -46,6 +46,8 @@ impl Observation {
 pub(crate) struct Run {
     pub start: Start,
     pub is_whole: bool,
+    /// Whether it shared its fork with other candidates, so that only its failures prove anything.
+    pub is_screened: bool,
     /// For a whole run, every test by its number. Otherwise the tests that it began, in order.
     pub tests: Vec<Observation>,
     /// A gate does not count in it. For part of the suite, it only tells a run that was cut short.
@@ -62,7 +64,16 @@ impl Run {
     pub fn part(start: Start, tests: Vec<Observation>, is_cut_short: bool) -> Self {
         let ending = if is_cut_short { Ending::CutShort } else { Ending::Exited(0) };
         let (failed_unknown, has_excused_unknown, notices) = Default::default();
-        Self { start, is_whole: false, tests, ending, failed_unknown, has_excused_unknown, notices }
+        Self {
+            start,
+            is_whole: false,
+            is_screened: false,
+            tests,
+            ending,
+            failed_unknown,
+            has_excused_unknown,
+            notices,
+        }
     }
 
     pub fn is_cut_short(&self) -> bool {

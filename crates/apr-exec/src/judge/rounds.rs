@@ -27,6 +27,9 @@ pub(super) struct Judgement<'a> {
     verdict: Verdict,
     reach: Option<HashSet<TestId>>,
     targets_run: HashSet<TestId>,
+    /// Until the candidate is known to be safe, a target may pass in a fork that others have used.
+    is_known_safe: bool,
+    has_screened_pass: bool,
 }
 
 /// Why no further round is run.
@@ -64,22 +67,37 @@ impl<'a> Judgement<'a> {
     ) -> Self {
         let verdict = Verdict { start: candidate.start, ..Verdict::default() };
         let reach = candidate.reach.map(|tests| tests.iter().copied().collect());
-        Self { worker, baseline, candidate, monitor, verdict, reach, targets_run: HashSet::new() }
+        let (targets_run, is_known_safe, has_screened_pass) = Default::default();
+        Self {
+            worker,
+            baseline,
+            candidate,
+            monitor,
+            verdict,
+            reach,
+            targets_run,
+            is_known_safe,
+            has_screened_pass,
+        }
     }
 
     pub fn answer(mut self, question: Question) -> Result<Verdict, EarlyEnd> {
         let seeks_progress = matches!(question, Question::Progress | Question::Both);
-        let fixes = question != Question::Safety && self.passes_targets(seeks_progress)?;
-        let is_partial = seeks_progress && !fixes && !self.verdict.fixed.is_empty();
-        if fixes || is_partial || matches!(question, Question::Safety | Question::Both) {
+        let mut fixes = question != Question::Safety && self.passes_targets(seeks_progress)?;
+        let shows_progress = |it: &Self| seeks_progress && !it.verdict.fixed.is_empty();
+        if fixes || shows_progress(&self) || matches!(question, Question::Safety | Question::Both) {
             let mut tests = self.baseline.passing();
             tests.retain(|test| self.is_reached(test));
             let round = Round { tests: &tests, is_promising: fixes, ..Round::default() };
-            let is_safe = tests.is_empty() || self.run(round)?.1.is_none();
-            self.verdict.safe = Some(is_safe);
-            if is_partial && is_safe {
-                self.run_other_targets()?;
-            }
+            self.is_known_safe = tests.is_empty() || self.run(round)?.1.is_none();
+            self.verdict.safe = Some(self.is_known_safe);
+        }
+        if self.is_known_safe && self.has_screened_pass {
+            (self.verdict.fixed, self.targets_run) = Default::default();
+            fixes = self.passes_targets(seeks_progress)?;
+        }
+        if self.is_known_safe && !fixes && shows_progress(&self) {
+            self.run_other_targets()?;
         }
         Ok(Verdict { fixes, ..self.verdict })
     }
@@ -136,6 +154,7 @@ impl<'a> Judgement<'a> {
         let (run, failure) = self.run(round)?;
         self.targets_run.extend(round.tests.iter().filter(|target| run.of(**target).is_some()));
         self.verdict.fixed.extend(run.passed(round.tests));
+        self.has_screened_pass |= run.is_screened && run.passed(round.tests).next().is_some();
         let died_before_target = failure.is_some_and(|test| run.of(test).is_none());
         self.verdict.moved_target |=
             died_before_target || self.baseline.history().shows_moved_target(&run);
@@ -159,8 +178,9 @@ impl<'a> Judgement<'a> {
         // The loop ends, because a failure that is not believed changes the test's role or needs.
         loop {
             let plan = &baseline.history().plan(tests);
+            let (candidate, screens_passes) = (self.candidate, !self.is_known_safe);
             let request =
-                Request { baseline, candidate: self.candidate, plan, halt: &halt, halts_command };
+                Request { baseline, candidate, plan, halt: &halt, halts_command, screens_passes };
             let mut run =
                 self.worker.execute(request, self.monitor)?.map_err(EarlyEnd::DoesNotBuild)?;
             run.tests.iter_mut().for_each(|seen| baseline.check_subtests(seen));
@@ -193,8 +213,7 @@ impl<'a> Judgement<'a> {
             let fixes_another =
                 run.tests.iter().any(|seen| seen.passed() && round.tests.contains(&seen.test));
             // Rerunning a test that hangs takes too long to do for every partial repair.
-            let hangs = baseline.hangs() && baseline.history()[test].crashes();
-            round.is_promising || fixes_another && !hangs
+            round.is_promising || fixes_another && !baseline.hangs_in(test)
         } else {
             let prefix = plan.split_inclusive(|it| *it == test).next().unwrap_or_default();
             if !reruns.passes(prefix, test, round.is_promising)? {

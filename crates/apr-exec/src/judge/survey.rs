@@ -213,7 +213,7 @@ impl Baseline {
     fn fails_otherwise(&self, worker: &mut Worker, seen: &Observation) -> Result<bool> {
         let record = self.history()[seen.test].clone();
         // A hang may end at a limit on its loops, which the runner takes for a plain failure.
-        let is_comparable = record.fails_alike && !(self.hangs() && record.crashes());
+        let is_comparable = record.fails_alike && !self.hangs_in(seen.test);
         let is_target = record.role == Role::Target;
         // The image moves a test that is inside a source file, and that is no reason to give it up.
         let is_alike = match self.start {
@@ -290,7 +290,7 @@ impl Baseline {
                 self.history()[target].needs = needs.more();
             };
             let (started, share) = (Instant::now(), budget / targets.len() as u32);
-            let hangs = self.hangs() && self.history()[target].crashes();
+            let hangs = self.hangs_in(target);
             for _ in (0..MOST_EXTRA_RUNS).take_while(|_| started.elapsed() < share && !hangs) {
                 count(tally, &[rerun(worker, &plan, target)?]);
             }

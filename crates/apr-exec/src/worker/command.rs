@@ -87,7 +87,7 @@ impl Worker {
         request: Request,
         monitor: &mut dyn Monitor,
     ) -> Result<Run> {
-        let Request { baseline, candidate, plan, halt, halts_command } = request;
+        let Request { baseline, candidate, plan, halt, halts_command, .. } = request;
         self.restore_image(candidate.files)?;
         self.board.write(Part::Whole, monitor)?;
         let (mut scanned, mut seen, mut is_halted) = (0, Vec::new(), false);

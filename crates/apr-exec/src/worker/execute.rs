@@ -21,12 +21,21 @@ pub(crate) struct Request<'a> {
     pub halt: &'a dyn Fn(&Observation) -> bool,
     /// Whether `halt` also stops a test command, whose other results are then lost.
     pub halts_command: bool,
+    /// Whether a [screened](Run::is_screened) run will do even if a target passes in it.
+    pub screens_passes: bool,
 }
 
 impl<'a> Request<'a> {
     pub fn unedited(baseline: &'a Baseline, start: Start, plan: &'a [TestId]) -> Self {
         let candidate = Candidate { start, ..Candidate::new(&[]) };
-        Self { baseline, candidate, plan, halt: &|_| false, halts_command: false }
+        Self {
+            baseline,
+            candidate,
+            plan,
+            halt: &|_| false,
+            halts_command: false,
+            screens_passes: false,
+        }
     }
 }
 

@@ -46,6 +46,8 @@ pub struct Worker {
     fresh: Option<Server>,
     /// Whether the targets do the same in a fresh fork as in the whole suite, once that is known.
     fresh_is_faithful: Option<bool>,
+    /// How long they take there, with their imports.
+    fresh_time: Option<Duration>,
     screen: screen::Screen,
     tree: Tree,
     /// The unedited project, built.
@@ -88,6 +90,7 @@ impl Workspace {
             warm: None,
             fresh: None,
             fresh_is_faithful: None,
+            fresh_time: None,
             screen: Default::default(),
             tree: Tree::new(
                 folders.tree.clone(),

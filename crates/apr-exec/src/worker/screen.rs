@@ -1,6 +1,6 @@
-//! Screening: running the targets of one candidate after another in a single fork.
+//! Screening: running a few tests of one candidate after another in a single fork.
 //!
-//! Most candidates fail them at once, and a new fork would cost more than that. The server undoes what
+//! Most candidates fail one at once, and a new fork would cost more than that. The server undoes what
 //! a candidate leaves in the fork, or gives the fork up. It cannot see all state, so a screened run
 //! only ever rejects, and the unedited program is run in the same fork to check it.
 
@@ -8,23 +8,25 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::{Monitor, Part, Request, Worker};
-use crate::baseline::{Baseline, Observation, Role, Run};
+use crate::baseline::{Baseline, Needs, Observation, Role, Run, TestRecord};
 use crate::candidate::Start;
 use crate::error::Result;
 use crate::results::{Outcome, TestId};
 use crate::runner::harness::Fork;
 
-/// How many targets of a plan are screened.
-const MOST_TARGETS: usize = 3;
+/// How many tests of a plan are screened.
+const MOST_TESTS: usize = 3;
+/// A passing test is screened once it has rejected this many candidates.
+const FEWEST_REJECTIONS: u32 = 3;
 /// Beside a slower test, a new fork costs little.
-const SLOWEST_TARGET: Duration = Duration::from_millis(50);
+const SLOWEST_TEST: Duration = Duration::from_millis(50);
 /// Each fork in a row that is spoilt doubles the number of candidates that are not screened.
 const MOST_DOUBLINGS: u32 = 8;
 
 /// What a worker has learnt about screening on its image.
 #[derive(Debug, Default)]
 pub(super) struct Screen {
-    /// What each target does unedited, or `None` if it does something else in a used fork.
+    /// What each test does unedited, or `None` if it does something else in a used fork.
     references: HashMap<TestId, Option<Behaviour>>,
     /// The failures that were seen in a fork which was then shown to be sound.
     checked: HashSet<(TestId, String)>,
@@ -52,23 +54,31 @@ impl Monitor for HeldBack<'_> {
 }
 
 impl Worker {
-    /// Returns the run if the candidate is seen to fail its targets. If not, it needs a new fork.
+    /// Returns the run if it settles the request. If not, the candidate needs a new fork.
     pub(super) fn screen(
         &mut self,
         request: Request,
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Run>> {
         let Request { baseline, plan: whole_plan, .. } = request;
-        let plan = &whole_plan[..whole_plan.len().min(MOST_TARGETS)];
+        let is_suitable = |test: &&TestId| is_worth_screening(&baseline.history()[**test]);
+        let plan =
+            &whole_plan[..whole_plan.iter().take(MOST_TESTS).take_while(is_suitable).count()];
         if !self.may_screen(Request { plan, ..request })? {
             return Ok(None);
         }
-        let halt = &|seen: &Observation| !seen.failed() || (request.halt)(seen);
+        let is_target = |seen: &Observation| baseline.history()[seen.test].role == Role::Target;
+        let needs_new_fork =
+            |seen: &Observation| !seen.failed() && is_target(seen) && !request.screens_passes;
+        let halt = &|seen: &Observation| needs_new_fork(seen) || (request.halt)(seen);
         let (fork, mut held) = (self.next_fork(), HeldBack { monitor, boards: Vec::new() });
         let Some(run) = self.serve(Request { plan, halt, ..request }, fork, &mut held)? else {
             return Ok(None);
         };
-        let Some(last) = run.tests.last().filter(|last| last.failed()) else { return Ok(None) };
+        // That a candidate is safe is never taken from a used fork.
+        let may_end =
+            |last: &&Observation| last.failed() || is_target(last) && request.screens_passes;
+        let Some(last) = run.tests.last().filter(may_end) else { return Ok(None) };
         let has_died = last.outcome == Outcome::Missing;
         let is_finished = has_died || run.tests.len() == whole_plan.len() || (request.halt)(last);
         let is_sound = match has_died {
@@ -81,22 +91,16 @@ impl Worker {
         for (part, board, cut_short) in held.boards {
             held.monitor.read(part, &board, cut_short);
         }
-        Ok(Some(run))
+        Ok(Some(Run { is_screened: true, ..run }))
     }
 
     fn may_screen(&mut self, Request { baseline, candidate, plan, .. }: Request) -> Result<bool> {
-        let is_quick_target = |test: &TestId| {
-            let record = &baseline.history()[*test];
-            record.role == Role::Target
-                && record.usual.outcome == Outcome::Failed
-                && record.usual.duration < SLOWEST_TARGET
-        };
         let is_suitable = baseline.forks()
             && candidate.start == Start::Warm
             && candidate.patience == 1
             && !candidate.reloads.is_empty()
             && self.shared.project.service.is_none()
-            && plan.iter().all(is_quick_target);
+            && !plan.is_empty();
         if !is_suitable {
             return Ok(false);
         } else if self.screen.to_skip > 0 {
@@ -112,7 +116,7 @@ impl Worker {
         Ok(plan.iter().all(|test| self.screen.references[test].is_some()))
     }
 
-    /// What a target does unedited, if it does just the same when its fork is used again.
+    /// What a test does unedited, if it does just the same when its fork is used again.
     fn reference(&mut self, baseline: &Baseline, test: TestId) -> Result<Option<Behaviour>> {
         let first = self.behaviour(baseline, test, Fork::First)?;
         for _ in 0..2 {
@@ -140,7 +144,7 @@ impl Worker {
     /// Whether the failures in `run` are the candidate's own. One that has not been seen before may
     /// come from what an earlier candidate left, and the unedited program then fails otherwise too.
     fn check_fork(&mut self, baseline: &Baseline, run: &Run, fork: Fork) -> Result<bool> {
-        for seen in &run.tests {
+        for seen in run.tests.iter().filter(|seen| seen.failed()) {
             let failure = (seen.test, seen.detail.clone());
             if fork == Fork::Again && !self.screen.checked.contains(&failure) {
                 let is_sound = self.next_fork() == Fork::Again
@@ -171,6 +175,15 @@ impl Worker {
     fn give_up_fork(&mut self) {
         self.warm.iter_mut().for_each(|server| server.has_fork = false);
     }
+}
+
+fn is_worth_screening(record: &TestRecord) -> bool {
+    let is_likely_to_fail = match record.role {
+        Role::Target => record.usual.outcome == Outcome::Failed,
+        Role::Passing => record.rejections >= FEWEST_REJECTIONS && record.needs == Needs::Nothing,
+        _ => false,
+    };
+    is_likely_to_fail && record.usual.duration < SLOWEST_TEST
 }
 
 impl Screen {

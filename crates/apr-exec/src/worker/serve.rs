@@ -1,6 +1,6 @@
 //! Running a candidate on a server.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::connection::{Answer, NoResult};
 use super::server::Server;
@@ -144,12 +144,13 @@ impl Worker {
     ) -> Result<Answer<()>> {
         self.tree.restore(&server.tree, candidate.files)?;
         let root = self.shared.sandbox.project_dir(&self.folders);
-        let bounds = baseline.command_bounds(Duration::ZERO, candidate.patience);
         if candidate.start == Start::Warm {
+            let bounds = baseline.command_bounds(Duration::ZERO, candidate.patience);
             server
                 .send(Message::Begin { root, candidate: &candidate, tests: &[], fork }, bounds)?;
             return Ok(Ok(()));
         }
+        let bounds = baseline.import_bounds(&candidate, plan, self.fresh_time);
         let mut in_order = plan.to_vec();
         in_order.sort();
         let names = in_order.iter().map(|it| without_parameters(baseline.name(*it)));
@@ -171,15 +172,17 @@ impl Worker {
         self.fresh_is_faithful = Some(true); // or the run below would ask again
         let mut targets = baseline.targets();
         // One that hangs would take long to show nothing.
-        targets.retain(|target| !(baseline.hangs() && baseline.history()[*target].crashes()));
+        targets.retain(|target| !baseline.hangs_in(*target));
         let plan = baseline.history().plan(&targets);
         if plan.is_empty() {
             return Ok(true);
         }
         // The first fork shows the server what it can import for the later ones.
         let mut run = || self.run_served(Request::unedited(baseline, Start::Fresh, &plan), &mut ());
-        let run = run().and_then(|_| run());
-        self.fresh_is_faithful = None;
+        let first = run();
+        let started = Instant::now();
+        let run = first.and_then(|_| run());
+        (self.fresh_is_faithful, self.fresh_time) = (None, Some(started.elapsed()));
         let run = run?;
         let history = baseline.history();
         let is_usual = |seen: &Observation| seen.is_like(&history[seen.test].usual);
