@@ -40,9 +40,12 @@ impl ImageWorker {
         let PreparedProject { program, baseline, profile, .. } = project;
         let (unedited, no_patch) = (Activation::default(), Patch::default());
         let mut bare = project.bare.clone();
+        // Only the image that takes coverage, and so finds the suspects, has a use for that.
+        let mut traces_macros = project.suspects.quick.is_empty();
         self.image = None;
         loop {
-            let image = Instrumented::new(program, self.worker.board_path(), &switches, &bare)?;
+            let mut image = Instrumented::new(program, self.worker.board_path(), &switches, &bare)?;
+            traces_macros = traces_macros && image.trace_macros(program);
             let refused = switches.extract_if(.., |edit| !image.has_switch(edit.id()));
             let left_over: HashSet<_> = image.left_over().iter().collect();
             let refused = refused.filter(|edit| !left_over.contains(&edit.id()));
@@ -64,6 +67,8 @@ impl ImageWorker {
             } else if loaded.works {
                 self.image = Some(image);
                 return Ok(bare);
+            } else if traces_macros {
+                traces_macros = false;
             } else if let [only] = &switches[..] {
                 self.unswitchable.insert(only.id(), Readiness::Doubtful);
                 switches.clear();

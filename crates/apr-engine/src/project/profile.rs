@@ -22,6 +22,8 @@ pub(crate) struct Profile {
     pub(super) looping: HashSet<TestId>,
     /// By statement.
     pub(super) is_run_by_target: Vec<bool>,
+    /// For each macro that is traced, whether a target runs its code.
+    pub(super) is_macro_run: HashMap<StatementId, bool>,
     pub(super) startup_iterations: u64,
     pub(super) total_iterations: u64,
     /// The iterations that any run may make. With `None`, loops have no limit.
@@ -37,6 +39,7 @@ impl Profile {
             target_traces: HashMap::new(),
             looping: HashSet::new(),
             is_run_by_target: vec![false; program.statements().len()],
+            is_macro_run: HashMap::new(),
             startup_iterations: 0,
             total_iterations: 0,
             allowance: baseline.hangs().then_some(LARGEST_ALLOWANCE),

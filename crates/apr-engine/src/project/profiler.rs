@@ -96,6 +96,9 @@ impl Monitor for &Profiler<'_> {
         if is_target {
             trace.hits.iter().for_each(|at| profile.is_run_by_target[at.index()] = true);
             profile.target_traces.insert(test, trace);
+            for (at, is_reached) in self.image.macros_reached(board) {
+                *profile.is_macro_run.entry(at).or_default() |= is_reached;
+            }
         }
     }
 }

@@ -47,9 +47,11 @@ impl PreparedProject {
             let is_used = used.contains(program.location(*at).path);
             *suspicion /= if is_used { IN_USED_FILE } else { IN_UNUSED_FILE };
         }
-        let unmeasured =
-            unmeasured.iter().copied().chain(program.macros_called_outside_statements());
-        slow.extend(unmeasured.map(|at| (at, UNMEASURED)));
+        let mut macros = program.macros_called_outside_statements();
+        if self.baseline.before_targets().is_empty() {
+            macros.retain(|at| profile.is_macro_run.get(at) != Some(&false));
+        }
+        slow.extend(unmeasured.iter().copied().chain(macros).map(|at| (at, UNMEASURED)));
         clues.weigh(program, &mut quick);
         clues.weigh(program, &mut slow);
         let mut slow = self.with_definitions(&quick, slow);

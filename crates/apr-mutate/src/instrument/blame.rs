@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use super::{Instrumented, State};
 use crate::edit::EditId;
 use crate::language::compile_error::{CompileError, ErrorKind, FileLine, without_colours};
-use crate::runtime::{FIRST_VIRTUAL_LINE, FileSwitches, Switch, Variant};
+use crate::runtime::{FIRST_VIRTUAL_LINE, FileSwitches, Place, Switch, Variant};
 use crate::syntax::{Map, text, tidy};
 
 /// What broke a build. The lists are sorted, and all are empty if the cause lies elsewhere.
@@ -76,6 +76,7 @@ impl Instrumented {
 struct Suspect<'a> {
     file: usize,
     statement: usize,
+    place: Place,
     switch: &'a Switch,
     variant: &'a Variant,
 }
@@ -105,8 +106,8 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn add_file(&mut self, path: &'a Path, switches: &'a FileSwitches) {
         let file = self.files.len();
-        for (&(statement, _), switch) in &switches.by_place {
-            let suspect = |variant| Suspect { file, statement, switch, variant };
+        for (&(statement, place), switch) in &switches.by_place {
+            let suspect = |variant| Suspect { file, statement, place, switch, variant };
             self.suspects.extend(switch.variants.iter().map(suspect));
         }
         self.files.push((path, switches));
@@ -164,6 +165,13 @@ impl<'a> Search<'a> {
         let subject = error.subject.as_deref().unwrap_or_default();
         if error.kind == ErrorKind::NotConst && self.leave_const_functions_bare(subject) {
             return;
+        }
+        // No switch causes a wrong name or type in other code, unless by taking away a constant.
+        let definitions = self.select(|it| matches!(it.place, Place::Definition(_)));
+        if matches!(error.kind, ErrorKind::NeedsConstant | ErrorKind::Invalid)
+            && !definitions.is_empty()
+        {
+            return self.blamed.extend(edits(&definitions));
         }
         let lines = error.at.iter().chain(&error.causes).chain(&error.related);
         let places =

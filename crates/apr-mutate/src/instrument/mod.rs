@@ -2,6 +2,7 @@
 
 mod activation;
 mod blame;
+mod macros;
 mod plan;
 mod side_by_side;
 
@@ -52,6 +53,8 @@ pub struct Instrumented {
     choices: Map<EditId, Vec<(usize, u16)>>,
     left_over: Vec<EditId>,
     unprobed: Vec<StatementId>,
+    /// In the order of their slots on the board.
+    traced_macros: Vec<StatementId>,
 }
 
 enum State {
@@ -97,8 +100,8 @@ impl Instrumented {
             states.push((path.clone(), state));
         }
         let board = Board::new(board_path, program.statements().len(), capacity)?;
-        let (files, choices, left_over) = Default::default();
-        let mut new = Self { files, board, states, choices, left_over, unprobed };
+        let (files, choices, left_over, traced_macros) = Default::default();
+        let mut new = Self { files, board, states, choices, left_over, unprobed, traced_macros };
         for edit in switches {
             let changes = program.changes_by_file(std::slice::from_ref(edit))?;
             if !new.has_switch(edit.id()) && new.add_switch(edit, &changes) == Err(Refusal::Full) {
@@ -130,6 +133,7 @@ impl Instrumented {
     }
 
     fn write_files(&mut self, program: &Program) {
+        self.files.clear();
         let digest = |file: ParsedFile<'_>| match &self.states[file.number].1 {
             State::Switched(planner) => planner.switches.digest(),
             _ => 1,

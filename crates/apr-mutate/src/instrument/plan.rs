@@ -37,7 +37,7 @@ pub(super) struct Planner {
 /// How many switches the board has room for in a file.
 pub(super) fn capacity(file: ParsedFile<'_>) -> usize {
     let places = file.outline.statements.iter().map(|statement| 3 + statement.expressions.len());
-    places.sum::<usize>().min(MAX_SWITCHES_IN_FILE)
+    (places.sum::<usize>() + file.outline.switchable_definitions.len()).min(MAX_SWITCHES_IN_FILE)
 }
 
 impl Planner {
@@ -65,7 +65,7 @@ impl Planner {
             let variants = self.variants(file, statement, changes);
             let variants = variants.filter(|_| self.switches.may_change(statement.span.start));
             for (place, text, changes_flow) in variants.ok_or(Refusal::Unswitchable)? {
-                *bytes.entry(file.outline.function_of(statement)).or_default() += size(&text);
+                *bytes.entry(function_at(file, statement, place)).or_default() += size(&text);
                 let variant = Variant { edit, text, changes_flow, is_alone, lines: 0..0 };
                 planned.push(((index, place), variant));
             }
@@ -95,7 +95,7 @@ impl Planner {
     pub fn add(&mut self, file: ParsedFile<'_>, board: &Board, planned: Planned) -> (usize, u16) {
         let ((index, place), variant) = planned;
         let statement = &file.outline.statements[index];
-        let function = file.outline.function_of(statement);
+        let function = function_at(file, statement, place);
         self.lines_used += text::count_lines(&variant.text);
         *self.bytes_used.entry(function).or_default() += size(&variant.text);
 
@@ -145,8 +145,7 @@ impl Planner {
         let mut placed = 0;
         for (number, expression) in statement.expressions.iter().enumerate() {
             let span = &expression.span;
-            let is_inside = |part: &Range<usize>| span.start <= part.start && part.end <= span.end;
-            let count = changes.rewrites.iter().filter(|(part, _)| is_inside(part)).count();
+            let count = count_inside(changes, span);
             let is_whole = matches!(expression.role, Role::Statement);
             if count > 0 {
                 let place = if is_whole { Place::Instead } else { Place::Expression(number) };
@@ -154,8 +153,25 @@ impl Planner {
                 placed += count;
             }
         }
-        (placed == changes.rewrites.len() && changes.outside.is_empty()).then_some(variants)
+        let outside = StatementChanges { rewrites: changes.outside.clone(), ..Default::default() };
+        for (number, span) in file.outline.switchable_definitions.iter().enumerate() {
+            let count = count_inside(&outside, span);
+            if count > 0 {
+                let text = outside.rewritten(&file.source.bytes, span);
+                variants.push((Place::Definition(number), text, false));
+                placed += count;
+            }
+        }
+        (placed == changes.rewrites.len() + changes.outside.len()).then_some(variants)
     }
+}
+
+fn count_inside(changes: &StatementChanges<'_>, span: &Range<usize>) -> usize {
+    changes.rewrites.iter().filter(|(it, _)| span.start <= it.start && it.end <= span.end).count()
+}
+
+fn function_at(file: ParsedFile<'_>, statement: &Statement, place: Place) -> Option<usize> {
+    file.outline.function_of(statement).filter(|_| !matches!(place, Place::Definition(_)))
 }
 
 fn size(variant: &[u8]) -> usize {

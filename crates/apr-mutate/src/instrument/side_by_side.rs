@@ -1,7 +1,5 @@
 //! Comparing many edits with the original in a single run.
 
-use std::collections::BTreeMap;
-
 use super::Instrumented;
 use crate::edit::{Change, Edit, EditId, Patch};
 use crate::language::Mechanism;
@@ -37,7 +35,8 @@ impl SideBySide {
         image: &Instrumented,
         board: &'a [u8],
     ) -> impl Iterator<Item = (EditId, bool)> + use<'a> {
-        let slots = self.edits.iter().zip(image.board.slots(board));
+        // Traced macros write to the first slots too.
+        let slots = self.edits.iter().zip(image.board.slots(board)).skip(image.traced_macros.len());
         slots.filter_map(|(edit, is_alike)| Some((*edit, is_alike?)))
     }
 }
@@ -83,10 +82,9 @@ impl Program {
     }
 
     fn run_of(&self, variants: &[Variant]) -> SideBySide {
-        let mut by_place = BTreeMap::<_, Vec<_>>::new();
-        variants.iter().for_each(|it| by_place.entry(it.place).or_default().push(it));
         let mut run = SideBySide { patch: Patch::default(), edits: Vec::new() };
-        for ((id, is_after), variants) in by_place {
+        for variants in variants.chunk_by(|a, b| a.place == b.place) {
+            let (id, is_after) = variants[0].place;
             let Mechanism::Reloads(language) = self.definition(id).mechanism else { continue };
             let texts = Vec::from_iter(variants.iter().map(|it| &it.texts));
             let code = Code::parse(self.language(id), language.observer(run.edits.len(), &texts));

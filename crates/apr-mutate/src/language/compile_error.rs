@@ -45,6 +45,8 @@ pub(crate) enum ErrorKind {
     TooLarge,
     /// A constant calls the subject, which is not `const`.
     NotConst,
+    /// The code needs a constant, which a definition with a switch no longer is.
+    NeedsConstant,
 }
 
 /// A line of a file, by the path that the compiler gives it.

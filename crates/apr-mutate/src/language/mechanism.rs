@@ -39,6 +39,11 @@ pub(crate) trait Switching: Sync {
     /// The code that records that the statement with this index was reached.
     fn tracepoint(&self, file: ParsedFile<'_>, index: usize, is_braced: bool) -> Vec<u8>;
 
+    /// A statement that sets the board's byte at `offset`, wherever a macro puts it.
+    fn tracepoint_in_macro(&self, _: &Board, _offset: usize) -> String {
+        String::new()
+    }
+
     /// The code that counts one iteration in this file.
     fn count(&self, file: ParsedFile<'_>, counter: Counter) -> String;
 
@@ -137,6 +142,17 @@ pub(super) fn write<'a>(
         if switches.may_change(statement.span.start) {
             writer.statement(language, index, statement);
         }
+    }
+    for (span, number) in outline.switchable_definitions.iter().zip(0..) {
+        let place = (0, Place::Definition(number));
+        if let Some(switch) = switches.by_place.get(&place) {
+            (writer.place, writer.at) = (place, (span.start, Order::Body));
+            writer.past_original = (span.end, Order::closing(0));
+            language.switch(&mut writer, switch, Some(&Role::Value));
+        }
+    }
+    for (at, tracepoint) in &switches.in_macros {
+        writer.put((*at, Order::Body), tracepoint.as_bytes());
     }
     writer
 }

@@ -53,7 +53,7 @@ impl Program {
     /// arguments of decorators, and the bodies of macros. Their ids follow those of the statements.
     ///
     /// Operators can rewrite a definition, and [`text`](Self::text) and the like take its id. It has
-    /// no tracepoint and no switch, and any test may notice an edit of it.
+    /// no coverage, so any test may notice an edit of it. Only the fields of Java can have a switch.
     ///
     /// ```
     /// use apr_mutate::{Program, SourceFile};
@@ -91,7 +91,7 @@ impl Program {
     }
 
     /// The bodies of the macros that are called outside all statements. They may hold whole functions,
-    /// and nothing shows which tests run those.
+    /// and only [`trace_macros`](crate::Instrumented::trace_macros) shows which tests run those.
     pub fn macros_called_outside_statements(&self) -> Vec<StatementId> {
         let mut macros = Vec::from_iter(self.definitions().filter(|&id| self.is_macro_body(id)));
         let files = Map::from_iter(self.parsed_files().map(|it| (&it.source.path, it)));

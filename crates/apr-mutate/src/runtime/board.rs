@@ -17,7 +17,8 @@ const STOPPED: usize = 16;
 const HITS: usize = 24;
 
 /// The board ends in a byte for each edit of a [shared run](crate::SideBySide): zero until its place
-/// is reached, [`ALIKE`] while it has acted as the original, and else another number.
+/// is reached, [`ALIKE`] while it has acted as the original, and else another number. In an image
+/// that traces macros, each of those has such a byte instead.
 pub(crate) const SLOTS: usize = 2048;
 const ALIKE: u8 = 1;
 
@@ -76,15 +77,19 @@ impl Board {
     pub fn fill(&self, template: &str, path: &str) -> String {
         template
             .replace("@LEN@", &self.len.to_string())
-            .replace("@SLOTS@", &(self.len - SLOTS).to_string())
+            .replace("@SLOTS@", &self.slot_offset(0).to_string())
             .replace("@STOPPED@", &STOPPED.to_string())
             .replace("@STATUS@", &STOP_STATUS.to_string())
             .replace("@PATH@", path)
     }
 
+    pub fn slot_offset(&self, slot: usize) -> usize {
+        self.len - SLOTS + slot
+    }
+
     /// For each slot, whether its edit was alike, if its place was reached.
     pub fn slots<'a>(&self, board: &'a [u8]) -> impl Iterator<Item = Option<bool>> + use<'a> {
-        let slots = board.get(self.len - SLOTS..self.len).unwrap_or_default();
+        let slots = board.get(self.slot_offset(0)..self.len).unwrap_or_default();
         slots.iter().map(|&slot| (slot != 0).then_some(slot == ALIKE))
     }
 

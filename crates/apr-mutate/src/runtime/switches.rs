@@ -18,6 +18,8 @@ pub(crate) enum Place {
     /// In place of the statement's expression with this index.
     Expression(usize),
     After,
+    /// In place of the file's switchable definition with this index. It counts as at the first statement.
+    Definition(usize),
 }
 
 #[derive(Debug)]
@@ -66,6 +68,8 @@ pub(crate) struct FileSwitches {
     pub first_switch: usize,
     /// A digest of the switches in the files that this one includes.
     pub included: u64,
+    /// The tracepoints in its macros, each with its offset.
+    pub in_macros: Vec<(usize, String)>,
     /// The text that stays as it is written: sorted, and with no overlaps.
     bare: Vec<Range<usize>>,
 }
@@ -89,7 +93,8 @@ impl FileSwitches {
                 is_const: function.is_const,
             });
         }
-        Self { by_place: BTreeMap::new(), functions, first_switch, included: 0, bare }
+        let (by_place, in_macros) = Default::default();
+        Self { by_place, functions, first_switch, included: 0, in_macros, bare }
     }
 
     /// A hash of the switches and of what is bare. Zero if there is neither.

@@ -39,11 +39,15 @@ pub(crate) struct Outline {
     pub definitions: Option<Box<(Outline, PackedTerms)>>,
     /// In an outline of definitions, what each defines.
     pub defined: Vec<Defined>,
+    /// In an outline of statements: the definitions that a switch may enclose.
+    pub switchable_definitions: Vec<Range<usize>>,
 }
 
 pub(crate) struct Defined {
     pub name: String,
     pub users: Users,
+    /// Where tracepoints would show every run of its code, if anywhere.
+    pub entries: Vec<usize>,
 }
 
 /// Which code may use a definition.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use apr_mutate::{Edit, Patch, Program};
+use apr_mutate::{Change, Edit, Patch, Program};
 
 use crate::builds::*;
 use crate::support::*;
@@ -187,4 +187,62 @@ fn a_method_stays_under_the_size_limit() {
     assert_eq!(rounds[0].bare[0].to_string(), "the function at A.java:3");
     let switched = edits.iter().filter(|edit| build.instrumented.has_switch(edit.id())).count();
     assert!(switched > 1000 && switched + build.instrumented.left_over().len() == edits.len());
+}
+
+const FIELDS: &str = r#"class Main {
+    static final int SIZE = 3, LABEL = 7;
+    static final String TEXT = "ab";
+    static final Main FIRST = new Main();
+    static final int LATE = 5;
+    static final long[] TABLE = {8};
+    byte small = 9;
+    int count = 4, early = LATE;
+
+    public static void main(String[] none) {
+        switch (none.length) {
+            case LABEL: return;
+        }
+        System.out.print(TEXT + SIZE + FIRST.count + FIRST.early);
+    }
+}
+"#;
+
+fn edit_of_field(program: &Program, old: &str, new: &str) -> Edit {
+    let at = program.definitions().find(|&at| program.text(at) == old.as_bytes()).unwrap();
+    Edit::new(program, "test", 1.0, [Change::Rewrite(at, 0..old.len(), new.as_bytes().into())])
+        .unwrap()
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_field_gets_a_switch_unless_it_must_stay_a_constant() {
+    let program = parse("Main.java", FIELDS);
+    let switched = [["3", "6"], ["\"ab\"", "\"c\""], ["4", "0"]];
+    let others = [["7", "1"], ["5", "1"], ["{8}", "{1}"], ["9", "1"]];
+    let edits = switched.iter().chain(&others).map(|[old, new]| edit_of_field(&program, old, new));
+    let edits = Vec::from_iter(edits);
+    let build = Build::new(&program, &edits, &[]);
+    assert_eq!(build.blame(&format!("{JAVAC} Main.java")), None);
+    let run = |patch: Patch| build.run("java -cp out Main", &patch).1;
+    assert_eq!(run(Patch::default()), "ab345");
+    let outputs = Vec::from_iter(edits[..3].iter().map(|edit| run(edit.clone().into())));
+    assert_eq!(outputs, ["ab645", "c345", "ab305"]);
+    assert!(edits[3..].iter().all(|edit| !build.instrumented.has_switch(edit.id())));
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_constant_that_other_code_needs_loses_only_its_own_switch() {
+    let program = parse("Main.java", FIELDS);
+    let edits = [edit_of_field(&program, "3", "6"), deletion(&program, "System.out")];
+    for code in ["void f(int n) { switch (n) { case Main.SIZE: } }", "byte b = Main.SIZE;"] {
+        let mut build =
+            Build::new(&program, &edits, &[("User.java", &format!("class User {{ {code} }}"))]);
+        let rounds = build.settle(&format!("{JAVAC} Main.java User.java"), &edits);
+        let [blame] = &rounds[..] else { panic!("{rounds:?}") };
+        assert_eq!(
+            (&blame.switches, blame.invalid.len(), blame.bare.len()),
+            (&ids(&edits[..1]), 0, 0)
+        );
+    }
 }

@@ -163,3 +163,28 @@ fn a_workspace_shares_a_file_and_calls_a_const_fn_from_outside() {
     let informed = Program::with_context(files(&sources), &files(&others)).unwrap();
     assert_eq!(Build::new(&informed, &[], &[]).instrumented.unprobed(), [find(&informed, "n + 1")]);
 }
+
+#[test]
+fn tracepoints_in_macros_show_whose_functions_run() {
+    let define =
+        |name: &str, item: &str| format!("macro_rules! {name} {{ ($f:ident) => {{ {item} }}; }}\n");
+    let (function, constant) = ("pub fn $f() -> u8 { 1 + 1 }", "pub const fn $f() -> u8 { 2 }");
+    let main = format!(
+        "#![deny(warnings, unused_results)]\n#[macro_use] pub mod alone;\n{}{}{}\
+         used!(a);\nidle!(b);\nearly!(c);\nfar!(d);\nfar_and_idle!(e);\n\
+         fn main() {{ print!(\"{{}}\", a() + c() + d()); let _kept = (b, e); }}\n",
+        define("used", function),
+        define("idle", function),
+        define("early", constant),
+    );
+    let alone = define("far", function) + &define("far_and_idle", function);
+    let program = Program::parse(files(&[("main.rs", &main), ("alone.rs", &alone)])).unwrap();
+    let mut build = Build::new(&program, &[], &[]);
+    assert!(build.instrumented.trace_macros(&program));
+    write(build.path(), build.instrumented.files());
+    assert_eq!(build.blame(BUILD), None);
+    assert_eq!(build.run("./run", &Patch::default()).1, "6");
+    let board = fs::read(&build.board).unwrap();
+    let reached = Vec::from_iter(build.instrumented.macros_reached(&board).map(|it| it.1));
+    assert_eq!(reached, [true, false, true, false]);
+}

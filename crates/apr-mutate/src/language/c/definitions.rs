@@ -78,8 +78,10 @@ pub(super) fn add(
     let shown = pieces.iter_mut().map(|it| std::mem::take(&mut it.shown));
     if let Ok(tree) = Tree::parse(&GRAMMAR, source, shown) {
         let found = pieces.into_iter().zip(tree.roots());
-        let found =
-            found.map(|(Piece { name, users, span, .. }, node)| Found { name, users, span, node });
+        let found = found.map(|(Piece { name, users, span, .. }, node)| Found {
+            span,
+            ..Found::new(name, users, node)
+        });
         add_definitions(outline, &GRAMMAR, source, found.collect());
     }
 }

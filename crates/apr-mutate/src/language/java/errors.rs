@@ -5,6 +5,9 @@ use crate::language::compile_error::{CompileError, ErrorKind, FileLine, Heading,
 /// Parts of the messages that a switch, or another variant, may be the cause of.
 const CLASHES: &str = "might |final|unreachable|missing return|conditional expression|lambda|\
     ambiguous|constant|already been caught|is never thrown|completes without";
+/// Likewise for those that a switch around a constant may be the cause of.
+const NEED_CONSTANTS: &str =
+    "constant expression|constant string|static declaration|from initializer";
 
 pub(super) fn read(output: &str) -> Vec<CompileError> {
     let warnings_fail = output.contains("-Werror specified");
@@ -13,6 +16,7 @@ pub(super) fn read(output: &str) -> Vec<CompileError> {
         let kind = match title.starts_with("warning") || lines[0].starts_with("[WARN") {
             true if !warnings_fail => return None,
             _ if has_any("too large|too many") => ErrorKind::TooLarge,
+            _ if has_any(NEED_CONSTANTS) => ErrorKind::NeedsConstant,
             false if !has_any(CLASHES) => ErrorKind::Invalid,
             _ => ErrorKind::Clash,
         };

@@ -10,7 +10,7 @@ const PRELUDE: &str = "var Boolean Byte Character CharSequence Class Double Exce
     IllegalArgumentException IllegalStateException IndexOutOfBoundsException Integer Long Math \
     NullPointerException Object RuntimeException Short String StringBuffer StringBuilder System \
     Thread UnsupportedOperationException";
-const NEVER_CONSTANT: &str = "method_invocation object_creation_expression array_creation_expression \
+pub(super) const NEVER_CONSTANT: &str = "method_invocation object_creation_expression array_creation_expression \
     array_initializer array_access lambda_expression switch_expression null_literal";
 
 impl<'t> Walk<'t> {

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::grammar::{declarators, has_modifier, is_class, modifiers, parameters};
 use super::project::Exceptions;
-use crate::language::parse::{Binding, Found, LOCAL, Node, Tree, Walker};
-use crate::syntax::{Digest, Need, Outline, SkipReason, Sort, Users, text};
+use crate::language::parse::{Binding, LOCAL, Node, Tree, Walker};
+use crate::syntax::{Digest, Need, Outline, SkipReason, Sort, text};
 
 pub(super) const FIELD: &str = "field";
 pub(super) const METHOD: &str = "method";
@@ -73,19 +73,7 @@ pub(super) fn outline(tree: &Tree<'_>, exceptions: &Exceptions<'_>) -> Result<Ou
     walk.finish()
 }
 
-/// The initialisers of fields, and the arguments of the constants of enums.
-pub(super) fn field_values<'t>(tree: &'t Tree<'t>) -> Vec<Found<'t>> {
-    let classes = tree.root().named().filter(|&node| is_class(node) && !is_test(node));
-    let fields =
-        classes.flat_map(|it| it.outermost("field_declaration constant_declaration enum_constant"));
-    let values = fields.flat_map(declarators).flat_map(|field| {
-        let values = field.field("value").into_iter().chain(field.list("arguments"));
-        values.map(move |value| Found::new(field.field_text("name"), Users::Anywhere, value))
-    });
-    values.collect()
-}
-
-fn members(body: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
+pub(super) fn members(body: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
     body.named().flat_map(|member| match member.kind() {
         "enum_body_declarations" | "ERROR" => member.named().collect(),
         _ => vec![member],
@@ -97,7 +85,7 @@ fn annotation<'t>(node: Node<'t>, names: &str) -> Option<Node<'t>> {
         .find(|it| it.field("name").is_some_and(|it| text::is_one_of(it.last_word(), names)))
 }
 
-fn is_test(class: Node<'_>) -> bool {
+pub(super) fn is_test(class: Node<'_>) -> bool {
     let mut annotated = class.field("body").into_iter().flat_map(members).chain([class]);
     // AspectJ has annotations of the same names.
     text::mentions(class.field_text("superclass"), "TestCase")

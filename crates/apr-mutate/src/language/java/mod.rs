@@ -1,5 +1,6 @@
 //! Java.
 
+mod definitions;
 mod errors;
 mod expressions;
 mod facts;
@@ -55,7 +56,7 @@ static SHIFTS: &[Family] = &["<<,>>,>>>", "<<=,>>=,>>>="];
 fn parse(source: &[u8], exceptions: &Exceptions<'_>) -> Parsed {
     let tree = Tree::parse(&grammar::GRAMMAR, source, [(0, as_utf8(source))])?;
     let mut outline = items::outline(&tree, exceptions)?;
-    add_definitions(&mut outline, &grammar::GRAMMAR, source, items::field_values(&tree));
+    add_definitions(&mut outline, &grammar::GRAMMAR, source, definitions::field_values(&tree));
     Ok((outline, read_terms(&tree)))
 }
 

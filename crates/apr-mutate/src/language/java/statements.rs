@@ -1,5 +1,6 @@
 //! The outline of Java's statements, by its rules for when each can complete.
 
+use super::definitions::NARROW;
 use super::grammar::{has_modifier, is_class};
 use super::items::{Place, State, Walk};
 use crate::language::parse::{Construct, End, Hooks, Member, Node, Target};
@@ -78,8 +79,8 @@ impl<'t> Walk<'t> {
     fn declaration(&mut self, node: Node<'t>, scope_end: usize) {
         node.fields("type").for_each(|declared| self.scan(declared));
         // A constant may be a `case` label, and only a constant narrows without a cast.
-        let must_stay_constant = has_modifier(node, "final")
-            || text::is_one_of(node.field_text("type"), "byte short char Byte Short Character");
+        let must_stay_constant =
+            has_modifier(node, "final") || text::is_one_of(node.field_text("type"), NARROW);
         for value in node.named().chain([node]).filter_map(|declarator| declarator.field("value")) {
             if must_stay_constant && self.may_be_constant(value) {
                 self.constant(value);

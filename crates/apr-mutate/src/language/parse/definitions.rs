@@ -20,11 +20,15 @@ pub struct Found<'t> {
     /// Its code, and a node that holds that.
     pub span: Range<usize>,
     pub node: Node<'t>,
+    /// Whether it is an expression that means the same with a switch around it.
+    pub is_switchable: bool,
+    /// For a macro whose code is all in functions, where the first statement of each starts.
+    pub entries: Vec<usize>,
 }
 
 impl<'t> Found<'t> {
     pub fn new(name: &'t [u8], users: Users, node: Node<'t>) -> Self {
-        Self { name, users, span: node.span(), node }
+        Self { name, users, span: node.span(), node, is_switchable: false, entries: Vec::new() }
     }
 }
 
@@ -41,7 +45,7 @@ pub fn add_definitions<'t>(
     found.sort_by_key(|it| it.span.start);
     let (mut taken, mut taken_until) = (taken.into_iter().peekable(), 0);
     let (mut own, mut reader) = (Outline::default(), TermReader::new(source, grammar));
-    for Found { name, users, span, node } in found {
+    for Found { name, users, span, node, is_switchable, entries } in found {
         while let Some(other) = taken.next_if(|other| other.start < span.end) {
             taken_until = taken_until.max(other.end);
         }
@@ -49,6 +53,7 @@ pub fn add_definitions<'t>(
             continue;
         }
         taken_until = span.end;
+        outline.switchable_definitions.extend(is_switchable.then(|| span.clone()));
         let (index, kind) = (own.statements.len(), Kind::Declaration);
         let mut statement =
             Statement { span, kind, scope: index, block: index, ..Statement::default() };
@@ -66,7 +71,7 @@ pub fn add_definitions<'t>(
         own.blocks.push(Block { members: 1, form: BlockForm::NeedsMember });
         let hash = Digest::of(b"definition").bytes(name).value();
         own.scopes.push(Scope { name: hash, class: None, function: None });
-        own.defined.push(Defined { name: readable(name), users });
+        own.defined.push(Defined { name: readable(name), users, entries });
     }
     outline.definitions = (!own.defined.is_empty()).then(|| Box::new((own, reader.terms.finish())));
 }

@@ -1,6 +1,6 @@
 //! The values of constants and statics, and what the rules of macros expand to.
 
-use super::grammar::{GRAMMAR, as_shown};
+use super::grammar::{GRAMMAR, as_shown, modifier};
 use crate::language::parse::{Found, MAX_DEFINITION_BYTES, Node, Tree, add_definitions};
 use crate::syntax::{Outline, Users};
 
@@ -18,12 +18,23 @@ pub(super) fn add(outline: &mut Outline, tree: &Tree<'_>) {
 
     let macros = expansions.iter().zip(blocks.roots()).map(|((name, body), block)| Found {
         span: body.span(),
+        entries: entries(block).unwrap_or_default(),
         ..Found::new(name, Users::OfMacro, block)
     });
     let constants = items.iter().filter_map(|item| {
         Some(Found::new(item.field_text("name"), Users::Anywhere, item.field("value")?))
     });
     add_definitions(outline, &GRAMMAR, tree.source, macros.chain(constants).collect());
+}
+
+/// Where the body of each function of an expansion starts. `None` if some of its code may run elsewhere.
+fn entries(expansion: Node<'_>) -> Option<Vec<usize>> {
+    let items = expansion.outermost("function_item const_item static_item enum_variant array_type");
+    let entry = |item: &Node<'_>| {
+        let is_plain = item.is("function_item") && modifier(*item, "const").is_none();
+        Some(item.field("body").filter(|_| is_plain)?.start() + 1)
+    };
+    items.iter().map(entry).collect()
 }
 
 /// An expansion as plain code of the same length: `$x` is a name, and what is repeated stands once.

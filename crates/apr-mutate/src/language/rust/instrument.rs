@@ -25,8 +25,12 @@ pub(super) fn allow_attribute<'a>(
     if project.any(|file| file.bytes.split(|&byte| byte == b'\n').any(forbids_warnings)) {
         ""
     } else {
-        "#[allow(warnings, arithmetic_overflow, unconditional_panic)] "
+        "#[allow(warnings, arithmetic_overflow, overflowing_literals, unconditional_panic)] "
     }
+}
+
+fn escaped_path(board: &Board) -> String {
+    board.escaped_path(|byte| format!("\\x{byte:02x}"))
 }
 
 pub(super) struct Switches;
@@ -35,6 +39,19 @@ impl Switching for Switches {
     fn tracepoint(&self, file: ParsedFile<'_>, index: usize, _: bool) -> Vec<u8> {
         let condition = file.outline.conditions.get(&index).map_or(&[][..], |text| text);
         [condition, format!("_apr::_hit({index}); ").as_bytes()].concat()
+    }
+
+    /// No path leads from every expansion to the file's support code.
+    fn tracepoint_in_macro(&self, board: &Board, offset: usize) -> String {
+        let path = escaped_path(board);
+        format!(
+            " #[allow(warnings, unused)] {{ extern crate std as _std; use _std::sync::atomic as _atomic; \
+             static _REACHED: _atomic::AtomicBool = _atomic::AtomicBool::new(false); \
+             if !_REACHED.swap(true, _atomic::Ordering::Relaxed) {{ \
+             let _path: &_std::ffi::OsStr = _std::os::unix::ffi::OsStrExt::from_bytes(b\"{path}\"); \
+             if let _std::result::Result::Ok(_board) = _std::fs::OpenOptions::new().write(true).open(_path) {{ \
+             let _outcome = _std::os::unix::fs::FileExt::write_at(&_board, &[1], {offset}); }} }} }}; "
+        )
     }
 
     fn count(&self, _: ParsedFile<'_>, _: Counter) -> String {
@@ -59,9 +76,8 @@ impl Switching for Switches {
     }
 
     fn support(&self, file: ParsedFile<'_>, board: &Board, switches: &FileSwitches) -> String {
-        let path = board.escaped_path(|byte| format!("\\x{byte:02x}"));
         board
-            .fill(include_str!("runtime.rs.in"), &path)
+            .fill(include_str!("runtime.rs.in"), &escaped_path(board))
             .replace("@NAME@", &support_suffix(file.source))
             .replace("@STATEMENTS@", &file.outline.statements.len().to_string())
             .replace("@FIRST_HIT@", &Board::hit_offset(file.id(0)).to_string())

@@ -10,6 +10,8 @@ use crate::strategy::portfolio::supply::Supply;
 
 /// How many candidates of each kind go into a build.
 const BATCH: usize = 64;
+/// For edits of the slow suspects, that grows to this with the number that have been tried.
+const LARGEST_BATCH: usize = 1024;
 /// Most candidates that were cut short do loop for ever, so a second look waits for this much work.
 const WORK_BEFORE_RETRIES: u64 = 20_000;
 
@@ -21,6 +23,7 @@ pub struct SlowEdits {
     at_slow_suspects: VecDeque<Edit>,
     cut_short: VecDeque<Patch>,
     turns: usize,
+    taken: usize,
 }
 
 impl SlowEdits {
@@ -28,7 +31,7 @@ impl SlowEdits {
     pub fn new(space: Space, question: Question) -> Self {
         let supply = Supply::with_unsafe_last(space.slow_suspects);
         let (at_slow_suspects, cut_short) = Default::default();
-        let mut slow = Self { question, supply, at_slow_suspects, cut_short, turns: 0 };
+        let mut slow = Self { question, supply, at_slow_suspects, cut_short, turns: 0, taken: 0 };
         // These can then share the first build of the single edits.
         slow.supply.fill(space, BATCH);
         slow.receive(space);
@@ -45,9 +48,10 @@ impl SlowEdits {
         let queue = &mut self.at_slow_suspects;
         while queue.pop_front_if(|edit| turn.tried.contains_edit(edit)).is_some() {}
         if queue.is_empty() {
-            return self.supply.request(BATCH);
+            return self.supply.request((2 * self.taken).clamp(BATCH, LARGEST_BATCH));
         }
         let edit = queue.pop_front_if(|edit| !turn.is_unprepared(edit))?;
+        self.taken += 1;
         Some(Step::Try(Trial::asking(edit, self.question)))
     }
 
@@ -93,6 +97,6 @@ impl Source for SlowEdits {
 
     fn wanted_edits(&self, turn: &Turn) -> Vec<&Edit> {
         let retried = self.cut_short.iter().take(if turn.is_convinced { 0 } else { BATCH });
-        self.at_slow_suspects.iter().take(BATCH).chain(retried.flat_map(Patch::edits)).collect()
+        self.at_slow_suspects.iter().chain(retried.flat_map(Patch::edits)).collect()
     }
 }
