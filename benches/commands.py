@@ -17,8 +17,8 @@ from pathlib import Path
 import try_repair
 from try_repair import Bug
 
-POOL = ["--size=500"]
-LANDSCAPE = ["--singles=300", "--trials=10", "--max-edits=16"]
+POOL = ["--size=100"]
+LANDSCAPE = ["--singles=100", "--trials=4", "--max-edits=8"]
 
 
 def seconds_of_tests(bug: Bug) -> float:

@@ -259,3 +259,16 @@ fn an_import_that_hangs_is_cut_short_long_before_a_slow_suite_would_be() {
     let verdict = lab.verdict("return 1\n__import__('time').sleep(6)", Start::Fresh, &mut ());
     assert!(verdict.cut_short && !verdict.fixes);
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_module_that_is_imported_late_is_compiled_once_and_never_stale() {
+    let state = "import sys\ncompiled = []\nsys.addaudithook(lambda event, of: event == 'compile' and compiled.append(str(of[1])))\n";
+    let compiles = "import late; return int(any(it.endswith('late.py') for it in compiled))";
+    let mut lab = Lab::new(RUNNERS[0], state, "return 0", TESTS);
+    assert!(!lab.fixes("import late") && !lab.verdict(compiles, Start::Warm, &mut ()).fixes);
+    assert!(lab.fixes("import late; return late.value"));
+    assert!(
+        lab.fixes("open('late.py', 'w').write('value = 2\\n'); import late; return late.value - 1")
+    );
+}

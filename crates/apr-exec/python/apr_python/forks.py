@@ -18,13 +18,14 @@ import os
 import random
 import stat
 import sys
+from functools import partial
 from json import loads
 from os import _exit, getpid
 from typing import Any, NoReturn, Protocol
 
 from . import heap
 from .formatting import open_board, wrap_formatters
-from .imports import BeforeProject, StandardModules
+from .imports import BeforeProject, LateModules, StandardModules
 from .processes import Fork, Lines, children, kill_all_but
 from .records import Channel
 from .reuse import CleanState, new_context
@@ -87,6 +88,11 @@ class SeedKeeper:
         return random.getstate() if self._is_seeded else None
 
 
+def edited_paths(line: bytes) -> set[str]:
+    request = loads(line)
+    return {os.path.join(request["root"], path) for path in request["edited"]}
+
+
 class Forks:
     """Serves the requests of one worker."""
 
@@ -102,6 +108,7 @@ class Forks:
         self._visited: set[int] = set()
         self._clean: CleanState | None = None
         self._standard_modules = StandardModules()
+        self._late_modules = LateModules()
         self._before_project: BeforeProject | None = None
         if mode == "warm":
             sys.dont_write_bytecode = False  # byte code from this collection serves the fresh forks
@@ -153,6 +160,7 @@ class Forks:
             _exit(1)
         self._random_state, self._directory = self._seeds.release(), os.getcwd()
         sys.dont_write_bytecode = True
+        self._late_modules.install()
         # Kept on self: freeing the index in a fork would write to, and so copy, most of the heap.
         self._functions = Functions()
         # The collector would otherwise visit, and so copy, the whole heap in every fork.
@@ -191,6 +199,7 @@ class Forks:
             if verb != b"once":
                 kept = fork if is_kept else None
             kill_all_but(spared if kept is None else spared | {kept.pid})
+            self._late_modules.compile(partial(edited_paths, request))
 
     def _attend(self, fork: Fork) -> bool:
         """Waits for the end of a candidate's run. Returns whether its fork can run another."""

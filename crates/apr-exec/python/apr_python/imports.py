@@ -1,16 +1,22 @@
-"""Leaving as little as possible for a fresh fork to import."""
+"""Leaving as little as possible for a fork to import."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import sys
+import time
 import warnings
+from importlib.machinery import SourceFileLoader
+from os import write
+from types import CodeType
 from typing import Any, Callable
 
 from .heap import is_installed, is_standard
 
 MOST_BYTES = 1 << 16
+# The server compiles for at most about this many seconds between two candidates.
+COMPILING_TIME = 3
 # Importing these does more than define things.
 NEVER_PRELOADED = {"__main__", "antigravity", "idlelib", "test", "this"}
 
@@ -61,3 +67,51 @@ class StandardModules:
                     warnings.simplefilter("ignore")
                     __import__(name)
         self._is_loaded |= bool(names)
+
+
+class LateModules:
+    """Those with no byte code that tests import as they run. The server compiles them for later forks."""
+
+    def __init__(self) -> None:
+        self._noted, self._read_to = os.memfd_create("late"), 0
+        self._waiting: set[str] = set()
+        # By path: the source and its code, unless that does not compile.
+        self._code: dict[str, tuple[bytes, CodeType] | None] = {}
+        self._compile: Any = SourceFileLoader.source_to_code
+
+    def install(self) -> None:
+        def source_to_code(loader: Any, data: Any, path: Any, *more: Any, **options: Any) -> Any:
+            if type(data) is not bytes or type(path) is not str or options:
+                return self._compile(loader, data, path, *more, **options)
+            if path not in self._code:
+                with contextlib.suppress(OSError):  # a test may have closed it
+                    write(self._noted, os.fsencode(path) + b"\0")
+            known = self._code.get(path)
+            if known is None or known[0] != data:
+                known = self._code[path] = data, self._compile(loader, data, path, *more)
+            return known[1]
+
+        SourceFileLoader.source_to_code = source_to_code  # type: ignore
+
+    def compile(self, edited: Callable[[], set[str]]) -> None:
+        """Leaves for later the files that do not hold their own text now."""
+        noted = os.pread(self._noted, MOST_BYTES, self._read_to).rpartition(b"\0")[0]
+        if not noted and not self._waiting:
+            return
+        self._read_to += len(noted) + bool(noted)
+        self._waiting.update(map(os.fsdecode, noted.split(b"\0")))
+        end = time.monotonic() + COMPILING_TIME
+        for path in self._waiting - edited():
+            if time.monotonic() > end:
+                break
+            self._waiting.remove(path)
+            if path not in self._code and os.path.isfile(path):
+                self._add(path)
+
+    def _add(self, path: str) -> None:
+        self._code[path] = None
+        with contextlib.suppress(Exception), warnings.catch_warnings(), open(path, "rb") as file:
+            # A fork compiles one that warns itself, since the tests may treat that as an error.
+            warnings.simplefilter("error")
+            source = file.read()
+            self._code[path] = source, self._compile(SourceFileLoader("", path), source, path)
