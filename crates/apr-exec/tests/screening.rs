@@ -272,3 +272,13 @@ fn a_module_that_is_imported_late_is_compiled_once_and_never_stale() {
         lab.fixes("open('late.py', 'w').write('value = 2\\n'); import late; return late.value - 1")
     );
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_skip_that_rests_on_an_unseen_leak_loses_no_repair() {
+    let tests =
+        "import m, pytest\ndef test_it():\n    if m.f() == 2: pytest.skip()\n    assert m.f() == 1";
+    let mut lab = Lab::new(RUNNERS[0], STATE, "return 0", tests);
+    assert!(!lab.fixes("return 0") && !lab.fixes("textwrap.TextWrapper.left = 2; return 0"));
+    assert!(lab.fixes("return getattr(textwrap.TextWrapper, 'left', 1)"));
+}

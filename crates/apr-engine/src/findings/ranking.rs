@@ -58,7 +58,7 @@ impl<'a> Ranking<'a> {
         let inherited = patch.edits().iter().filter_map(suspicion).fold(0.0, f64::max);
         let scores = patch.edits().iter().map(|it| suspicion(it).unwrap_or(inherited) * it.prior());
         let mut appraisal = self.program.appraise(patch, self.clues, scores.product(), disturbance);
-        appraisal.put_among(self.rivals().0, self.likeliest(true));
+        self.put_among_rivals()(patch, &mut appraisal);
         appraisal
     }
 
@@ -110,16 +110,22 @@ impl<'a> Ranking<'a> {
         plain.map(|(_, it)| it.log_likelihood()).fold(f64::MIN, f64::max)
     }
 
-    fn rank(&mut self) {
+    /// What revises the appraisal of a patch by the repairs that are known now.
+    fn put_among_rivals(&self) -> impl Fn(&Patch, &mut Appraisal) + use<> {
         let (count, like_deletions) = self.rivals();
         // Patches that only do what a deletion does say nothing against the deletion itself.
         let of_deletion = (count - like_deletions, self.likeliest(false));
         let of_other = (count, self.likeliest(true));
-        for (patch, appraisal) in &mut self.minimal {
+        move |patch, appraisal| {
             let deletes = patch.edits().iter().all(|edit| edit.operator() == Delete.name());
             let (rivals, likeliest) = if deletes { of_deletion } else { of_other };
             appraisal.put_among(rivals, likeliest);
         }
+    }
+
+    fn rank(&mut self) {
+        let revise = self.put_among_rivals();
+        self.minimal.iter_mut().for_each(|(patch, appraisal)| revise(patch, appraisal));
         self.minimal.sort_by(|(_, a), (_, b)| a.best_first(b));
     }
 

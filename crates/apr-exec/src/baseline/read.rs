@@ -38,7 +38,6 @@ impl Baseline {
         let is_gated = gates::is_only_failure(evidence, &results, ending);
         let mut run = Run {
             is_whole: true,
-            is_screened: false,
             ending: if is_gated { Ending::Exited(0) } else { ending },
             notices: gates::notices(evidence, &results, is_gated),
             ..Run::part(start, self.suite.ids().map(Observation::missing).collect(), false)

@@ -68,16 +68,15 @@ impl Worker {
             return Ok(None);
         }
         let is_target = |seen: &Observation| baseline.history()[seen.test].role == Role::Target;
-        let needs_new_fork =
-            |seen: &Observation| !seen.failed() && is_target(seen) && !request.screens_passes;
-        let halt = &|seen: &Observation| needs_new_fork(seen) || (request.halt)(seen);
+        let may_pass = |seen: &Observation| request.screens_passes || !is_target(seen);
+        let is_usable = |seen: &Observation| seen.failed() || seen.passed() && may_pass(seen);
+        let halt = &|seen: &Observation| !is_usable(seen) || (request.halt)(seen);
         let (fork, mut held) = (self.next_fork(), HeldBack { monitor, boards: Vec::new() });
         let Some(run) = self.serve(Request { plan, halt, ..request }, fork, &mut held)? else {
             return Ok(None);
         };
         // That a candidate is safe is never taken from a used fork.
-        let may_end =
-            |last: &&Observation| last.failed() || is_target(last) && request.screens_passes;
+        let may_end = |last: &&Observation| is_usable(last) && (last.failed() || is_target(last));
         let Some(last) = run.tests.last().filter(may_end) else { return Ok(None) };
         let has_died = last.outcome == Outcome::Missing;
         let is_finished = has_died || run.tests.len() == whole_plan.len() || (request.halt)(last);
