@@ -2,8 +2,8 @@
 """Time each command of `mwrepair` on one project, as a multiple of one run of its tests.
 
 The project's tests must all pass, and FAULT is a diff that makes some fail. `repair`, `locate` and
-`check` get the faulty project, and `check` is given the diff that undoes the fault. `pool build` and
-`landscape` get the project as it is. Only the row that says so uses a kept set-up.
+`check` get the faulty project, and `check` is given the diff that undoes the fault. `pool build`
+and `landscape` get the project as it is. Only the row that says so uses a kept set-up.
 """
 
 import argparse
@@ -21,6 +21,10 @@ POOL = ["--size=100"]
 LANDSCAPE = ["--singles=100", "--trials=4", "--max-edits=8"]
 
 
+def absolute(path: str) -> Path:
+    return Path(path).resolve()
+
+
 def seconds_of_tests(bug: Bug) -> float:
     """The second of two builds and runs, since the first starts cold."""
     for _ in range(2):
@@ -34,10 +38,10 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("project", type=Path)
-    parser.add_argument("fault", metavar="FAULT", type=lambda p: Path(p).resolve())
+    parser.add_argument("fault", metavar="FAULT", type=absolute)
     parser.add_argument("--test", required=True)
     parser.add_argument("--build")
-    parser.add_argument("--bin", default="target/release/mwrepair", type=lambda p: Path(p).resolve())
+    parser.add_argument("--bin", default="target/release/mwrepair", type=absolute)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
@@ -48,13 +52,15 @@ def main() -> None:
         plain = seconds_of_tests(Bug(spec, clean, env))
         shutil.copytree(clean, faulty, symlinks=True)
         subprocess.run(["git", "apply", args.fault], cwd=faulty, check=True)
-        name = subprocess.check_output(["git", "apply", "--numstat", args.fault], text=True, cwd=work)
-        path = name.split()[2]
-        diff = ["diff", "-u", f"--label=a/{path}", f"--label=b/{path}", faulty / path, clean / path]
-        (work / "fix.diff").write_bytes(subprocess.run(diff, capture_output=True, check=False).stdout)
+        listing = subprocess.check_output(["git", "apply", "--numstat", args.fault], cwd=work)
+        path = listing.decode().split()[2]
+        labels = [f"--label={side}/{path}" for side in "ab"]
+        with (work / "fix.diff").open("w") as fix:
+            diff = ["diff", "-u", *labels, str(faulty / path), str(clean / path)]
+            subprocess.run(diff, stdout=fix, check=False)
 
         common = [f"--test={args.test}", *([f"--build={args.build}"] if args.build else [])]
-        runs = {
+        runs: dict[str, list[str | Path]] = {
             "repair": ["repair", faulty, "--min-confidence=0"],
             "repair, kept set-up": ["repair", faulty, "--min-confidence=0"],
             "locate": ["locate", faulty, "--no-cache"],
@@ -68,8 +74,8 @@ def main() -> None:
             argv = [args.bin, *words, *common]
             done = subprocess.run(argv, env=env, cwd=work, capture_output=True, check=False)
             seconds = time.monotonic() - started
-            runs_of_tests = f"{seconds / plain:6.1f} runs"
-            print(f"{label:20} {seconds:6.1f} s {runs_of_tests}, status {done.returncode}", flush=True)
+            runs_of_tests, status = seconds / plain, done.returncode
+            print(f"{label:20} {seconds:6.1f} s {runs_of_tests:6.1f} runs, status {status}")
 
 
 if __name__ == "__main__":

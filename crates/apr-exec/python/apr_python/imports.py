@@ -70,7 +70,7 @@ class StandardModules:
 
 
 class LateModules:
-    """Those with no byte code that tests import as they run. The server compiles them for later forks."""
+    """Those that tests import as they run, which the server then compiles for later forks."""
 
     def __init__(self) -> None:
         self._noted, self._read_to = os.memfd_create("late"), 0
@@ -111,7 +111,7 @@ class LateModules:
     def _add(self, path: str) -> None:
         self._code[path] = None
         with contextlib.suppress(Exception), warnings.catch_warnings(), open(path, "rb") as file:
-            # A fork compiles one that warns itself, since the tests may treat that as an error.
+            # One that warns is left to the forks, since the tests may treat that as an error.
             warnings.simplefilter("error")
             source = file.read()
             self._code[path] = source, self._compile(SourceFileLoader("", path), source, path)
