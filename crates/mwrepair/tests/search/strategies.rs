@@ -30,10 +30,12 @@ fn only_probes_find_a_fix_of_two_edits_and_it_is_minimal() {
     ];
     let oracle = Oracle { fixes: vec![fix.clone()], ..Oracle::default() };
     assert_eq!(run(&world.search(StrategyKind::Ae, 5000, 0), &mut [oracle.clone()]).1, None);
-    // While one of two threads waits for a core with an edit of the fix, the other uses up the limit.
-    for (seed, (workers, limit)) in (0..5).flat_map(|it| [(it, (1, 5000)), (it, (2, 100_000))]) {
-        let search = world.search(StrategyKind::Mwu, limit, seed);
-        let found = run(&search, &mut vec![oracle.clone(); workers]).1;
+    for seed in 0..5 {
+        let found = run(
+            &world.search(StrategyKind::Mwu, 5000, seed),
+            &mut [oracle.clone(), oracle.clone()],
+        )
+        .1;
         assert_eq!(found, Some(HashSet::from_iter(fix.clone())));
     }
 }

@@ -11,8 +11,6 @@ use super::{Error, Evidence, Source, Step, Turn};
 
 /// After this many draws in a row that give only probes already tried, the pool is used up.
 const DRAWS: usize = 200;
-/// While there are single edits to try, such a pool rests for this much work, unless it grows.
-const REST: u64 = 200;
 /// Until this much work is done, probes that may cost a build are drawn only for want of others.
 const EARLY_WORK: u64 = 10_000;
 /// The share of probes that hold just an edit which opens code and an edit of that code.
@@ -26,16 +24,10 @@ const MOST_REDRAWS: u32 = 64;
 pub struct Probes {
     /// The bandit's draw for each probe that is running.
     running: HashMap<PatchId, Draw>,
-    /// The size of the pool, and the work done, when it was last found to be used up.
-    used_up: Option<(usize, u64)>,
 }
 
 impl Source for Probes {
     fn next(&mut self, turn: &mut Turn, evidence: &mut Evidence) -> Option<Step> {
-        let rests = |(size, work)| size == evidence.pool.len() && evidence.work < work + REST;
-        if evidence.has_singles && self.used_up.is_some_and(rests) {
-            return None;
-        }
         let mut sampler = evidence.pool.sampler(turn)?;
         let (tried, redraws) = (turn.tried, turn.space.shard.count().min(MOST_REDRAWS));
         let is_new = |probe: &Patch| probe.len() >= 2 && tried.is_new(probe);
@@ -59,7 +51,6 @@ impl Source for Probes {
                 return Some(Step::Try(Trial::asking(probe, Question::Both)));
             }
         }
-        self.used_up = Some((evidence.pool.len(), evidence.work));
         None
     }
 
