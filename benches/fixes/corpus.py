@@ -3,7 +3,8 @@
 
   list    prints a line for each checkout: its name, its part, its files' suffix, and its fixes
   export  writes the files of each fix in such a list to FOLDER/PART/PROJECT-COMMIT/{before,after},
-          and the lines that it adds to tests to tests.txt there
+          and the lines that it adds to tests to tests.txt there. The fitting part also gets the
+          fixes in --replays, a folder that `real_fixes.py --keep` has filled, each with failure.txt
 
 A fix is a commit whose subject speaks of one, and not of spelling, style or the build, and that
 changes at most ten lines of source. A project gives its latest 150. The parts are dealt by a hash
@@ -14,6 +15,7 @@ import argparse
 import hashlib
 import itertools
 import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -87,9 +89,11 @@ def list_fixes(repos: list[Path], seen: list[str]) -> None:
         print(repo.name, part, suffix, *itertools.islice(fixes(repo, suffix), MOST_FIXES))
 
 
-def export(repos: list[Path], listing: Path, folder: Path) -> None:
+def export(repos: list[Path], listing: Path, folder: Path, replays: Path | None) -> None:
     checkouts = {repo.name: repo for repo in repos}
     for name, part, suffix, *commits in map(str.split, listing.read_text().splitlines()):
+        failures = failures_of(name, replays) if replays and part == "fitting" else {}
+        commits += failures
         if name not in checkouts or not commits:
             continue
         argv = ["git", "-C", str(checkouts[name]), "cat-file", "--batch"]
@@ -103,6 +107,14 @@ def export(repos: list[Path], listing: Path, folder: Path) -> None:
                 tests = [it for it in files if it[2].endswith(suffix) and TEST.search(it[2])]
                 lines = (line for old, new, _ in tests for line in new_lines(blobs, old, new))
                 (home / "tests.txt").write_bytes(b"".join(lines))
+                for short in filter(commit.startswith, failures):
+                    shutil.copy(failures[short], home / "failure.txt")
+
+
+def failures_of(project: str, replays: Path) -> dict[str, Path]:
+    """By commit."""
+    names = ((path.stem.rpartition("-"), path) for path in replays.glob("*.failure"))
+    return {commit: path for (name, _, commit), path in names if name == project}
 
 
 def new_lines(batch: "subprocess.Popen[bytes]", old: str, new: str) -> list[bytes]:
@@ -129,11 +141,12 @@ def main() -> None:
     parser.add_argument("--seen", default="", help="projects that can only be in the fitting part")
     parser.add_argument("--list", type=Path, default=Path(__file__).with_name("fixes.txt"))
     parser.add_argument("--folder", type=Path, default=Path("target/fixes"))
+    parser.add_argument("--replays", type=Path)
     args = parser.parse_args()
     if args.task == "list":
         list_fixes(args.repo, args.seen.split(","))
     else:
-        export(args.repo, args.list, args.folder)
+        export(args.repo, args.list, args.folder, args.replays)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,7 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use apr_mutate::site::Failure;
-use apr_mutate::{Edit, Model, StatementId, operators};
+use apr_mutate::{Edit, Model, StatementId};
 
 use crate::fix::{Fix, Goal, for_each};
 
@@ -69,13 +68,10 @@ pub fn read(part: &Path, model: &Arc<Model>) -> io::Result<Examples> {
 }
 
 fn examples_of(fix: &Fix, names: &Mutex<Names>) -> Vec<Example> {
-    // A fix's tests stand in for the output of a failure.
-    let (operators, failure) = (operators::all(), Failure::read(&fix.tests));
     let mut proposed = HashMap::<StatementId, Vec<Edit>>::new();
     let mut edits_at = |places: &[StatementId]| {
-        let propose = |id| {
-            operators.iter().flat_map(|it| it.propose_for(&fix.program, id, &failure)).collect()
-        };
+        let propose =
+            |id| fix.operators.iter().flat_map(|it| it.propose(&fix.program, id)).collect();
         Vec::from_iter(
             places.iter().flat_map(|&id| proposed.entry(id).or_insert_with(|| propose(id)).clone()),
         )
@@ -97,16 +93,15 @@ fn examples_of(fix: &Fix, names: &Mutex<Names>) -> Vec<Example> {
         options.extend(likely.iter().map(|edit| choice(edit, false, 1)));
         let sample = rest.iter().filter(|edit| edit.id().as_u64() % ONE_FOR as u64 == 0);
         options.extend(sample.map(|edit| choice(edit, false, ONE_FOR)));
-        let weight = share * if fix.tests.is_empty() { UNTESTED } else { 1.0 };
+        let weight = share * if fix.is_tested { 1.0 } else { UNTESTED };
         Some(Example { weight, statements: goal.places.len() + others.len(), options })
     };
     let whole = example(&fix.whole, 1.0, Fix::reaches);
     let share = (fix.hunks.len() as f32).sqrt().recip();
     let hunks = fix.hunks.iter().take(if whole.is_some() { 0 } else { usize::MAX });
     // A guard can be spelt in many ways, so the model would think them rare if only exact ones counted.
-    let of_hunk = |hunk| {
-        example(hunk, share, Fix::reaches).or_else(|| example(hunk, share, Fix::tests_alike))
-    };
+    let of_hunk =
+        |hunk| example(hunk, share, Fix::reaches).or_else(|| example(hunk, share, Fix::acts_alike));
     hunks.filter_map(of_hunk).chain(whole).collect()
 }
 

@@ -7,19 +7,25 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use apr_mutate::{Change, Edit, Model, Program, SourceFile, StatementId, language_of};
+use apr_mutate::{
+    Change, Clues, Edit, Model, Operator, Program, SourceFile, StatementId, language_of, operators,
+};
 use diffy::{DiffOptions, HunkRange, Line};
 use rayon::prelude::*;
 
 use crate::tokens::{canonical, word_sum, word_sum_of};
+
+const JUMPS: [&str; 6] = ["return", "continue", "break", "raise", "throw", "goto"];
 
 pub struct Fix {
     pub name: String,
     pub language: &'static str,
     /// The files that it changes, as they were.
     pub program: Program,
-    /// The lines that it adds to tests.
-    pub tests: String,
+    /// Whether it adds to the tests.
+    pub is_tested: bool,
+    /// The operators, knowing those lines and, if it was replayed, how they failed.
+    pub operators: Vec<Box<dyn Operator>>,
     /// Its changed lines, for a person to read.
     pub diff: String,
     pub whole: Goal,
@@ -37,6 +43,8 @@ pub struct Goal {
     word_sum: u64,
     /// If it only adds an `if` that ends in a jump, the tokens of that one's first line.
     guard: Option<Vec<String>>,
+    /// If it adds a `try`, the jump that its code ends in, or nothing.
+    handler: Option<&'static str>,
 }
 
 impl Fix {
@@ -48,11 +56,18 @@ impl Fix {
         let Some(language) = paths.first().and_then(|it| language_of(it)) else { return Ok(None) };
         let file = |path: &PathBuf| Ok(SourceFile::new(path, read(&before, path)?));
         let files = paths.iter().map(file).collect::<io::Result<_>>()?;
+        let program = Program::parse(files).map_err(io::Error::other)?;
+        let text = |name| {
+            String::from_utf8_lossy(&fs::read(folder.join(name)).unwrap_or_default()).into_owned()
+        };
+        let tests = text("tests.txt");
+        let clues = Clues::new(&program, &["test"], &text("failure.txt")).with_test_code(&tests);
         let mut fix = Self {
             name: folder.file_name().unwrap_or_default().to_string_lossy().into(),
             language: language.name(),
-            program: Program::parse(files).map_err(io::Error::other)?,
-            tests: String::from_utf8_lossy(&read(folder, Path::new("tests.txt"))?).into(),
+            program,
+            is_tested: !tests.is_empty(),
+            operators: clues.inform(operators::all()),
             diff: String::new(),
             whole: Goal::default(),
             hunks: Vec::new(),
@@ -87,8 +102,9 @@ impl Fix {
                 &before,
                 &[&old[..from.start], &new[to.clone()], &old[from.end..]].concat(),
             );
-            let guard = self.guard(&new[to]).filter(|_| from.is_empty());
-            self.hunks.extend(alone.map(|goal| Goal { places, guard, ..goal }));
+            let guard = self.guard(&new[to.clone()]).filter(|_| from.is_empty());
+            let handler = self.handler(&new[to]).filter(|_| self.handler(&old[from]).is_none());
+            self.hunks.extend(alone.map(|goal| Goal { places, guard, handler, ..goal }));
             self.diff += "@@\n";
             for line in hunk.lines() {
                 let (Line::Context(text) | Line::Delete(text) | Line::Insert(text)) = line;
@@ -102,7 +118,7 @@ impl Fix {
         let after = Some(self.tokens(new)).filter(|after| after != before)?;
         let sum = |tokens: &[String]| word_sum(tokens.iter().map(String::as_str));
         let word_sum = sum(&after).wrapping_sub(sum(before));
-        Some(Goal { places: Vec::new(), wanted: vec![(path.into(), after)], word_sum, guard: None })
+        Some(Goal { wanted: vec![(path.into(), after)], word_sum, ..Goal::default() })
     }
 
     fn places(
@@ -144,15 +160,28 @@ impl Fix {
             })
     }
 
-    /// Whether the edit leaves under the same test as the goal does, in whatever way.
-    pub fn tests_alike(&self, goal: &Goal, edit: &Edit) -> bool {
-        goal.guard.is_some()
-            && edit.operator() == "leave"
-            && matches!(edit.changes().next(), Some(Change::InsertBefore(_, code)) if self.guard(code.as_bytes()) == goal.guard)
+    /// Whether the edit leaves under the same test as the goal does, or catches an exception and goes on
+    /// as the goal does, in whatever words.
+    pub fn acts_alike(&self, goal: &Goal, edit: &Edit) -> bool {
+        match (edit.operator(), edit.changes().next()) {
+            ("leave", Some(Change::InsertBefore(_, code))) => {
+                goal.guard.is_some() && self.guard(code.as_bytes()) == goal.guard
+            }
+            ("catch", Some(Change::Replace(_, code))) => {
+                self.handler(code.as_bytes()) == goal.handler
+            }
+            _ => false,
+        }
+    }
+
+    fn handler(&self, code: &[u8]) -> Option<&'static str> {
+        let tokens = self.tokens(code);
+        let start = tokens.iter().position(|it| it == "except" || it == "catch")?;
+        let jump = JUMPS.into_iter().find(|jump| tokens[start..].iter().any(|it| it == jump));
+        tokens.iter().any(|it| it == "try").then(|| jump.unwrap_or_default())
     }
 
     fn guard(&self, code: &[u8]) -> Option<Vec<String>> {
-        const JUMPS: [&str; 6] = ["return", "continue", "break", "raise", "throw", "goto"];
         let lines = code.split(|&it| it == b'\n').map(|line| self.tokens(line.trim_ascii()));
         let mut lines = lines.filter(|tokens| !tokens.is_empty());
         let mut head = lines.next()?;

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use apr_mutate::{Model, operators};
+use apr_mutate::Model;
 
 use crate::fix::{Fix, for_each};
 
@@ -13,8 +13,8 @@ const CUTS: [usize; 5] = [1, 10, 100, 1000, usize::MAX];
 
 /// The position of the first edit that makes the fix, with ties against it, and its operator.
 fn rank(fix: &Fix) -> Option<(usize, String)> {
-    let (operators, mut seen) = (operators::all(), HashSet::new());
-    let at = |id| operators.iter().flat_map(move |it| it.propose(&fix.program, id));
+    let mut seen = HashSet::new();
+    let at = |id| fix.operators.iter().flat_map(move |it| it.propose(&fix.program, id));
     let mut edits = Vec::from_iter(fix.whole.places.iter().copied().flat_map(at));
     edits.sort_by(|a, b| b.prior().total_cmp(&a.prior()));
     edits.retain(|edit| seen.insert(edit.id()));

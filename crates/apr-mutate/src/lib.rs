@@ -68,7 +68,7 @@ pub use edit::{Restorer, SavedEdit};
 pub use error::Error;
 pub use instrument::{Activation, Bare, Blame, Instrumented, SideBySide};
 pub use language::{Conventions, Language, language_of};
-pub use localise::{Clues, Coverage, Reach};
+pub use localise::{Clues, Coverage, PlaceSigns, Reach, may_hold_tests};
 pub use model::{Feature, Model};
 pub use operators::Operator;
 pub use program::{Donor, Function, Location, Position, Program};

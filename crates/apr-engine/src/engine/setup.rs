@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use apr_exec::{Baseline, Confinement, Start, Worker, Workspace};
-use apr_mutate::{Program, SourceFile, language_of};
+use apr_mutate::{Program, SourceFile, language_of, may_hold_tests};
 
 use super::cache::{Cache, KeptSetUp};
 use super::survey::Survey;
@@ -15,6 +15,9 @@ use crate::files::{Sources, data_folders, own_paths, summary, words_of};
 use crate::listing::first_few;
 use crate::project::PreparedProject;
 use crate::settings::Settings;
+
+/// How many files are searched for the code of the targets.
+const MOST_TEST_FILES: usize = 16;
 
 impl Engine {
     /// Opens the project within whatever deadline is set.
@@ -119,7 +122,12 @@ impl SetUp<'_> {
         test_files.retain(|path| !kept.contains(path));
         let named = words_of(&settings.project.test).filter(|path| language_of(path).is_none());
         test_files.extend(named.map(PathBuf::from));
-        Ok(PreparedProject::unmeasured(program, baseline, test_files))
+        let (targets, failure) = (baseline.names(&baseline.targets()), baseline.failure_text());
+        let holders = sources.tests.iter().chain(&test_files);
+        let holders = holders.filter(|path| may_hold_tests(path, &targets, &failure));
+        let read = |path: &PathBuf| Some(SourceFile::new(path, workspace.read(path).ok()?));
+        let test_sources = holders.filter_map(read).take(MOST_TEST_FILES).collect();
+        Ok(PreparedProject::unmeasured(program, baseline, test_files, test_sources))
     }
 }
 

@@ -100,10 +100,12 @@ impl<'a> Survey<'a> {
 
     fn locate(&mut self, unmeasured: &[StatementId]) -> Result<(), Error> {
         self.require_effect()?;
-        let PreparedProject { program, baseline, clues, .. } = &mut self.project;
+        let PreparedProject { program, baseline, clues, test_sources, .. } = &mut self.project;
         let (dir, targets) =
             (self.workers[0].worker.project_dir(), baseline.names(&baseline.targets()));
-        *clues = Clues::in_folder(program, dir, &targets, &baseline.failure_text());
+        *clues = Clues::in_folder(program, dir, &targets, &baseline.failure_text())
+            .with_tests_in(test_sources)
+            .with_types(baseline.types_at_failure());
         self.project.suspects = self.project.rank_suspects(unmeasured);
         if self.project.suspects.quick.is_empty() {
             return Err(Error::NothingToEdit(format!(

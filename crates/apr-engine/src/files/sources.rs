@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use apr_exec::Baseline;
-use apr_mutate::{Program, language_of};
+use apr_mutate::{Language, Program, language_of};
 
 use super::other_language::other_language;
 use super::vendored::VendorSigns;
@@ -24,6 +24,8 @@ pub(crate) struct Sources {
     pub edited: Vec<PathBuf>,
     /// Files that are not edited, but declare names that the others use.
     pub context: Vec<PathBuf>,
+    /// The files that may hold tests.
+    pub tests: Vec<PathBuf>,
     /// The files and folders that are left alone as vendored or generated.
     pub vendored: BTreeSet<PathBuf>,
 }
@@ -83,8 +85,11 @@ impl Sources {
                 && languages.contains(&language(path))
                 && !edited.contains(path)
         };
-        let context = walk(&dir, "", &[]).filter(is_context).collect();
-        Ok(Self { edited: edited.into_iter().collect(), context, vendored })
+        let mut tests = Vec::from_iter(walk(&dir, "", &[]).filter(|it| language(it).is_some()));
+        let context = tests.iter().filter(|it| is_context(it)).cloned().collect();
+        let has_tests = |it: &dyn Language| it.conventions().has_inline_tests;
+        tests.retain(|path| is_named_as_test(path) || language_of(path).is_some_and(has_tests));
+        Ok(Self { edited: edited.into_iter().collect(), context, tests, vendored })
     }
 
     /// Drops the files in which the runner found tests, and the scripts that the test command runs.

@@ -3,7 +3,7 @@
 mod experiments;
 mod leads;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -38,6 +38,8 @@ pub struct Suspect {
     pub coverage: f64,
     /// What speaks for it, the strongest first. They quote no source.
     pub reasons: Vec<String>,
+    /// Its `suspicion` before any edit was tried, and the signs that have fitted weights in that.
+    pub signs: BTreeMap<&'static str, f64>,
     /// Its statement.
     #[serde(skip)]
     pub statement: StatementId,
@@ -72,6 +74,9 @@ impl Leads {
     /// The `most` best suspects by their suspicion and by these leads, one for each line.
     pub fn suspects(&self, project: &PreparedProject, most: usize) -> Vec<Suspect> {
         let (program, mut ranked) = (&project.program, project.suspects.ranked());
+        let signs = ranked.iter().zip(project.clues.signs(program, &ranked));
+        let signs: HashMap<_, _> =
+            signs.map(|(&(at, suspicion), signs)| (at, (suspicion, signs))).collect();
         let mut near: HashMap<StatementId, f64> = HashMap::new();
         for (at, lead) in self.iter() {
             for other in program.function_body(at) {
@@ -95,6 +100,12 @@ impl Leads {
                     score: score / greatest,
                     coverage: coverage.get(&at).copied().unwrap_or(0.0),
                     reasons: self.reasons(project, at),
+                    signs: signs[&at]
+                        .1
+                        .into_iter()
+                        .chain([("suspicion", signs[&at].0)])
+                        .filter(|it| it.1 != 0.0)
+                        .collect(),
                     statement: at,
                     text: program
                         .function(at)
@@ -110,9 +121,12 @@ impl Leads {
         let traced = clues.traced(at).map(|weight| {
             if weight >= 1.0 { "the failure arose here" } else { "it is in the stack trace" }.into()
         });
+        let quoted = clues
+            .is_quoted(program, at)
+            .then(|| "one of its strings is where the failure shows a difference".into());
         let named =
             clues.is_named(program, at).then(|| "its function is named like a failing test".into());
-        [lead, traced, history.last_change(at), named, Some(who_runs(project, at))]
+        [lead, traced, quoted, history.last_change(at), named, Some(who_runs(project, at))]
             .into_iter()
             .flatten()
             .collect()

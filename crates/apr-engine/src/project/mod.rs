@@ -41,6 +41,8 @@ pub struct PreparedProject {
     pub(crate) profile: Profile,
     /// The source files that turned out to be test code, and the scripts that the test command names.
     test_files: Vec<PathBuf>,
+    /// The files that may hold the targets' code.
+    pub(crate) test_sources: Vec<SourceFile>,
     /// Code that does not build when instrumented.
     pub(crate) bare: Vec<Bare>,
     /// The file that its set-up came from, if it was kept by an earlier run.
@@ -71,6 +73,7 @@ impl PreparedProject {
         program: Program,
         baseline: Baseline,
         test_files: Vec<PathBuf>,
+        test_sources: Vec<SourceFile>,
     ) -> Self {
         let refused = baseline.refused().into_iter().map(|(test, refusal)| SetAside {
             test: baseline.names(&[test]).concat(),
@@ -85,6 +88,7 @@ impl PreparedProject {
             clues: Clues::default(),
             history: History::default(),
             test_files,
+            test_sources,
             bare: Vec::new(),
             recalled_from: None,
         }

@@ -38,7 +38,7 @@ impl Suspects {
 impl PreparedProject {
     pub(crate) fn rank_suspects(&self, unmeasured: &[StatementId]) -> Suspects {
         let Self { program, profile, clues, .. } = self;
-        let (mut slow, mut quick): (Vec<_>, Vec<_>) =
+        let (mut slow, quick): (Vec<_>, Vec<_>) =
             self.by_coverage().into_iter().partition(|(at, _)| profile.coverage.at_startup(*at));
         // Collection imports the whole project, most of which the targets have nothing to do with.
         let used = program.statements().filter(|at| profile.is_run_by_target(*at));
@@ -52,8 +52,12 @@ impl PreparedProject {
             macros.retain(|at| profile.is_macro_run.get(at) != Some(&false));
         }
         slow.extend(unmeasured.iter().copied().chain(macros).map(|at| (at, UNMEASURED)));
-        clues.weigh(program, &mut quick);
-        clues.weigh(program, &mut slow);
+        // Together, since a word weighs by how rare it is among the suspects.
+        let (is_quick, mut all) =
+            (HashSet::<_>::from_iter(quick.iter().map(|it| it.0)), [quick, slow].concat());
+        clues.weigh(program, &mut all);
+        let (mut quick, slow): (Vec<_>, _) =
+            all.into_iter().partition(|it| is_quick.contains(&it.0));
         let mut slow = self.with_definitions(&quick, slow);
         if quick.is_empty() {
             std::mem::swap(&mut quick, &mut slow);

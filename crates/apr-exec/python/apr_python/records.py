@@ -10,13 +10,16 @@ from json import dumps
 from os import O_APPEND, O_RDWR, getpid, write
 from os import open as open_fd
 from os.path import abspath
-from types import TracebackType
+from types import FrameType, TracebackType
 
 from .formatting import without_coverage
-from .heap import file_of
+from .heap import attributes, file_of
 
 # The detail of a test that passes though it is marked as expected to fail.
 UNEXPECTED_PASS = "unexpected pass"
+# How many of a trace's innermost frames give the types of their variables, and how many of each.
+TYPED_FRAMES = 6
+TYPED_VARIABLES = 30
 
 
 class Channel:
@@ -43,14 +46,26 @@ class Channel:
         self.send("imports", imports=[readable(abspath(it)) for it in files + folders if it])
 
     def send_trace(self, test: str, error: BaseException, entry: TracebackType | None) -> None:
-        """Sends the innermost frames of a failure, as Python prints them."""
+        """Sends the innermost frames of a failure, as Python prints them, and the types there."""
         frames = []
         while entry is not None:
-            frames.append(f'  File "{entry.tb_frame.f_code.co_filename}", line {entry.tb_lineno}')
+            frames.append((entry.tb_frame, entry.tb_lineno))
             entry = entry.tb_next
-        last = f"{type(error).__name__}: {message(error)}"
-        trace = "\n".join(["Traceback:", *frames[-40:], last])
-        self.send("trace", test=readable(test), trace=readable(trace))
+        lines = [f'  File "{it.f_code.co_filename}", line {line}' for it, line in frames[-40:]]
+        trace = "\n".join(["Traceback:", *lines, f"{type(error).__name__}: {message(error)}"])
+        values = [it for frame, _ in frames[-TYPED_FRAMES:] for it in variables(frame)]
+        values.append((type(error).__name__, error))
+        types = [(name, [base.__name__ for base in type(it).__mro__[:-1]]) for name, it in values]
+        self.send("trace", test=readable(test), trace=readable(trace), types=types)
+
+
+def variables(frame: FrameType) -> list[tuple[str, object]]:
+    """A function's variables, and the fields of its object."""
+    own = dict(frame.f_locals) if frame.f_locals is not frame.f_globals else {}
+    fields = {f"self.{name}": it for name, it in attributes(own.get("self")).items()}
+    # pytest's assertions keep their values under names that start with `@`.
+    named = [(readable(str(name)), it) for name, it in {**own, **fields}.items()]
+    return [it for it in named if not it[0].startswith("@")][:TYPED_VARIABLES]
 
 
 def readable(name: str) -> str:

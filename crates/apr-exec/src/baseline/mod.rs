@@ -154,6 +154,12 @@ impl Baseline {
         self.failure_text.of(&self.names(tests), &self.names(&others))
     }
 
+    /// The variables where the targets failed, outermost first, and their exceptions. Each name comes with
+    /// that of its type, and then those of the type's bases. Only Python's runners tell this.
+    pub fn types_at_failure(&self) -> Vec<(String, Vec<String>)> {
+        self.failure_text.types_of(&self.names(&self.targets()))
+    }
+
     /// Whether a test behaves differently alone than in the whole suite.
     pub fn needs_others(&self, test: TestId) -> bool {
         self.history().records.get(test.0).is_some_and(|record| record.needs != Needs::Nothing)

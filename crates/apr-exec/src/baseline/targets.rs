@@ -32,6 +32,14 @@ impl Baseline {
         let failing = || self.names(&self.targets());
         let mut named = self.tests();
         named.retain(|test| is_named_by(name, self.name(*test)));
+        // pytest prints paths from the working folder, but names tests from that of its configuration.
+        let is_in_folder = |folder: &str| !folder.contains("::");
+        if let Some((_, rest)) =
+            name.split_once('/').filter(|it| named.is_empty() && is_in_folder(it.0))
+            && let found @ Ok(_) = self.failing_tests_named(rest)
+        {
+            return found;
+        }
         if named.is_empty() {
             return Err(Error::UnknownTarget { name: name.into(), failing: failing() });
         }

@@ -11,6 +11,8 @@ const MOST_BYTES: usize = 1 << 20;
 struct Trace {
     test: String,
     trace: String,
+    #[serde(default)]
+    types: Vec<(String, Vec<String>)>,
 }
 
 #[derive(Debug, Default)]
@@ -26,6 +28,12 @@ impl FailureText {
         let output = reports.fold(evidence.output.to_owned(), |all, report| all + "\n" + report);
         let start = output.ceil_char_boundary(output.len().saturating_sub(MOST_BYTES));
         Self { traces: evidence.records().collect(), output: output[start..].to_owned() }
+    }
+
+    /// The types in the traces of the `targets`. The first target's come last.
+    pub fn types_of(&self, targets: &[String]) -> Vec<(String, Vec<String>)> {
+        let own = self.traces.iter().rev().filter(|it| targets.contains(&it.test));
+        own.flat_map(|it| it.types.clone()).collect()
     }
 
     /// What the `targets` said, without what the `others` that fail said.

@@ -10,6 +10,7 @@ mod tokens;
 
 use std::cell::RefCell;
 
+pub(crate) use regions::regions;
 pub use test_code::with_original_tests;
 
 use crate::edit::{Change, Edit, Patch, UNDO};

@@ -9,10 +9,10 @@ use crate::syntax::{Digest, Set, text};
 const MOST_STEPS: usize = 100_000_000;
 
 /// The positions of some old items, and of the new ones that take their place.
-pub(super) type Region = (Range<usize>, Range<usize>);
+pub(crate) type Region = (Range<usize>, Range<usize>);
 
 /// The regions in which two lists of hashes differ, in order.
-pub(super) fn regions(old: &[u64], new: &[u64]) -> Vec<Region> {
+pub(crate) fn regions(old: &[u64], new: &[u64]) -> Vec<Region> {
     let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
     let shared = ends.take_while(|(a, b)| a == b).count();

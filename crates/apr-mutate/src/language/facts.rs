@@ -28,6 +28,9 @@ pub(crate) struct Facts {
     pub membership: Option<[&'static str; 2]>,
     /// The pairs of opposite operators that compare two values which are not scalars.
     pub object_comparisons: &'static [[&'static str; 2]],
+    /// The templates that test whether `$a` is of the type `$b`, and whether it has a member that the string `$b` names.
+    pub type_tests: Option<[&'static str; 2]>,
+    pub exceptions: Option<&'static Exceptions>,
     pub is_macro: fn(TermRef<'_>) -> bool,
     /// Whether a term is a pattern that declares a variable.
     pub declares_variable: fn(TermRef<'_>) -> bool,
@@ -107,6 +110,10 @@ pub(crate) struct Facts {
     pub may_repeat: fn(TermRef<'_>, callee: Option<&Declaration>) -> bool,
 
     // The standard library.
+    /// The types and exceptions that need no import.
+    pub library_types: &'static str,
+    /// The methods that may decline an operand of a strange type, and what they then return.
+    pub declining: (&'static str, &'static str),
     /// The result types of its functions. `=` is the type of the first operand.
     pub results: &'static [(&'static str, &'static str)],
     pub checks: &'static [&'static [Check]],
@@ -157,6 +164,8 @@ impl Facts {
         error_jumps: "throw",
         membership: None,
         object_comparisons: &[["==", "!="]],
+        type_tests: None,
+        exceptions: None,
         is_macro: |_| false,
         declares_variable: |_| false,
 
@@ -199,6 +208,8 @@ impl Facts {
         is_always_inherited: |_| false,
         may_repeat: |_, callee| callee.is_none_or(|callee| !callee.is_restricted),
 
+        library_types: "",
+        declining: ("", ""),
         results: &[],
         checks: &[],
         presence_checks: &[],
@@ -227,6 +238,20 @@ impl Facts {
     pub fn is_promoted(&self, ty: &Type) -> bool {
         self.promotes_integers && matches!(&*ty.name, "char" | "byte" | "short")
     }
+}
+
+/// How a language spells the raising and catching of exceptions.
+pub(crate) struct Exceptions {
+    /// The heads of the block that is tried, of a handler of `$`, and of one that names it for `rethrow`.
+    pub attempt: &'static str,
+    pub handler: &'static str,
+    pub named_handler: &'static str,
+    /// Raises `$a` with the message `$b`.
+    pub throw: &'static str,
+    /// Raises `$` in place of the one that was caught.
+    pub rethrow: &'static str,
+    /// The body of a handler that does nothing.
+    pub nothing: &'static str,
 }
 
 /// The rules of a language in which values move.

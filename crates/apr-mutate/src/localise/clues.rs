@@ -3,16 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::resemblance::{PlaceSigns, Vocabulary, factor};
+use super::test_code::code_of_tests;
 use super::traces::{self, Frame, all_facts};
 use crate::edit::Edit;
 use crate::language::Crash;
 use crate::operators::Operator;
 use crate::program::Program;
-use crate::site::Failure;
-use crate::syntax::{Map, Set, StatementId, name_words, text};
+use crate::site::{Failure, strings_in};
+use crate::syntax::{Map, Set, SourceFile, StatementId, text};
 
-/// Words of a test's name that say nothing of what it tests. Each language adds its own.
-const FILLERS: &str = "test tests src the a of to is with for and in get set";
 /// What tools of several languages call each crash, in small letters. Each language adds its own.
 const SYMPTOMS: &[(Crash, &[&str])] =
     &[(Crash::Bounds, &["out of bounds", "out of range"]), (Crash::Zero, &["by zero", "of zero"])];
@@ -24,6 +24,10 @@ const UNSEEN_CRASH: f64 = 0.1;
 /// What the prior of a guard against the crash that it does show is multiplied by. The fixes that the
 /// model is fitted to come with no failure, so neither figure is fitted.
 const SEEN_CRASH: f64 = 3.0;
+/// A statement with a string that gave a wrong part of a text counts as a frame with this weight.
+const QUOTED: f64 = 0.6;
+/// The least bytes of the string that the text must have.
+const LEAST_QUOTED: usize = 4;
 
 /// The text that failing tests left, read for the places that it points to.
 ///
@@ -43,15 +47,16 @@ const SEEN_CRASH: f64 = 3.0;
 pub struct Clues {
     /// The statements that traces name, each with a weight: 1 for the innermost, and less outwards.
     frames: Map<StatementId, f64>,
-    /// The words of the tests' names.
-    words: Set<String>,
+    words: Vocabulary,
     /// The crashes that the failure shows no sign of.
     absent: Vec<Crash>,
     shown: Vec<Crash>,
-    test_count: usize,
+    tests: Vec<String>,
     /// The unusual numbers and strings in the failure and in the tests' names, without quotes.
     literals: Set<Vec<u8>>,
     failure: Failure,
+    /// The lines of the stack traces.
+    trace: String,
 }
 
 /// An operator that takes a failure into account.
@@ -84,12 +89,20 @@ impl Clues {
         tests: &[impl AsRef<str>],
         failure: &str,
     ) -> Self {
-        let (tests, lower) = (tests.iter().map(AsRef::as_ref), failure.to_lowercase());
+        let (names, lower) = (tests.iter().map(AsRef::as_ref), failure.to_lowercase());
         // A test's name may end in its parameters, in square brackets.
-        let tests = tests.map(|test| test.split_once('[').unwrap_or((test, "")));
+        let tests = names.clone().map(|test| test.split_once('[').unwrap_or((test, "")));
         let messages = failure.lines().filter(|line| Frame::read(line).is_none());
         let texts = messages.chain(tests.clone().map(|(_, parameters)| parameters));
-        let failure_read = Failure::read(&Vec::from_iter(texts.clone()).join("\n"));
+        let mut failure_read = Failure::read(&Vec::from_iter(texts.clone()).join("\n"));
+        let frames = traces::traced(program, dir, failure);
+        failure_read.traced = frames.keys().copied().collect();
+        let mut words = Vocabulary::of_tests(tests.map(|(name, _)| name));
+        // An indented line most often quotes the source.
+        texts
+            .clone()
+            .filter(|line| !line.starts_with([' ', '\t']))
+            .for_each(|line| words.add(line));
         let literals = texts.flat_map(|line| text::tokens(line.as_bytes())).filter_map(literal);
 
         let symptoms = SYMPTOMS.iter().chain(all_facts().flat_map(|facts| facts.symptoms));
@@ -98,9 +111,11 @@ impl Clues {
         let mut absent = vec![Crash::Null, Crash::Bounds, Crash::Zero];
         absent.retain(|it| !shown.contains(it) && REASONS.iter().any(|word| lower.contains(word)));
         Self {
-            frames: traces::traced(program, dir, failure),
-            test_count: tests.len(),
-            words: tests.flat_map(|(name, _)| telling_words(name)).collect(),
+            frames,
+            trace: Vec::from_iter(failure.lines().filter(|it| Frame::read(it).is_some()))
+                .join("\n"),
+            tests: names.map(String::from).collect(),
+            words,
             failure: failure_read,
             absent,
             shown,
@@ -108,17 +123,40 @@ impl Clues {
         }
     }
 
+    /// The same, with the names and literals of the failing tests' own code to build with. It looks
+    /// for that in `files`, which [`may_hold_tests`](crate::may_hold_tests) helps to choose.
+    pub fn with_tests_in(self, files: &[SourceFile]) -> Self {
+        let code = code_of_tests(files, &self.tests, &self.trace);
+        self.with_test_code(&code)
+    }
+
+    /// Likewise, given that code.
+    pub fn with_test_code(mut self, code: &str) -> Self {
+        self.literals.extend(text::tokens(code.as_bytes()).filter_map(literal).map(Vec::from));
+        self.words.add(code);
+        Self { failure: self.failure.with_test_code(code), ..self }
+    }
+
+    /// The same, with the [types that variables had](Failure::with_types) where the failure arose.
+    pub fn with_types(self, types: Vec<(String, Vec<String>)>) -> Self {
+        Self { failure: self.failure.with_types(types), ..self }
+    }
+
     /// Raises the suspicion of the statements that the clues point to, and sorts all anew.
     ///
-    /// A statement of a trace gains most, then those that ran before it in its function. Apart from
-    /// that, a function or a file gains by sharing its name with a test. No suspicion passes 1.
+    /// A statement of a trace gains most, then those that ran before it in its function, and one with a string
+    /// that the failure shows to be wrong. Apart from that, a statement gains by sharing rare words with
+    /// the failure, and by being in a function, a class or a file that is named like a test. No suspicion passes 1.
     pub fn weigh(&self, program: &Program, ranked: &mut [(StatementId, f64)]) {
         let mut frames: Map<_, Vec<_>> = Map::default();
         for (&id, &weight) in self.frames.iter().filter(|(id, _)| program.contains(**id)) {
             frames.entry(program.home(id)).or_default().push((id, weight));
         }
-        for (id, suspicion) in ranked.iter_mut().filter(|(id, _)| program.contains(*id)) {
-            let (path, function) = (program.location(*id).path, program.function(*id));
+        let signs = self.signs(program, ranked);
+        for ((id, suspicion), signs) in
+            ranked.iter_mut().filter(|(id, _)| program.contains(*id)).zip(signs)
+        {
+            let function = program.function(*id);
             let closeness = |frame: StatementId| match frame.index().checked_sub(id.index()) {
                 Some(0) => 1.0,
                 _ if function.is_none() => 0.0,
@@ -126,13 +164,19 @@ impl Clues {
                 None => 0.1,
             };
             let near = frames.get(&program.home(*id)).into_iter().flatten();
-            let traced = near.map(|&(frame, weight)| weight * closeness(frame)).fold(0.0, f64::max);
-            let named = function.map_or(0.0, |it| self.share_of(it.name))
-                + self.share_of(&path.file_stem().unwrap_or_default().to_string_lossy()) / 2.0;
-            // The divisors are the largest values of the two factors.
-            *suspicion = (*suspicion * (1.0 + named) + traced) * (1.0 + 2.0 * traced) / (3.5 * 3.0);
+            let quoted = if self.is_quoted(program, *id) { QUOTED } else { 0.0 };
+            let traced =
+                near.map(|&(frame, weight)| weight * closeness(frame)).fold(quoted, f64::max);
+            // The divisor is the largest value of what it divides.
+            *suspicion = (*suspicion + traced) * (1.0 + 2.0 * traced) / 6.0 * factor(&signs);
         }
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    }
+
+    /// The signs that [`weigh`](Self::weigh) has fitted weights for, of each of the program's statements among `ranked`.
+    pub fn signs(&self, program: &Program, ranked: &[(StatementId, f64)]) -> Vec<PlaceSigns> {
+        let own = ranked.iter().map(|it| it.0).filter(|&id| program.contains(id));
+        self.words.signs(program, &Vec::from_iter(own))
     }
 
     /// The operators, with the [names and literals of the failure](Failure) to build with. A guard
@@ -154,7 +198,7 @@ impl Clues {
 
     /// How many tests fail.
     pub(crate) fn test_count(&self) -> usize {
-        self.test_count
+        self.tests.len()
     }
 
     /// Whether the failure tells of a null value, a bound that was passed, or a division by zero.
@@ -170,7 +214,17 @@ impl Clues {
 
     /// Whether a statement's function shares a word of its name with a failing test.
     pub fn is_named(&self, program: &Program, id: StatementId) -> bool {
-        program.function(id).is_some_and(|function| self.share_of(function.name) > 0.0)
+        program.function(id).is_some_and(|function| self.words.share_of(function.name) > 0.0)
+    }
+
+    /// Whether one of a statement's strings stands where two texts of the failure differ.
+    pub fn is_quoted(&self, program: &Program, id: StatementId) -> bool {
+        let (file, differences) = (program.file(id), &self.failure.differences);
+        let head = str::from_utf8(file.head(file.index(id))).unwrap_or_default();
+        let strings = head.lines().flat_map(strings_in).filter(|it| it.len() >= LEAST_QUOTED);
+        let mut matches =
+            strings.flat_map(|string| differences.iter().flat_map(|it| it.matches(string)));
+        matches.any(|it| it.is_whole && it.length >= LEAST_QUOTED)
     }
 
     /// Whether a token is a number or a string that the failure shows.
@@ -182,20 +236,6 @@ impl Clues {
     pub(crate) fn passes_near(&self, program: &Program, id: StatementId) -> bool {
         self.frames.keys().any(|&it| program.contains(it) && program.home(it) == program.home(id))
     }
-
-    /// The share of a name's words that are in the tests' names.
-    fn share_of(&self, name: &str) -> f64 {
-        let words = telling_words(name);
-        let shared = words.iter().filter(|word| self.words.contains(*word));
-        shared.count() as f64 / words.len().max(1) as f64
-    }
-}
-
-fn telling_words(name: &str) -> Vec<String> {
-    let fillers = || all_facts().map(|facts| facts.test_name_fillers).chain([FILLERS]);
-    let mut words = name_words(name);
-    words.retain(|word| !fillers().any(|list| text::is_one_of(word.as_bytes(), list)));
-    words
 }
 
 /// The value of a number or a string, unless it is one that any code may test for.

@@ -5,8 +5,12 @@ mod clues;
 mod coverage;
 mod definitions;
 mod forced;
+mod resemblance;
+mod test_code;
 mod test_programs;
 mod traces;
 
 pub use clues::Clues;
 pub use coverage::{Coverage, Reach};
+pub use resemblance::PlaceSigns;
+pub use test_code::may_hold_tests;

@@ -73,6 +73,12 @@ impl<'a> Frame<'a> {
         let name = || text.trim_start().strip_prefix('#')?.split_once(" in ")?.1.split(' ').next();
         by_line.or_else(|| name().map(Self::Function))
     }
+
+    /// Its line, if it is in a file with the name of this one.
+    pub fn line_in(&self, path: &Path) -> Option<usize> {
+        let Self::Line(at) = self else { return None };
+        (Path::new(at.path).file_name() == path.file_name()).then_some(at.line)
+    }
 }
 
 impl LineFrame<'_> {

@@ -4,6 +4,7 @@
 //! sum of those is the logarithm of the chance that the edit is the fix, if the fault is at its statement.
 
 mod features;
+mod signs;
 
 use std::sync::{Arc, LazyLock};
 
@@ -11,6 +12,7 @@ use crate::error::Error;
 use crate::syntax::{Digest, Map};
 pub use features::Feature;
 pub(crate) use features::{Features, Level};
+pub(crate) use signs::Weights;
 
 /// The chance at which the odds of a prior's square are even. Few edits are likelier.
 const HIGH_CHANCE: f64 = 0.1;

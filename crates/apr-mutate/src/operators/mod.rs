@@ -3,6 +3,7 @@
 mod arguments;
 mod blocks;
 mod calls;
+mod catch;
 mod conditions;
 mod copies;
 mod everywhere;
@@ -20,6 +21,7 @@ mod strings;
 pub use arguments::Arguments;
 pub use blocks::{Move, Prune, Repeat};
 pub use calls::{Unwrap, Wrap};
+pub use catch::Catch;
 pub use conditions::{Clause, Extend};
 pub use copies::Adapt;
 pub use everywhere::Everywhere;
@@ -111,12 +113,13 @@ pub fn all() -> Vec<Box<dyn Operator>> {
             Box::new(Idiom),
             Box::new(Assign),
             Box::new(Text),
+            Box::new(Catch),
         ]
     };
     // `Everywhere` repeats all but those that move or copy statements. `Delete` goes last, to lose ties.
     let (mut all, mut repeated) = (list(), list());
     repeated.retain(|it| {
-        !matches!(it.name(), "insert" | "replace" | "swap" | "move" | "adapt" | "assign")
+        !matches!(it.name(), "insert" | "replace" | "swap" | "move" | "adapt" | "assign" | "catch")
     });
     repeated.rotate_left(1);
     all.push(Box::new(Everywhere::new(repeated)));

@@ -106,7 +106,7 @@ fn member(site: &Site<'_>, out: &mut Proposals<'_>) {
             propose(Features::of("source", "own class"), class);
         }
         let is_error = term.is_capitalised() && term.is_message && term.form == Form::Call;
-        for name in site.failure.errors.iter().filter(|_| is_error) {
+        for name in site.failure.errors().filter(|_| is_error) {
             propose(Features::of("source", "failure"), name);
         }
         if term.role == Use::Target && site.statement.flow.owes {

@@ -1,14 +1,18 @@
 //! Changes inside strings, formats and regular expressions.
 
+use std::cmp::Reverse;
+
 use super::proposals::{Proposals, operator};
 use super::rules::{self, Action};
 use crate::model::Features;
-use crate::site::{Form, Quoted, Site, TermRef, Use};
+use crate::site::{Difference, Form, Quoted, Site, TermRef};
 use crate::syntax::{name_words, text};
 
 const LONGEST_STRING: usize = 400;
 /// How many places in one string a rule is tried at.
 const MAX_PLACES: usize = 12;
+/// Likewise for a difference.
+const MAX_MATCHES: usize = 3;
 /// The words that mark a function or a variable as one for regular expressions.
 const REGEX_WORDS: &str =
     "compile match fullmatch matches search sub findall finditer re regex regexp pattern";
@@ -16,12 +20,11 @@ const REGEX_WORDS: &str =
 operator! {
     /// Changes a part of a string: a repetition or a class of a regular expression, white space, a
     /// sign, or what the failure shows to differ from the expected text.
-    Text("text", strings)
+    Text("text", strings, differences)
 }
 
 fn strings(site: &Site<'_>, out: &mut Proposals<'_>) {
-    let literals = site.terms().filter(|it| it.form == Form::Text && it.role != Use::Dropped);
-    for term in literals.filter(|it| it.span.len() <= LONGEST_STRING).take(12) {
+    for term in site.strings().filter(|it| it.span.len() <= LONGEST_STRING).take(12) {
         let Some(quoted) = Quoted::parse(term.text()) else { continue };
         let (inside, is_regex) = (quoted.inside, is_regex(site, term, &quoted));
         let characters = Vec::from_iter(text::characters(inside));
@@ -81,29 +84,54 @@ fn strings(site: &Site<'_>, out: &mut Proposals<'_>) {
                 );
             }
         }
-        let shown = |what| Features::of("source", "failure").with("change", what);
-        for it in &site.failure.differences {
-            let before = if it.old.is_empty() { &*it.before } else { "" };
-            for at in places(&[before, &it.old].concat())
-                .into_iter()
-                .filter(|_| !before.is_empty() || !it.old.is_empty())
-            {
-                change(shown("difference"), at + before.len(), &it.old, &it.new);
-            }
-            for at in [0, inside.len()].into_iter().filter(|_| it.old.is_empty()) {
-                change(shown("difference"), at, "", &it.new);
-            }
-        }
         let classes = if is_regex { places("]") } else { Vec::new() };
-        for character in site.failure.characters().into_iter().filter(|it| !"[]^\\-".contains(it)) {
+        for character in site.failure.characters().into_iter().filter(|&it| it != "\\") {
             // A hyphen that ends a class must stay last.
             let end = |&at: &usize| {
                 at - usize::from(inside[..at].ends_with('-') && !inside[..at].ends_with("\\-"))
             };
-            classes
-                .iter()
-                .map(end)
-                .for_each(|at| change(shown("add to a class"), at, "", character));
+            let features = Features::of("source", "failure").with("change", "add to a class");
+            let spelt = if "[]^\\-".contains(character) {
+                spell(&format!("\\{character}"))
+            } else {
+                character.into()
+            };
+            classes.iter().map(end).for_each(|at| change(features.clone(), at, "", &spelt));
+        }
+    }
+}
+
+/// Makes a string give the other side of a difference that the failure shows.
+fn differences(site: &Site<'_>, out: &mut Proposals<'_>) {
+    for term in site.strings().filter(|it| it.span.len() <= LONGEST_STRING) {
+        let Some(quoted) = Quoted::parse(term.text()) else { continue };
+        let (inside, first) = (quoted.inside, term.span.start + quoted.open.len());
+        for difference @ Difference { old, new, .. } in &site.failure.differences {
+            let is_in_field = |at: usize| {
+                let around = first + at..first + at + old.len();
+                term.parts().any(|it| it.span.start <= around.end && around.start <= it.span.end)
+            };
+            let splits_escape = |at: usize| {
+                inside[..at].bytes().rev().take_while(|&it| it == b'\\').count() % 2 == 1
+            };
+            let has_quote = |it: &str| text::characters(it).any(|it| it == &quoted.close[..1]);
+            let found = difference.matches(inside).filter(|it| {
+                (it.length > 0 || it.at == 0 || it.at == inside.len())
+                    && !is_in_field(it.at)
+                    && !splits_escape(it.at)
+                    && !has_quote(new)
+            });
+            let mut found = Vec::from_iter(found);
+            found.sort_by_key(|it| Reverse((it.is_whole, it.length)));
+            for it in found.into_iter().take(MAX_MATCHES) {
+                let features = Features::of("source", "failure")
+                    .with("change", "difference")
+                    .with("matched", it.length)
+                    .with("matched whole", it.is_whole && it.length > 0);
+                let whole =
+                    quoted.holding(&[&inside[..it.at], new, &inside[it.at + old.len()..]].concat());
+                out.rewrite(features, term, term.span.clone(), whole);
+            }
         }
     }
 }

@@ -83,9 +83,11 @@ pub struct Program {
     pub(crate) catalogues: Map<&'static str, Catalogue>,
     pub(crate) model: Arc<Model>,
     term_cache: TermCache,
-    /// What [`memo`](Self::memo) keeps.
-    memo: Mutex<Vec<(StatementId, Arc<dyn Any + Send + Sync>)>>,
+    memo: Mutex<Vec<Memo>>,
 }
+
+/// What [`Program::memo`] keeps, after its statement and its key.
+type Memo = ((StatementId, u64), Arc<dyn Any + Send + Sync>);
 
 struct Parsed {
     file: usize,
@@ -222,6 +224,13 @@ impl Program {
         Some(Function { name: &function.name, lines: function.lines.clone() })
     }
 
+    /// The name of the class that a statement is in, or nothing.
+    pub(crate) fn class_name(&self, id: StatementId) -> &str {
+        let outline = self.file(id).outline;
+        let class = outline.scopes[self.statement(id).scope].class;
+        class.and_then(|it| outline.class_names.get(&it)).map_or("", |name| name)
+    }
+
     /// The statements of that function, without those of inner functions. A statement outside any
     /// function stands alone.
     pub fn function_body(&self, id: StatementId) -> Vec<StatementId> {
@@ -291,15 +300,16 @@ impl Program {
         self.file_at(self.owners[id.index()] as usize)
     }
 
-    /// A place to keep what is worked out about a statement. Only the latest few are kept: operators
+    /// A place to keep what is worked out about a statement, under some key. Only the latest few are kept: operators
     /// ask about one statement, and those like it, before the next.
-    pub(crate) fn memo<T: Any + Default + Send + Sync>(&self, id: StatementId) -> Arc<T> {
+    pub(crate) fn memo<T: Any + Default + Send + Sync>(&self, id: StatementId, key: u64) -> Arc<T> {
         const KEPT: usize = 16;
         let mut memo = self.memo.lock().unwrap_or_else(PoisonError::into_inner);
-        let kept = memo.iter().position(|(other, _)| *other == id).map(|at| memo.remove(at).1);
+        let kept =
+            memo.iter().position(|(other, _)| *other == (id, key)).map(|at| memo.remove(at).1);
         let kept: Arc<T> = kept.and_then(|kept| kept.downcast().ok()).unwrap_or_default();
         memo.truncate(KEPT - 1);
-        memo.insert(0, (id, kept.clone()));
+        memo.insert(0, ((id, key), kept.clone()));
         kept
     }
 

@@ -2,15 +2,18 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::sync::LazyLock;
 
-use super::confidence::log_odds;
 use crate::edit::{Change, Edit, HINT, Nature, Patch, UNDO};
 use crate::localise::Clues;
-use crate::model::Model;
+use crate::model::{Model, Weights};
 use crate::operators::{Delete, Operator, Replace};
 use crate::program::Program;
 use crate::site::Site;
 use crate::syntax::{Map, Set, StatementId, text};
+
+static WEIGHTS: LazyLock<Weights> =
+    LazyLock::new(|| Weights::parse(include_str!("confidence.tsv")));
 
 /// The operators whose edits make some code run less often. Such edits often pass by chance.
 const ADD_CONDITIONS: [&str; 3] = ["guard", "leave", "extend"];
@@ -119,7 +122,7 @@ impl Appraisal {
     fn set(&mut self, name: &'static str, value: impl Into<f64>) {
         self.signs.retain(|sign| sign.0 != name);
         self.signs.extend(Some((name, value.into())).filter(|sign| sign.1 != 0.0));
-        self.score = log_odds(&self.signs);
+        self.score = WEIGHTS.sum(&self.signs);
     }
 
     /// Revises the appraisal of `patch`, given that `other` passes too, with this disturbance. If an

@@ -1,7 +1,6 @@
 //! The order in which edits are tried, and in which the patches that pass are shown.
 
 mod appraisal;
-mod confidence;
 mod hint;
 mod queue;
 mod shuffle;

@@ -91,8 +91,16 @@ impl Site<'_> {
             let features = Features::of("source", "library").with("library name", name);
             found.push((Phrase::atom(format!("{}{name}", term.qualifier())), features));
         }
-        let errors = self.failure.errors.iter().filter(|_| term.role == Use::Caught);
-        found.extend(errors.map(|name| (Phrase::atom(name), Features::of("source", "failure"))));
+        let is_type = term.is_named(self.facts.library_types)
+            || term.is_capitalised() && term.name().contains(char::is_lowercase);
+        if term.role == Use::Caught {
+            let errors = self.failure.errors().map(|it| self.spelling_of(it).unwrap_or(it.into()));
+            found.extend(errors.map(|it| (Phrase::atom(it), Features::of("source", "failure"))));
+        } else if is_type && term.role != Use::Receiver && self.facts.type_tests.is_some() {
+            let tested = term.ancestors().find_map(|it| it.arguments().first().copied());
+            found.extend(tested.and_then(|it| self.type_at_failure(it.text())));
+            found.extend_from_slice(self.mentioned_types());
+        }
         found
     }
 

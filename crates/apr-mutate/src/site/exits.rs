@@ -1,6 +1,6 @@
 //! The ways to leave early from just before a statement.
 
-use super::{Site, Type, Use};
+use super::{Phrase, Site, Type, Use};
 use crate::model::Features;
 use crate::syntax::{Code, Kind, Map, Receiver, Shape, Sort, base_name, text};
 
@@ -46,10 +46,40 @@ impl Site<'_> {
                         leaves.clone().with("default rank", rank),
                     ));
                 }
+                if self
+                    .routine()
+                    .is_some_and(|it| text::is_one_of(it.name.as_bytes(), self.facts.declining.0))
+                {
+                    jumps.push((
+                        format!("return {}", self.facts.declining.1),
+                        Features::of("exit", "declines"),
+                    ));
+                }
+                if !self.facts.has_static_types && self.local("self").is_some() {
+                    jumps.push(("return self".into(), Features::of("exit", "itself")));
+                }
             }
             None => {}
         }
+        for (name, message) in self.expected_errors() {
+            let message = match self.routine() {
+                Some(routine) if message.is_empty() => {
+                    &format!("invalid input to {}", routine.name)
+                }
+                _ => message,
+            };
+            let parts = [Phrase::atom(name), Phrase::atom(format!("\"{message}\""))];
+            let throw = self.facts.exceptions.map_or("", |it| it.throw);
+            let throw = self.fill_holes(throw, |hole| Some(&parts[usize::from(hole == "b")]));
+            jumps.push((throw.text, Features::of("exit", "the expected error")));
+        }
         jumps.into_iter().map(|(text, features)| (self.simple(&text), features)).collect()
+    }
+
+    /// The first few exceptions that the tests expect and that can be named here, each with its message.
+    pub(crate) fn expected_errors(&self) -> impl Iterator<Item = (String, &str)> {
+        let all = self.failure.expected.iter().filter(|_| self.facts.exceptions.is_some());
+        all.filter_map(|(name, message)| Some((self.spelling_of(name)?, &**message))).take(2)
     }
 
     /// The function's own jumps, alone and with the statements that prepare them, and those of other
@@ -132,7 +162,7 @@ impl Site<'_> {
     /// The values of a type that a function may return in a special case, likeliest first.
     pub(crate) fn defaults(&self, ty: &Type) -> Vec<String> {
         let spell = |&value: &&str| match value {
-            "\"\"" if self.prefers_apostrophes() => "''".to_owned(),
+            "\"\"" => self.string("").text,
             _ => self.fallback(value).unwrap_or(value).to_owned(),
         };
         let mut values = Vec::from_iter((self.facts.defaults)(ty).iter().map(spell));
@@ -157,6 +187,18 @@ impl Site<'_> {
     pub(super) fn fallback(&self, constant: &str) -> Option<&'static str> {
         let (_, fallback) = self.facts.fallbacks.iter().find(|(name, _)| *name == constant)?;
         (!self.can_read(constant)).then_some(fallback)
+    }
+
+    /// A string literal, between the quotes that the code nearby has.
+    pub(crate) fn string(&self, inside: &str) -> Phrase {
+        let has = |quote| text::characters(inside).any(|it| it == quote);
+        let fits =
+            !has("'") && (self.prefers_apostrophes() || has("\"") && !self.facts.has_static_types);
+        Phrase::atom(if fits {
+            format!("'{inside}'")
+        } else {
+            format!("\"{}\"", inside.replace("\\\"", "\"").replace('"', "\\\""))
+        })
     }
 
     /// Whether the first string nearby is written between apostrophes.

@@ -44,6 +44,7 @@ mod phrase;
 mod predicates;
 mod reading;
 mod scope;
+mod type_names;
 mod values;
 mod writing;
 
@@ -64,6 +65,7 @@ use crate::syntax::{
 pub(crate) use alternatives::Quoted;
 pub(crate) use exits::Returns;
 pub use failure::Failure;
+pub(crate) use failure::{Difference, strings_in};
 pub use guards::Join;
 pub(crate) use phrase::{Phrase, holes};
 pub(crate) use predicates::Predicate;
@@ -96,6 +98,7 @@ pub struct Site<'a> {
     /// The span of the outermost function or, outside any, of the statement.
     outer_span: Range<usize>,
     memo: OnceLock<Arc<Memo>>,
+    mentioned_types: OnceLock<Vec<(Phrase, Features)>>,
 }
 
 /// What several operators need, and is too slow to work out for each.
@@ -105,8 +108,8 @@ struct Memo {
     predicates: OnceLock<Vec<Predicate>>,
     /// The variables that only this statement reads, and only once.
     read_only_here: OnceLock<Vec<String>>,
-    /// By operator and failure.
-    edits: Mutex<Map<(&'static str, u64), Vec<Edit>>>,
+    /// By operator.
+    edits: Mutex<Map<&'static str, Vec<Edit>>>,
 }
 
 impl<'a> Site<'a> {
@@ -133,12 +136,13 @@ impl<'a> Site<'a> {
             outer_span: outermost.map_or(&statement.span, |routine| &routine.span).clone(),
             failure: Failure::NONE,
             memo: OnceLock::new(),
+            mentioned_types: OnceLock::new(),
             file_terms,
         }
     }
 
     fn memo(&self) -> &Memo {
-        self.memo.get_or_init(|| self.program.memo(self.id))
+        self.memo.get_or_init(|| self.program.memo(self.id, self.failure.digest))
     }
 
     pub(crate) fn knowing(self, failure: &'a Failure) -> Self {
@@ -152,7 +156,7 @@ impl<'a> Site<'a> {
         propose: impl FnOnce() -> Vec<Edit>,
     ) -> Vec<Edit> {
         let mut known = self.memo().edits.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry((operator, self.failure.digest)).or_insert_with(propose).clone()
+        known.entry(operator).or_insert_with(propose).clone()
     }
 
     /// The `most` that the model likes best, one for each text, and best first.
@@ -190,6 +194,12 @@ impl<'a> Site<'a> {
     pub(crate) fn terms_of(&self, statement: usize) -> impl Iterator<Item = TermRef<'_>> + Clone {
         let own = self.file_terms.own[statement].iter().take(MAX_TERMS);
         own.map(|&term| self.file_terms.get(term))
+    }
+
+    /// All the statement's strings, even if it is a long table.
+    pub(crate) fn strings(&self) -> impl Iterator<Item = TermRef<'_>> {
+        let own = self.file_terms.own[self.index].iter().map(|&term| self.file_terms.get(term));
+        own.filter(|it| it.form == Form::Text && it.role != Use::Dropped)
     }
 
     /// The file's terms that start within so many bytes of the statement.

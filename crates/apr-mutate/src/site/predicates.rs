@@ -51,6 +51,7 @@ impl Site<'_> {
             let mut found = Vec::new();
             self.check_own_terms(&mut found);
             self.check_values(&mut found);
+            self.check_types(&mut found);
             self.copy_conditions(&mut found);
             self.compare_values(&mut found);
             let mut best = self.best(found, usize::MAX, |it| (&it.holds.text, &it.features));
@@ -77,6 +78,19 @@ impl Site<'_> {
                 Sort::Truth => continue,
                 _ => self.facts.object_comparisons,
             };
+            let holders = values.iter().filter(|it| it.ty.sort == Sort::Collection);
+            for (operators, holder) in self
+                .facts
+                .membership
+                .iter()
+                .flat_map(|it| holders.clone().map(move |holder| (it, holder)))
+            {
+                if first.ty.sort != Sort::Collection && own.contains(&*first.phrase.text) {
+                    let tests = operators.map(|it| self.binary(&first.phrase, it, &holder.phrase));
+                    let features = holder.features.clone().with("predicate", "membership");
+                    found.extend(Predicate::new(features, tests).with_opposite());
+                }
+            }
             for &second in &values[number + 1..] {
                 let fit = self.type_likeness(&first.ty, &second.ty);
                 if fit < 0.4 {

@@ -62,19 +62,25 @@ impl Site<'_> {
 
     /// The change that puts some code at the site, under an `if`.
     pub(crate) fn put_if(&self, at: Position, test: &Phrase, body: &Code) -> Option<Change> {
-        let (indent, [mut open, close]) = (&self.file_terms.indent, self.facts.block);
-        if self.facts.may_break_before_block && self.file_terms.braces_have_own_lines {
-            open = "\n{";
-        }
-        let head = format!("{}{open}\n{indent}", self.facts.if_head.replace('$', &test.text));
-        let inner = body.render(indent.as_bytes(), b"\n", None);
-        let text = [head.as_bytes(), &inner, body.terminator(false), close.as_bytes()].concat();
+        let head = self.facts.if_head.replace('$', &test.text);
+        let text = self.block(&head, body);
         let code = match body.is_plain() {
             _ if head.contains(UNREADABLE) => return None,
             true => Code::plain(self.language.name, text, Shape::BLOCK),
             false => Code::parse(self.language, text).ok()?,
         };
         Some(Change::put(code, at, self.id))
+    }
+
+    /// The text of some code in a block, under a head such as `if (a)`.
+    pub(crate) fn block(&self, head: &str, body: &Code) -> Vec<u8> {
+        let (indent, [mut open, close]) = (&self.file_terms.indent, self.facts.block);
+        if self.facts.may_break_before_block && self.file_terms.braces_have_own_lines {
+            open = "\n{";
+        }
+        let head = format!("{head}{open}\n{indent}");
+        let inner = body.render(indent.as_bytes(), b"\n", None);
+        [head.as_bytes(), &inner, body.terminator(false), close.as_bytes()].concat()
     }
 
     pub(crate) fn cut(&self, span: Range<usize>, shape: Shape) -> Code {

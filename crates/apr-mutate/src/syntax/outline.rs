@@ -14,6 +14,8 @@ pub(crate) struct Outline {
     pub statements: Vec<Statement>,
     pub blocks: Vec<Block>,
     pub scopes: Vec<Scope>,
+    /// By the class's scope.
+    pub class_names: Map<usize, String>,
     /// In source order.
     pub counters: Vec<Counter>,
     /// Text, such as long strings, whose lines must keep their indentation. In source order.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, Range};
 
-use super::{Declaration, FileTerms, Form, Term, Use, text};
+use super::{Declaration, FileTerms, Form, Set, Term, Use, text};
 
 /// One expression of a file. It dereferences to the [`Term`], which has its form, use and type.
 #[derive(Clone, Copy)]
@@ -25,6 +25,24 @@ impl FileTerms {
         let index = |at: usize| self.all.partition_point(|term| term.span.start < at);
         let terms = self.all.get(index(span.start)..index(span.end)).unwrap_or_default();
         terms.iter().map(|term| TermRef { file: self, term })
+    }
+
+    /// The names in the file that look like those of types, each with how it is spelt there, as in `ast.Call`.
+    pub fn type_spellings(&self) -> &[(String, String)] {
+        self.type_spellings.get_or_init(|| {
+            let is_type = |it: &TermRef<'_>| {
+                matches!(it.form, Form::Name | Form::Member | Form::Call)
+                    && it.is_capitalised()
+                    && it.name().contains(char::is_lowercase)
+                    && it.qualifier().bytes().all(|it| it == b'.' || text::is_word_byte(it))
+                    && it.subterms().all(|it| !it.is_local() || it.role != Use::Receiver)
+            };
+            let used = self.within(0..usize::MAX).filter(is_type);
+            let used = used.map(|it| (it.name().into(), [it.qualifier(), it.name()].concat()));
+            let classes = self.declarations.iter().map(|it| (it.owner.clone(), it.owner.clone()));
+            let mut seen = Set::from_iter([String::new()]);
+            classes.chain(used).filter(|it| seen.insert(it.0.clone())).collect()
+        })
     }
 }
 

@@ -163,6 +163,7 @@ pub(crate) struct FileTerms {
     /// For each statement, a hash that like statements share. An operator fills it when it needs it.
     pub skeletons: OnceLock<Vec<u64>>,
     pub token_counts: OnceLock<TokenCounts>,
+    pub type_spellings: OnceLock<Vec<(String, String)>>,
     /// The names of the members that the file assigns.
     pub assigned: Set<String>,
 }

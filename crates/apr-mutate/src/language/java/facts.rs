@@ -1,6 +1,8 @@
 //! What shared code may ask about Java.
 
-use crate::language::facts::{Check, Crash, Facts, Hazard, NUMBER_CHECKS, check, sort_by_member};
+use crate::language::facts::{
+    Check, Crash, Exceptions, Facts, Hazard, NUMBER_CHECKS, check, sort_by_member,
+};
 use crate::syntax::Sort::{
     self, Array, Character, Collection, Integer, Real, Reference, Text, Truth, Unknown,
 };
@@ -19,6 +21,14 @@ const CHECKS: &[Check] = &[
 ];
 
 pub(super) static FACTS: Facts = Facts {
+    exceptions: Some(&Exceptions {
+        attempt: "try",
+        handler: "catch ($ ignored)",
+        named_handler: "catch ($ cause)",
+        throw: "throw new $a($b)",
+        rethrow: "throw new $(cause.getMessage())",
+        nothing: "// It is safe to go on.",
+    }),
     declares_variable,
 
     promotes_integers: true,
@@ -38,6 +48,9 @@ pub(super) static FACTS: Facts = Facts {
     inherited: Some("super.$"),
     is_always_inherited: |name| matches!(name, "toString" | "equals" | "hashCode"),
 
+    library_types: "IllegalArgumentException IllegalStateException NumberFormatException NullPointerException \
+        ArithmeticException ClassCastException IndexOutOfBoundsException ArrayIndexOutOfBoundsException \
+        StringIndexOutOfBoundsException UnsupportedOperationException",
     results: &[
         ("length size indexOf lastIndexOf compareTo hashCode ordinal intValue parseInt", "int"),
         ("charAt", "char"),

@@ -145,6 +145,8 @@ impl<'t, S, P: Copy> Walker<'t, S, P> {
     pub fn in_class(&mut self, name: &[u8], start: usize, walk: impl FnOnce(&mut Self)) {
         self.in_scope(name, start, |walker| {
             walker.scope_mut().class = Some(walker.scope());
+            let name = String::from_utf8_lossy(name).into_owned();
+            walker.outline.class_names.insert(walker.scope(), name);
             walk(walker);
         });
     }

@@ -2,7 +2,7 @@
 
 use super::names::Context;
 use crate::language::facts::{
-    Check, Crash, Facts, Hazard, NUMBER_CHECKS, NegativeIndex, check, sort_by_member,
+    Check, Crash, Exceptions, Facts, Hazard, NUMBER_CHECKS, NegativeIndex, check, sort_by_member,
 };
 use crate::syntax::Sort::{self, Collection, Integer, Object, Real, Text, Truth, Unknown};
 use crate::syntax::{Form, Need, TermRef, Type, base_name};
@@ -25,6 +25,15 @@ pub(super) static FACTS: Facts = Facts {
     error_jumps: "raise",
     membership: Some(["not in", "in"]),
     object_comparisons: &[["is", "is not"], ["==", "!="]],
+    type_tests: Some(["isinstance($a, $b)", "hasattr($a, $b)"]),
+    exceptions: Some(&Exceptions {
+        attempt: "try:",
+        handler: "except $:",
+        named_handler: "except $ as error:",
+        throw: "raise $a($b)",
+        rethrow: "raise $(str(error)) from error",
+        nothing: "pass",
+    }),
 
     has_static_types: false,
     checks_types: false,
@@ -53,6 +62,14 @@ pub(super) static FACTS: Facts = Facts {
             && (Facts::USUAL.may_repeat)(term, callee)
     },
 
+    library_types: "str bytes bytearray int float complex bool list tuple set frozenset dict range slice \
+        ValueError TypeError KeyError IndexError LookupError AttributeError OverflowError ZeroDivisionError \
+        RuntimeError RecursionError NotImplementedError StopIteration SyntaxError ImportError NameError \
+        OSError EOFError FileNotFoundError PermissionError UnicodeError UnicodeDecodeError UnicodeEncodeError",
+    declining: (
+        "__eq__ __ne__ __lt__ __le__ __gt__ __ge__ __add__ __sub__ __mul__ __truediv__ __and__ __or__ __xor__",
+        "NotImplemented",
+    ),
     results: &[
         ("len int ord index find rfind count", "int"),
         ("float", "float"),
@@ -95,6 +112,7 @@ pub(super) static FACTS: Facts = Facts {
                 &[Unknown, Integer],
                 ["isinstance($, bool)", "not isinstance($, bool)"],
             ),
+            check(Hazard::Type, &[Unknown], ["callable($)", "not callable($)"]),
             check(Hazard::Empty, &[Text], ["not $.strip()", "$.strip()"]),
         ],
         NUMBER_CHECKS,

@@ -7,12 +7,13 @@ use crate::edit::Change;
 use crate::model::{Features, Level};
 use crate::operators::proposals::Proposals;
 use crate::program::Position;
-use crate::site::{Form, Phrase, Site, TermRef, Type, Use, holes};
+use crate::site::{Difference, Form, Phrase, Site, TermRef, Type, Use, holes};
 use crate::syntax::{Set, text};
 
 /// How many of a statement's terms are matched, and how many ways to fill an open hole are tried.
 const MAX_TERMS: usize = 30;
 const MAX_FILLINGS: usize = 16;
+const MAX_FROM_FAILURE: usize = 3;
 /// Longer code matches no rule.
 const MAX_BYTES: usize = 1000;
 
@@ -282,13 +283,16 @@ impl<'a> Run<'a> {
         ways
     }
 
-    /// `$v` is any value, `$d` a default of the first hole's type, and `$A` something like `$a`.
+    /// `$v` is any value, `$d` a default of the first hole's type, and `$A` something like `$a`. From the
+    /// failure, `$o` is some signs that a text has too many, `$r` a pair of signs to replace and their
+    /// replacement, `$t` the type of the first hole, and `$m` a member of that type.
     fn choices(&self, hole: &str, found: &[Filling<'a>]) -> Vec<(Features, Filling<'a>)> {
-        const OPEN_HOLES: [&str; 4] = ["v", "d", "A", "B"];
+        const OPEN_HOLES: [&str; 8] = ["v", "d", "A", "B", "o", "r", "t", "m"];
         let (site, hole) =
             (self.site, OPEN_HOLES.into_iter().find(|it| *it == hole).unwrap_or_default());
         let like = |old: &Filling<'a>, phrase| Filling { hole, phrase, term: None, ..old.clone() };
-        let model = found.iter().find(|it| hole == "d" || it.hole.eq_ignore_ascii_case(hole));
+        let model =
+            found.iter().find(|it| !"AB".contains(hole) || it.hole.eq_ignore_ascii_case(hole));
         match (hole, model) {
             ("v", _) => {
                 let values = site
@@ -318,6 +322,31 @@ impl<'a> Run<'a> {
                         (Features::of("default rank", rank), like(old, Phrase::parse(it)))
                     })
                     .collect()
+            }
+            ("o" | "r", Some(old)) => {
+                let pairs = site.failure.differences.iter().filter_map(Difference::as_replacement);
+                let arguments =
+                    pairs.filter(|[_, new]| hole == "r" || new.is_empty()).map(|pair| {
+                        let strings = pair.iter().take(if hole == "r" { 2 } else { 1 });
+                        Phrase::atom(
+                            Vec::from_iter(strings.map(|it| site.string(it).text)).join(", "),
+                        )
+                    });
+                let ranked = arguments.take(MAX_FROM_FAILURE).enumerate();
+                ranked
+                    .map(|(rank, it)| (Features::of("difference rank", rank), like(old, it)))
+                    .collect()
+            }
+            ("t", Some(old)) => {
+                let seen = site.type_at_failure(&old.phrase.text);
+                let types = seen.iter().chain(site.mentioned_types()).take(MAX_FROM_FAILURE);
+                types.map(|(ty, features)| (features.clone(), like(old, ty.clone()))).collect()
+            }
+            ("m", Some(old)) => {
+                let named = found.iter().filter(|it| it.hole == "t").map(|it| &*it.phrase.text);
+                let types = named.chain(site.failure.types_of(&old.phrase.text));
+                let members = types.flat_map(|ty| site.members_of(ty));
+                members.map(|(member, features)| (features, like(old, member))).collect()
             }
             (_, Some(old @ Filling { term: Some(term), .. })) => {
                 let others = site.alternatives(*term, MAX_FILLINGS).into_iter();
