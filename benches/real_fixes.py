@@ -5,9 +5,10 @@ A fix is a commit whose subject speaks of one, that changes a test and at most t
 and whose tests fail before it and pass after.
 
   repair       gives `mwrepair repair` the parent, its history and the new tests. With --keep, it
-               leaves each report there, beside upstream's diff
+               leaves each report there, beside upstream's diff and pytest's output
   locate       gives `mwrepair locate` the same. The rank is that of the best
-               line within one line of the fix, and ties count against it
+               line within one line of the fix, and ties count against it. With --keep, it
+               leaves the suspects there
   hints        gives `mwrepair repair` the same, and as a hint the fix with one slip in a new line.
                It also tries without the hint
   regressions  takes the fix out again inside the next commit that does other work on its file, and
@@ -29,6 +30,7 @@ import json
 import os
 import random
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -74,9 +76,12 @@ class Fix:
     def trees(self) -> list[str]:
         return [syntax(self.tree / name) for name in self.sources]
 
+    def pytest(self, *words: str) -> "subprocess.CompletedProcess[str]":
+        argv = ["timeout", "-k5", self.args.suite_limit, *OFFLINE, f"{PYTEST} {shlex.join(words)}"]
+        return subprocess.run(argv, cwd=self.tree, capture_output=True, text=True, check=False)
+
     def results(self, outcome: str) -> set[str]:
-        argv = ["timeout", "-k5", self.args.suite_limit, *OFFLINE, f"{PYTEST} -v"]
-        done = subprocess.run(argv, cwd=self.tree, capture_output=True, text=True, check=False)
+        done = self.pytest("-v")
         if done.returncode not in (0, 1):
             return set()
         return set(re.findall(rf"^(\S+::.+?) {outcome} +\[", done.stdout, re.M))
@@ -178,14 +183,17 @@ def before_the_fix(fix: Fix) -> Bug | None:
 def repair(fix: Fix) -> list[str] | None:
     if not (bug := before_the_fix(fix)):
         return None
+    failure = fix.pytest("-q", *bug[1][:3]).stdout if fix.args.keep and bug[1] else ""
     verdict, report = fix.repair(bug), Path(f"{fix.tree}.out", "report.json")
     if fix.args.keep and report.exists():
         shutil.copy(report, fix.args.keep / f"{fix.name}.json")
         (fix.args.keep / f"{fix.name}.upstream").write_text(fix.diff())
+        (fix.args.keep / f"{fix.name}.failure").write_text(failure)
     return [verdict]
 
 
-def rank(suspects: list[dict[str, Any]], key: str, diff: str) -> int | None:
+def changed_lines(diff: str) -> set[tuple[str, int]]:
+    """The lines within one of a hunk of a diff that has no context."""
     changed, path = set(), ""
     for line in diff.splitlines():
         if line.startswith("--- a/"):
@@ -193,6 +201,11 @@ def rank(suspects: list[dict[str, Any]], key: str, diff: str) -> int | None:
         elif hunk := re.match(r"@@ -(\d+)(?:,(\d+))?", line):
             start, count = int(hunk[1]), int(hunk[2] or 1)
             changed |= {(path, number) for number in range(start - 1, start + max(count, 1) + 1)}
+    return changed
+
+
+def rank(suspects: list[dict[str, Any]], key: str, diff: str) -> int | None:
+    changed = changed_lines(diff)
     scores = [it[key] for it in suspects if (it["path"], it["line"]) in changed]
     return sum(it[key] >= max(scores) for it in suspects) if scores else None
 
@@ -201,6 +214,9 @@ def locate(fix: Fix) -> list[str] | None:
     if not (bug := before_the_fix(fix)):
         return None
     suspects = json.loads(fix.run(bug[1], "locate", "--json", "--top=1000000") or "[]")
+    if fix.args.keep:
+        (fix.args.keep / f"{fix.name}.suspects").write_text(json.dumps(suspects))
+        (fix.args.keep / f"{fix.name}.hunks").write_text(fix.diff("-U0"))
     keys = {"locate": "score", "Ochiai": "coverage"}
     ranks = {name: rank(suspects, key, fix.diff("-U0")) for name, key in keys.items()}
     print(ranks, end=" ")

@@ -1,7 +1,7 @@
 //! Steering a candidate's run on the image, and comparing it with the unedited program's.
 
-use apr_exec::{Monitor, Part, Verdict};
-use apr_mutate::{Activation, Instrumented, Patch, StatementId};
+use apr_exec::{Monitor, Part, TestId, Verdict};
+use apr_mutate::{Activation, Instrumented, Patch, StatementId, Trace};
 
 use crate::project::Profile;
 
@@ -12,6 +12,8 @@ const PATIENT_ITERATIONS: u64 = 100;
 const COST_OF_ALLOWANCE: u64 = 10;
 const COST_OF_KILL: u64 = 500;
 const COST_OF_PATIENT_KILL: u64 = 10_000;
+/// How many of the tests that take another path are kept, to tell repairs apart by.
+const MOST_TRACES: usize = 32;
 
 /// Sets a candidate's switches and loop limits, and reads the trace of each test.
 pub(super) struct Watch<'a> {
@@ -35,6 +37,8 @@ struct Seen {
     disturbed_tests: u32,
     moved_target: bool,
     opened: Vec<usize>,
+    /// Those of the first few tests that took another path.
+    traces: Vec<(TestId, Trace)>,
     cost: u64,
 }
 
@@ -59,7 +63,7 @@ impl<'a> Watch<'a> {
 
     /// Adds to the tests' verdict what only the traces show.
     pub fn complete(self, mut verdict: Verdict) -> Verdict {
-        let Self { profile, mut seen, .. } = self;
+        let Self { profile, patch, mut seen, .. } = self;
         // A test may expect the error or the status with which an endless loop is ended.
         verdict.fixes &= !seen.stopped_target;
         if seen.stopped_test {
@@ -69,6 +73,10 @@ impl<'a> Watch<'a> {
         verdict.moved_target |= seen.moved_target;
         let disturbance = f64::from(seen.disturbed_tests) / f64::from(seen.tests.max(1));
         verdict.disturbance = profile.is_per_test.then_some(disturbance);
+        let detours = seen.traces.iter().flat_map(|(test, trace)| {
+            profile.coverage.detours(test.0, trace, patch).into_iter().map(|at| (*test, at.index()))
+        });
+        verdict.detours = (profile.is_per_test && verdict.is_repair()).then(|| detours.collect());
         verdict.cost = verdict.cost.saturating_add(seen.cost);
         seen.opened.sort_unstable();
         seen.opened.dedup();
@@ -88,11 +96,12 @@ impl Monitor for Watch<'_> {
         let (profile, seen, trace) = (self.profile, &mut self.seen, self.image.trace(board));
         seen.stopped |= trace.stopped;
         seen.stopped_target |= trace.stopped && matches!(part, Part::Target(_));
+        let mut is_other_path = false;
         if let Part::Test(test) = part {
             seen.stopped_test |= trace.stopped;
             seen.tests += 1;
-            seen.disturbed_tests +=
-                u32::from(profile.coverage.is_disturbed(test.0, &trace, self.patch));
+            is_other_path = profile.coverage.is_disturbed(test.0, &trace, self.patch);
+            seen.disturbed_tests += u32::from(is_other_path);
         }
         seen.cost += if was_killed {
             // How far it got depends on the clock, which a cost must not.
@@ -102,11 +111,18 @@ impl Monitor for Watch<'_> {
             trace.iterations.min(u64::from(u32::MAX)) * COST_OF_ALLOWANCE / profile.allowance()
         };
         if let Some(usual) = profile.usual_trace(part) {
-            seen.moved_target |= trace != *usual;
+            is_other_path = trace != *usual;
+            seen.moved_target |= is_other_path;
             let is_new = |at: &&StatementId| {
                 !profile.is_run_by_target(**at) && !profile.coverage.at_startup(**at)
             };
             seen.opened.extend(trace.hits.iter().filter(is_new).map(|at| at.index()));
+        }
+        if let Part::Test(test) | Part::Target(test) = part
+            && is_other_path
+            && seen.traces.len() < MOST_TRACES
+        {
+            seen.traces.push((test, trace));
         }
     }
 }

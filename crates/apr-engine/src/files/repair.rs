@@ -24,6 +24,10 @@ pub struct Repair {
     pub signs: BTreeMap<&'static str, f64>,
     /// How it may pass without mending the fault: `removes_behaviour`, `exits_early` or `tests_own_literal`.
     pub caveat: Option<&'static str>,
+    /// Its [group](crate::Behaviour::group) among the patches of a report.
+    pub group: usize,
+    /// How it [differs](crate::Behaviour::difference) from the best of those.
+    pub difference: Option<String>,
     /// A unified diff in the files' own bytes. In JSON, those that are not UTF-8 are replaced.
     #[serde(serialize_with = "as_text")]
     pub diff: Vec<u8>,
@@ -48,6 +52,8 @@ impl Repair {
             confidence: appraisal.confidence(),
             signs: appraisal.signs.iter().copied().collect(),
             caveat: appraisal.caveat.map(Caveat::name),
+            group: 0,
+            difference: None,
             diff: program.diff(patch)?,
             files: program.apply(patch)?.into_iter().filter_map(with_original).collect(),
         })

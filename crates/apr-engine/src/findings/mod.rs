@@ -1,18 +1,22 @@
 //! From the candidates that pass to the answer: minimising them, and confirming the best.
 
+mod behaviour;
 mod partial;
 mod ranking;
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use apr_exec::{Confirmation, Question};
-use apr_mutate::{Appraisal, Clues, Patch, Program, StatementId, minimise};
+use apr_exec::{Confirmation, Question, Verdict};
+use apr_mutate::{Appraisal, Clues, Patch, PatchId, Program, StatementId, minimise};
 
 use crate::error::Error;
 use crate::executor::Executor;
 use crate::locate::Leads;
+use crate::project::PreparedProject;
 use crate::trial::{Trial, TrialResult};
+pub use behaviour::Behaviour;
+use behaviour::Detours;
 pub use partial::Partial;
 use ranking::Ranking;
 
@@ -35,6 +39,7 @@ pub struct Confirmed {
 pub struct Findings<'a> {
     ranking: Mutex<Ranking<'a>>,
     leads: Mutex<Leads>,
+    detours: Mutex<HashMap<PatchId, Detours>>,
 }
 
 impl<'a> Findings<'a> {
@@ -47,6 +52,7 @@ impl<'a> Findings<'a> {
         Self {
             ranking: Mutex::new(Ranking::new(program, clues, suspicion)),
             leads: Mutex::default(),
+            detours: Mutex::default(),
         }
     }
 
@@ -58,6 +64,7 @@ impl<'a> Findings<'a> {
     /// Keeps the trial's patch if it is a repair or a partial repair.
     pub fn add(&self, result: &TrialResult) {
         self.leads().add(result);
+        self.keep_detours(result.id, &result.verdict);
         if let Some(patch) = result.partial_repair() {
             self.ranking().keep_partial(patch, &result.verdict);
         }
@@ -88,6 +95,7 @@ impl<'a> Findings<'a> {
             }
             let verdict = executor.evaluate(&Trial { patch: part.clone(), ..repair.clone() })?;
             disturbances.insert(part.id(), verdict.disturbance);
+            self.keep_detours(part.id(), &verdict);
             Ok(verdict.is_repair())
         })?;
         let disturbance = disturbances.remove(&minimal.id()).flatten();
@@ -149,6 +157,15 @@ impl<'a> Findings<'a> {
         self.ranking().best(most)
     }
 
+    /// How each of some repairs behaves beside those before it.
+    pub fn behaviours(&self, project: &PreparedProject, best_first: &[&Patch]) -> Vec<Behaviour> {
+        let detours = self.detours();
+        behaviour::compare(
+            project,
+            &Vec::from_iter(best_first.iter().map(|&it| (it, detours.get(&it.id())))),
+        )
+    }
+
     /// How many repairs it holds.
     pub fn count(&self) -> usize {
         self.ranking().count()
@@ -185,6 +202,14 @@ impl<'a> Findings<'a> {
             Ok(false)
         })?;
         Ok(Some((minimal, notices)))
+    }
+
+    fn keep_detours(&self, patch: PatchId, verdict: &Verdict) {
+        self.detours().extend(verdict.detours.clone().map(|it| (patch, it)));
+    }
+
+    fn detours(&self) -> MutexGuard<'_, HashMap<PatchId, Detours>> {
+        self.detours.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn best_minimal(&self) -> Option<(Patch, Appraisal)> {

@@ -93,12 +93,17 @@ impl<'a> Ranking<'a> {
         self.minimal.iter().filter(move |(patch, _)| seen.insert(self.texts.get(&patch.id())))
     }
 
-    /// How many distinct repairs have the fewest edits, and how many of them are only like a deletion.
-    /// A search finds larger ones for as long as it runs.
-    fn rivals(&self) -> (usize, usize) {
+    /// The distinct repairs that have the fewest edits, without those that only repeat another at more
+    /// places. A search finds larger ones for as long as it runs.
+    fn rivals(&self) -> Vec<&(Patch, Appraisal)> {
         let fewest = self.minimal.iter().map(|(patch, _)| patch.len()).min();
-        let smallest = || self.distinct().filter(|(patch, _)| Some(patch.len()) == fewest);
-        (smallest().count(), smallest().filter(|(_, it)| it.is_like_a_deletion).count())
+        let is_repeat = |patch: &Patch| {
+            patch.edits().iter().any(|it| it.changes().count() > 1)
+                && self.minimal.iter().any(|(other, _)| patch.is_wider_than(other))
+        };
+        self.distinct()
+            .filter(|(patch, _)| Some(patch.len()) == fewest && !is_repeat(patch))
+            .collect()
     }
 
     /// Deleting code is always likely, so only patches with no caveat count, and if asked those that
@@ -112,14 +117,24 @@ impl<'a> Ranking<'a> {
 
     /// What revises the appraisal of a patch by the repairs that are known now.
     fn put_among_rivals(&self) -> impl Fn(&Patch, &mut Appraisal) + use<> {
-        let (count, like_deletions) = self.rivals();
+        let rivals = self.rivals();
+        let (count, like_deletions) =
+            (rivals.len(), rivals.iter().filter(|it| it.1.is_like_a_deletion).count());
+        let function = |(patch, _): &&(Patch, _)| {
+            let at = patch.edits().first()?.statements().next()?;
+            Some((
+                self.program.location(at).path,
+                self.program.function(at).map(|it| it.lines.start),
+            ))
+        };
+        let functions = HashSet::<_>::from_iter(rivals.iter().map(function)).len();
         // Patches that only do what a deletion does say nothing against the deletion itself.
         let of_deletion = (count - like_deletions, self.likeliest(false));
         let of_other = (count, self.likeliest(true));
         move |patch, appraisal| {
             let deletes = patch.edits().iter().all(|edit| edit.operator() == Delete.name());
             let (rivals, likeliest) = if deletes { of_deletion } else { of_other };
-            appraisal.put_among(rivals, likeliest);
+            appraisal.put_among(rivals, functions, likeliest);
         }
     }
 

@@ -74,9 +74,7 @@ impl Leads {
     /// The `most` best suspects by their suspicion and by these leads, one for each line.
     pub fn suspects(&self, project: &PreparedProject, most: usize) -> Vec<Suspect> {
         let (program, mut ranked) = (&project.program, project.suspects.ranked());
-        let signs = ranked.iter().zip(project.clues.signs(program, &ranked));
-        let signs: HashMap<_, _> =
-            signs.map(|(&(at, suspicion), signs)| (at, (suspicion, signs))).collect();
+        let suspicion = HashMap::<_, _>::from_iter(ranked.iter().copied());
         let mut near: HashMap<StatementId, f64> = HashMap::new();
         for (at, lead) in self.iter() {
             for other in program.function_body(at) {
@@ -100,11 +98,14 @@ impl Leads {
                     score: score / greatest,
                     coverage: coverage.get(&at).copied().unwrap_or(0.0),
                     reasons: self.reasons(project, at),
-                    signs: signs[&at]
-                        .1
+                    signs: project
+                        .suspects
+                        .signs
+                        .get(&at)
                         .into_iter()
-                        .chain([("suspicion", signs[&at].0)])
-                        .filter(|it| it.1 != 0.0)
+                        .flatten()
+                        .copied()
+                        .chain([("suspicion", suspicion[&at])])
                         .collect(),
                     statement: at,
                     text: program

@@ -95,9 +95,11 @@ impl Monitor for &Profiler<'_> {
         profile.coverage.record(test.0, &trace);
         if is_target {
             trace.hits.iter().for_each(|at| profile.is_run_by_target[at.index()] = true);
+            // With no hit at all, the target may never have opened the board.
+            let is_blind = trace.hits.is_empty();
             profile.target_traces.insert(test, trace);
             for (at, is_reached) in self.image.macros_reached(board) {
-                *profile.is_macro_run.entry(at).or_default() |= is_reached;
+                *profile.is_macro_run.entry(at).or_default() |= is_reached || is_blind;
             }
         }
     }

@@ -1,8 +1,8 @@
 //! Ranking the statements by coverage and by the clues in the failure.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use apr_mutate::StatementId;
+use apr_mutate::{PlaceSigns, StatementId};
 
 use super::PreparedProject;
 use super::profile::WHOLE_RUN;
@@ -24,6 +24,8 @@ pub struct Suspects {
     /// Those that run at start-up or have no coverage, as definitions have none, so that an edit meets every test in a new
     /// process. If there are no others, these count as the quick ones.
     pub slow: Vec<(StatementId, f64)>,
+    /// A definition has none: it takes its suspicion from the code that uses it.
+    pub(crate) signs: HashMap<StatementId, PlaceSigns>,
 }
 
 impl Suspects {
@@ -55,14 +57,14 @@ impl PreparedProject {
         // Together, since a word weighs by how rare it is among the suspects.
         let (is_quick, mut all) =
             (HashSet::<_>::from_iter(quick.iter().map(|it| it.0)), [quick, slow].concat());
-        clues.weigh(program, &mut all);
+        let signs = clues.weigh(program, &mut all).into_iter().collect();
         let (mut quick, slow): (Vec<_>, _) =
             all.into_iter().partition(|it| is_quick.contains(&it.0));
         let mut slow = self.with_definitions(&quick, slow);
         if quick.is_empty() {
             std::mem::swap(&mut quick, &mut slow);
         }
-        Suspects { quick, slow }
+        Suspects { quick, slow, signs }
     }
 
     /// The slow suspects, with the definitions that any suspect uses.

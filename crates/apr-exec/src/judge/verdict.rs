@@ -56,6 +56,10 @@ pub struct Verdict {
     pub opened: Vec<usize>,
     /// The share of the passing tests that ran and took another path. The caller fills this in too.
     pub disturbance: Option<f64>,
+    /// For a repair, if it is known: each test, with the number of each statement that it runs only with the
+    /// candidate or only without. The caller fills this in too. It is not serialised.
+    #[serde(skip)]
+    pub detours: Option<BTreeSet<(TestId, usize)>>,
     /// A test was killed for its time, output, memory or tasks, or a flaky test crashed the run.
     pub cut_short: bool,
     /// A rough count of the work that it took, in quick tests. It does not depend on the clock.

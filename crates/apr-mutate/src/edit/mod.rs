@@ -219,6 +219,13 @@ impl Edit {
         own.iter().any(|own| theirs.iter().any(|theirs| own.conflicts_with(theirs)))
     }
 
+    /// Whether it makes all of another's changes, and more.
+    pub fn is_wider_than(&self, other: &Self) -> bool {
+        let (own, theirs) = (&self.0.changes, &other.0.changes);
+        own.len() > theirs.len()
+            && theirs.iter().all(|it| own.iter().any(|own| own.hash() == it.hash()))
+    }
+
     /// Whether the two neither conflict nor share a statement. Edits that are all apart can be
     /// [switched on](crate::Instrumented::activate) together.
     pub fn is_apart_from(&self, other: &Self) -> bool {

@@ -40,6 +40,11 @@ pub struct Patch {
 }
 
 impl Patch {
+    /// Whether each is a single edit, and its own is [wider](Edit::is_wider_than).
+    pub fn is_wider_than(&self, other: &Self) -> bool {
+        matches!((self.edits(), other.edits()), ([own], [theirs]) if own.is_wider_than(theirs))
+    }
+
     /// A patch of all these edits.
     ///
     /// # Errors

@@ -18,11 +18,12 @@ impl Instrumented {
     /// build, so use them for a first image only. Returns whether there are any.
     pub fn trace_macros(&mut self, program: &Program) -> bool {
         let mut without_statements = BTreeMap::new();
-        let (macros, mut room) = (program.macros_called_outside_statements(), MOST_COPIES);
+        let entries_of = |id| &program.file(id).outline.defined[program.file(id).index(id)].entries;
+        let (mut macros, mut room) = (program.macros_called_outside_statements(), MOST_COPIES);
+        macros.retain(|&id| !entries_of(id).is_empty());
         let expansions = if macros.is_empty() { Map::default() } else { count_expansions(program) };
         for id in macros {
-            let own = program.file(id);
-            let entries = &own.outline.defined[own.index(id)].entries;
+            let (own, entries) = (program.file(id), entries_of(id));
             let Mechanism::Switches(language) = program.definition(id).mechanism else { continue };
             let expansions = expansions.get(program.defined_name(id).as_bytes());
             let copies = entries.len().saturating_mul(expansions.copied().unwrap_or(0));

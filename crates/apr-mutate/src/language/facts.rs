@@ -252,6 +252,8 @@ pub(crate) struct Exceptions {
     pub rethrow: &'static str,
     /// The body of a handler that does nothing.
     pub nothing: &'static str,
+    /// The exceptions that always show a mistake in the code, which a handler would only hide.
+    pub never_caught: &'static str,
 }
 
 /// The rules of a language in which values move.

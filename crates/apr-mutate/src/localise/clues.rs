@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::resemblance::{PlaceSigns, Vocabulary, factor};
+use super::resemblance::Vocabulary;
 use super::test_code::code_of_tests;
 use super::traces::{self, Frame, all_facts};
 use crate::edit::Edit;
@@ -24,9 +24,7 @@ const UNSEEN_CRASH: f64 = 0.1;
 /// What the prior of a guard against the crash that it does show is multiplied by. The fixes that the
 /// model is fitted to come with no failure, so neither figure is fitted.
 const SEEN_CRASH: f64 = 3.0;
-/// A statement with a string that gave a wrong part of a text counts as a frame with this weight.
-const QUOTED: f64 = 0.6;
-/// The least bytes of the string that the text must have.
+/// The least bytes of a string that a text must have, for the string to count as quoted.
 const LEAST_QUOTED: usize = 4;
 
 /// The text that failing tests left, read for the places that it points to.
@@ -46,8 +44,8 @@ const LEAST_QUOTED: usize = 4;
 #[derive(Clone, Debug, Default)]
 pub struct Clues {
     /// The statements that traces name, each with a weight: 1 for the innermost, and less outwards.
-    frames: Map<StatementId, f64>,
-    words: Vocabulary,
+    pub(super) frames: Map<StatementId, f64>,
+    pub(super) words: Vocabulary,
     /// The crashes that the failure shows no sign of.
     absent: Vec<Crash>,
     shown: Vec<Crash>,
@@ -140,43 +138,6 @@ impl Clues {
     /// The same, with the [types that variables had](Failure::with_types) where the failure arose.
     pub fn with_types(self, types: Vec<(String, Vec<String>)>) -> Self {
         Self { failure: self.failure.with_types(types), ..self }
-    }
-
-    /// Raises the suspicion of the statements that the clues point to, and sorts all anew.
-    ///
-    /// A statement of a trace gains most, then those that ran before it in its function, and one with a string
-    /// that the failure shows to be wrong. Apart from that, a statement gains by sharing rare words with
-    /// the failure, and by being in a function, a class or a file that is named like a test. No suspicion passes 1.
-    pub fn weigh(&self, program: &Program, ranked: &mut [(StatementId, f64)]) {
-        let mut frames: Map<_, Vec<_>> = Map::default();
-        for (&id, &weight) in self.frames.iter().filter(|(id, _)| program.contains(**id)) {
-            frames.entry(program.home(id)).or_default().push((id, weight));
-        }
-        let signs = self.signs(program, ranked);
-        for ((id, suspicion), signs) in
-            ranked.iter_mut().filter(|(id, _)| program.contains(*id)).zip(signs)
-        {
-            let function = program.function(*id);
-            let closeness = |frame: StatementId| match frame.index().checked_sub(id.index()) {
-                Some(0) => 1.0,
-                _ if function.is_none() => 0.0,
-                Some(distance) => 0.7 / (1.0 + distance as f64 / 5.0),
-                None => 0.1,
-            };
-            let near = frames.get(&program.home(*id)).into_iter().flatten();
-            let quoted = if self.is_quoted(program, *id) { QUOTED } else { 0.0 };
-            let traced =
-                near.map(|&(frame, weight)| weight * closeness(frame)).fold(quoted, f64::max);
-            // The divisor is the largest value of what it divides.
-            *suspicion = (*suspicion + traced) * (1.0 + 2.0 * traced) / 6.0 * factor(&signs);
-        }
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    }
-
-    /// The signs that [`weigh`](Self::weigh) has fitted weights for, of each of the program's statements among `ranked`.
-    pub fn signs(&self, program: &Program, ranked: &[(StatementId, f64)]) -> Vec<PlaceSigns> {
-        let own = ranked.iter().map(|it| it.0).filter(|&id| program.contains(id));
-        self.words.signs(program, &Vec::from_iter(own))
     }
 
     /// The operators, with the [names and literals of the failure](Failure) to build with. A guard

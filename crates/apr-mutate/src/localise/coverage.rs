@@ -168,11 +168,26 @@ impl Coverage {
         let deletes = |edit: &&Edit| !edit.changes().any(Change::inserts);
         let mut deleted = patch.edits().iter().filter(deletes).flat_map(Edit::changes);
         let is_lost = |it: &Change| it.deletes() && usual.binary_search(&it.statement()).is_ok();
-        let counts = |id: &&StatementId| {
-            self.statements.get(id.index()).is_some_and(|it| !it.shared && !it.at_startup)
-                && !patch.edits().iter().any(|edit| edit.displaces(**id))
-        };
+        let counts = |id: &&StatementId| self.is_compared(**id, patch);
         deleted.any(is_lost) || !usual.iter().filter(counts).eq(trace.hits.iter().filter(counts))
+    }
+
+    /// The statements that such a test ran only with the patch, or only without it.
+    pub fn detours(&self, test: usize, trace: &Trace, patch: &Patch) -> Vec<StatementId> {
+        let usual = self.record_of(test).map_or(&[][..], |record| &record.hits);
+        let gained = trace.hits.iter().filter(|it| usual.binary_search(it).is_err());
+        let lost = usual.iter().filter(|it| trace.hits.binary_search(it).is_err());
+        gained.chain(lost).copied().filter(|&it| self.is_compared(it, patch)).collect()
+    }
+
+    /// Whether a test was recorded to run a statement.
+    pub fn runs(&self, test: usize, id: StatementId) -> bool {
+        self.record_of(test).is_some_and(|record| record.hits.binary_search(&id).is_ok())
+    }
+
+    fn is_compared(&self, id: StatementId, patch: &Patch) -> bool {
+        self.statements.get(id.index()).is_some_and(|it| !it.shared && !it.at_startup)
+            && !patch.edits().iter().any(|edit| edit.displaces(id))
     }
 
     /// For each statement, how many of the tests reach it.

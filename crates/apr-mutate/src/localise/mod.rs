@@ -6,11 +6,12 @@ mod coverage;
 mod definitions;
 mod forced;
 mod resemblance;
+mod suspicion;
 mod test_code;
 mod test_programs;
 mod traces;
 
 pub use clues::Clues;
 pub use coverage::{Coverage, Reach};
-pub use resemblance::PlaceSigns;
+pub use suspicion::PlaceSigns;
 pub use test_code::may_hold_tests;

@@ -1,9 +1,6 @@
 //! How much the words of a statement, and the names around it, have in common with a failure's.
 
-use std::sync::LazyLock;
-
 use super::traces::all_facts;
-use crate::model::Weights;
 use crate::program::Program;
 use crate::syntax::{Map, Set, StatementId, name_words, text};
 
@@ -12,11 +9,6 @@ const FILLERS: &str = "test tests src the a of to is with for and in get set sel
 const ENDINGS: [&str; 5] = ["ing", "ed", "es", "s", "e"];
 /// No sum of the words' rarities counts for more than this.
 const MOST_SHARED: f64 = 10.0;
-
-static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| Weights::parse(include_str!("suspicion.tsv")));
-
-/// What speaks for or against a statement as the place of the fault, by name. Each is from 0 to 1.
-pub type PlaceSigns = [(&'static str, f64); 6];
 
 /// The words of a failure.
 #[derive(Clone, Debug, Default)]
@@ -44,53 +36,38 @@ impl Vocabulary {
             / words.len().max(1) as f64
     }
 
-    /// The signs of each suspect. A word counts for more, the fewer of the suspects have it.
-    pub fn signs(&self, program: &Program, suspects: &[StatementId]) -> Vec<PlaceSigns> {
+    /// For each suspect, from 0 to 1, how many of its words are the failure's, and how many of those
+    /// of its function's suspects. A word counts for more, the fewer of the suspects have it.
+    pub fn shared_with(&self, program: &Program, suspects: &[StatementId]) -> Vec<[f64; 2]> {
         let shared_words = |&id: &StatementId| {
             let file = program.file(id);
             let words = telling_words(&String::from_utf8_lossy(file.head(file.index(id))));
             Set::from_iter(words.iter().filter_map(|it| self.all.get(it)))
         };
         let shared = Vec::from_iter(suspects.iter().map(shared_words));
-        // Outside functions, each statement stands alone.
-        let function = |id| (program.home(id), program.home(id).1.is_none().then_some(id));
         let (mut counts, mut of_functions) =
             (Map::<_, f64>::default(), Map::<_, Set<_>>::default());
         for (&id, words) in suspects.iter().zip(&shared) {
             words.iter().for_each(|&word| *counts.entry(word).or_default() += 1.0);
-            of_functions.entry(function(id)).or_default().extend(words);
+            of_functions.entry(function_key(program, id)).or_default().extend(words);
         }
         let total = suspects.len() as f64 + 1.0;
         let weight = |words: &Set<&String>| {
             let sum: f64 = words.iter().map(|it| (total / (counts[it] + 1.0)).log(total)).sum();
             sum.min(MOST_SHARED).ln_1p() / MOST_SHARED.ln_1p()
         };
-        let signs = |(&id, words): (&StatementId, _)| {
-            let stem = program.location(id).path.file_stem().unwrap_or_default().to_string_lossy();
-            let keyword = text::words(program.text(id)).next().unwrap_or_default();
-            [
-                ("its_words", weight(words)),
-                ("its_function's_words", weight(&of_functions[&function(id)])),
-                (
-                    "its_function's_name",
-                    program.function(id).map_or(0.0, |it| self.share_of(it.name)),
-                ),
-                ("its_class's_name", self.share_of(program.class_name(id))),
-                ("its_file's_name", self.share_of(&stem)),
-                (
-                    "raises_an_error",
-                    text::is_one_of(keyword, program.definition(id).facts.error_jumps).into(),
-                ),
-            ]
-        };
-        suspects.iter().zip(&shared).map(signs).collect()
+        let both = |(&id, words)| [words, &of_functions[&function_key(program, id)]].map(weight);
+        suspects.iter().zip(&shared).map(both).collect()
     }
 }
 
-/// What a suspicion is multiplied by, up to 1. It grows as the square root of a chance does.
-pub(super) fn factor(signs: &PlaceSigns) -> f64 {
-    let most: f64 = signs.iter().map(|it| WEIGHTS.sum(&[(it.0, 1.0)]).max(0.0)).sum();
-    ((WEIGHTS.sum(signs) - most) / 2.0).exp()
+/// What the statements of one function share. Outside functions, each statement stands alone.
+pub(super) fn function_key(
+    program: &Program,
+    id: StatementId,
+) -> (usize, Result<usize, StatementId>) {
+    let (file, function) = program.home(id);
+    (file, function.ok_or(id))
 }
 
 /// In small letters, and without their endings.

@@ -3,8 +3,8 @@
 use super::proposals::{Proposals, operator};
 use crate::edit::{Change, Nature};
 use crate::model::Features;
-use crate::site::{Form, Phrase, Site, Use};
-use crate::syntax::{Code, Shape};
+use crate::site::{FOREIGN_ERROR, Form, Phrase, Site, Use};
+use crate::syntax::{Code, Shape, text};
 
 /// How many of the exceptions that were raised are caught, and how many exits are tried for each.
 const MAX_CAUGHT: usize = 2;
@@ -27,7 +27,11 @@ fn catch(site: &Site<'_>, out: &mut Proposals<'_>) {
         site.spelling_of(name)
             .or_else(|| site.failure.types_of(name).find_map(|it| site.spelling_of(it)))
     };
-    for caught in site.failure.raised.iter().rev().filter_map(spelling).take(MAX_CAUGHT) {
+    // The message of another function's error would mislead.
+    let is_foreign = |features: &Features| features.iter().any(|it| it.value == FOREIGN_ERROR);
+    let (exits, raised) = (site.exits(), site.failure.raised.iter().rev());
+    let raised = raised.filter(|it| !text::is_one_of(it.as_bytes(), syntax.never_caught));
+    for caught in raised.filter_map(spelling).take(MAX_CAUGHT) {
         let mut add = |handler: &str, code: &Code, nature, features: Features| {
             let head = site.fill(handler, &Phrase::atom(&caught)).text;
             let gap = if site.facts.block[1].is_empty() { "\n" } else { " " };
@@ -44,8 +48,8 @@ fn catch(site: &Site<'_>, out: &mut Proposals<'_>) {
             let code = site.simple(&syntax.rethrow.replace('$', &name));
             add(syntax.named_handler, &code, Nature::Changes, Features::of("handler", "raises"));
         }
-        for (exit, features) in site.exits().into_iter().take(MAX_EXITS) {
-            add(syntax.handler, &exit, Nature::Changes, features.with("handler", "leaves"));
+        for (exit, features) in exits.iter().filter(|it| !is_foreign(&it.1)).take(MAX_EXITS) {
+            add(syntax.handler, exit, Nature::Changes, features.clone().with("handler", "leaves"));
         }
         let assignment =
             site.terms().next().filter(|it| it.form == Form::Assign && it.operator == "=");

@@ -23,7 +23,9 @@ fn exchange(site: &Site<'_>, out: &mut Proposals<'_>) {
             let members = || family.split(',');
             for new in members().filter(|_| members().any(|it| it == binary.operator)) {
                 let suits = binary.only.is_none_or(|only| text::is_one_of(new.as_bytes(), only));
-                if suits && !tried.contains(&new) {
+                let is_idle = site.slice(binary.right.span.clone()) == "1"
+                    && text::is_one_of(new.trim_end_matches('=').as_bytes(), "* / // % **");
+                if suits && !is_idle && !tried.contains(&new) {
                     tried.push(new);
                     let features = Features::of("family", *family)
                         .with("old operator", binary.operator)

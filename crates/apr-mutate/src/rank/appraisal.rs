@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use crate::edit::{Change, Edit, HINT, Nature, Patch, UNDO};
 use crate::localise::Clues;
 use crate::model::{Model, Weights};
-use crate::operators::{Delete, Operator, Replace};
+use crate::operators::{Catch, Delete, Operator, Replace};
 use crate::program::Program;
 use crate::site::Site;
 use crate::syntax::{Map, Set, StatementId, text};
@@ -26,7 +26,9 @@ const MOST_PATCHES: usize = 10;
 const MOST_TARGETS: usize = 8;
 
 /// The signs that a reader should know of.
-const REMARKS: [(&str, &str); 4] = [
+const REMARKS: [(&str, &str); 6] = [
+    ("swallows_an_exception", "it hides an exception"),
+    ("misses_a_like_place", "the same change passes at more places too"),
     ("its_definition_can_be_mended", "a change of a definition that it uses passes too"),
     ("leaves_a_variable_unread", "it leaves a variable unread"),
     (
@@ -110,12 +112,15 @@ impl Appraisal {
         (sign("chance") + sign("suspicion")) * self.edits
     }
 
-    /// Revises it, given how many patches pass and the greatest [`log_likelihood`](Self::log_likelihood)
+    /// Revises it, given how many patches pass, in how many functions, and the greatest [`log_likelihood`](Self::log_likelihood)
     /// among them. The tests say little where many pass.
-    pub fn put_among(&mut self, passing_patches: usize, likeliest: f64) {
+    pub fn put_among(&mut self, passing_patches: usize, functions: usize, likeliest: f64) {
         // The choices for separate edits multiply, so this counts those for one edit.
-        let choices = (passing_patches.clamp(1, MOST_PATCHES) as f64).ln() / self.edits;
-        self.set("passing_patches", choices);
+        for (name, count) in
+            [("passing_patches", passing_patches), ("passing_functions", functions)]
+        {
+            self.set(name, (count.clamp(1, MOST_PATCHES) as f64).ln() / self.edits);
+        }
         self.set("behind_the_likeliest", (likeliest - self.log_likelihood()).max(0.0));
     }
 
@@ -126,11 +131,15 @@ impl Appraisal {
     }
 
     /// Revises the appraisal of `patch`, given that `other` passes too, with this disturbance. If an
-    /// edit of a constant or a macro passes, an edit of one use probably leaves the others wrong. It
+    /// edit of a constant or a macro passes, an edit of one use probably leaves the others wrong, and
+    /// so does one that can be made at more places. It
     /// also does what [`compare_with_deletion`](Self::compare_with_deletion) does.
     pub fn reconsider(&mut self, patch: &Patch, other: &Patch, disturbance: Option<f64>) {
         if other.edits().iter().flat_map(Edit::statements).any(|at| self.behind.contains(&at)) {
             self.set("its_definition_can_be_mended", true);
+        }
+        if other.is_wider_than(patch) {
+            self.set("misses_a_like_place", true);
         }
         self.compare_with_deletion(patch, other, disturbance);
     }
@@ -292,17 +301,17 @@ impl Program {
             behind,
             edits: if written_as.is_some() { 1.0 } else { patch.len().max(1) as f64 },
         };
-        self.add_signs(&mut appraisal, patch, likelihood, clues.test_count());
+        self.add_signs(&mut appraisal, patch, likelihood, clues);
         appraisal.set("targets", (clues.test_count().clamp(1, MOST_TARGETS) as f64).ln());
         appraisal
     }
 
-    fn add_signs(&self, appraisal: &mut Appraisal, patch: &Patch, likelihood: f64, targets: usize) {
+    fn add_signs(&self, appraisal: &mut Appraisal, patch: &Patch, likelihood: f64, clues: &Clues) {
         let Appraisal { caveat, tokens, disturbance, written_as, restores_string, .. } = *appraisal;
         let edits = Vec::from_iter(patch.edits().iter().filter(|edit| edit.belongs_to(self)));
         let (count, priors) = (edits.len().max(1) as f64, edits.iter().map(|it| it.prior()));
         // Each target may have a fault of its own. Those share the suspicion, and each needs an edit.
-        let faults = count.min(targets.max(1) as f64);
+        let faults = count.min(clues.test_count().max(1) as f64);
         let suspicion = faults * (likelihood / priors.clone().product::<f64>()).powf(2.0 / count);
         // Somebody meant written code, so neither its place nor its number of edits counts against it.
         let is_ours = f64::from(written_as.is_none());
@@ -315,12 +324,26 @@ impl Program {
             ("chance", chance),
             ("suspicion", is_ours * suspicion.clamp(LEAST, 1.0).ln()),
             ("more_edits", is_ours * (count - faults)),
+            ("size", is_ours * (tokens as f64 / count).ln_1p()),
+            (
+                "words_lost",
+                is_ours
+                    * (edits.iter().map(|it| self.words_lost(it)).sum::<usize>() as f64).ln_1p(),
+            ),
             ("disturbance", disturbance.unwrap_or(0.0)),
         ];
         let any =
             |test: &dyn Fn(&Edit) -> bool| written_as.is_none() && edits.iter().any(|it| test(it));
         let flags = [
             ("adds_a_condition", any(&|it| ADD_CONDITIONS.contains(&it.operator()))),
+            ("swallows_an_exception", any(&|it| self.swallows_exception(it))),
+            (
+                "swallows_it_from_afar",
+                any(&|it| {
+                    self.swallows_exception(it)
+                        && it.statements().all(|at| clues.traced(at) < Some(1.0))
+                }),
+            ),
             ("leaves_a_variable_unread", any(&|it| it.changes().any(|it| self.leaves_unread(it)))),
             ("changes_one_use_of_a_definition", any(&|it| self.works_around_definition(it))),
             ("is_unsafe", any(&|it| it.statements().any(|at| self.is_unsafe(at)))),
@@ -331,6 +354,28 @@ impl Program {
         sizes.into_iter().for_each(|(name, value)| appraisal.set(name, value));
         flags.into_iter().for_each(|(name, holds)| appraisal.set(name, holds));
         caveat.into_iter().for_each(|caveat| appraisal.set(caveat.name(), true));
+    }
+
+    /// How many more names, keywords and strings an edit takes away than it brings.
+    fn words_lost(&self, edit: &Edit) -> usize {
+        let is_word =
+            |it: &&[u8]| it[0].is_ascii_alphabetic() || matches!(it[0], b'_' | b'"' | b'\'');
+        let counts = edit.changes().map(|change| {
+            let (old, new) = change.texts(self.text(change.statement()));
+            [old, &new].map(|it| text::tokens(it).filter(is_word).count())
+        });
+        let [old, new] = counts.fold([0, 0], |[a, b], [old, new]| [a + old, b + new]);
+        old.saturating_sub(new)
+    }
+
+    fn swallows_exception(&self, edit: &Edit) -> bool {
+        let raises = |change: &Change| {
+            let jumps = self.definition(change.statement()).facts.error_jumps;
+            change
+                .code()
+                .is_some_and(|it| text::words(it.as_bytes()).any(|it| text::is_one_of(it, jumps)))
+        };
+        edit.operator() == Catch.name() && !edit.changes().any(raises)
     }
 
     fn leaves_unread(&self, change: &Change) -> bool {

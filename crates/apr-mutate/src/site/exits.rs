@@ -8,6 +8,9 @@ const MAX_EXITS: usize = 10;
 /// How many statements on each side are searched for jumps to copy.
 const REACH: usize = 120;
 
+/// The kind of an exit that is copied from another function.
+pub(crate) const FOREIGN_ERROR: &str = "error of another function";
+
 /// What a `return` must give.
 pub(crate) enum Returns {
     Nothing,
@@ -96,7 +99,7 @@ impl Site<'_> {
                 }
                 (true, Some(_)) => "of a special case",
                 (true, None) => "of the function",
-                (false, _) if is_error => "error of another function",
+                (false, _) if is_error => FOREIGN_ERROR,
                 (false, _) => continue,
             };
             let code = self.program.code(id).filter(|_| self.program.meets_needs(id, self.id, &[]));

@@ -105,7 +105,7 @@ impl Site<'_> {
             );
         };
         let named = |name: &'static str| Features::of("check", name);
-        if text.starts_with('&') {
+        if text.starts_with('&') || self.names_a_type(value) {
             return;
         }
         if value.ty.sort == Sort::Truth {

@@ -63,7 +63,7 @@ use crate::syntax::{
     Declaration, FileTerms, Kind, Map, ParsedFile, Set, Sort, Statement, StatementId,
 };
 pub(crate) use alternatives::Quoted;
-pub(crate) use exits::Returns;
+pub(crate) use exits::{FOREIGN_ERROR, Returns};
 pub use failure::Failure;
 pub(crate) use failure::{Difference, strings_in};
 pub use guards::Join;

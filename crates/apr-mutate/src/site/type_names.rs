@@ -1,7 +1,7 @@
 //! The types and exceptions that a failure names, as they are spelt at a site, and the tests for them.
 
 use super::predicates::{Predicate, Subject};
-use super::{Form, Phrase, Site, TermRef, Use};
+use super::{Form, Phrase, Site, TermRef, Use, Value};
 use crate::model::Features;
 use crate::syntax::{Declaration, Sort, text};
 
@@ -17,6 +17,14 @@ impl Site<'_> {
         }
         let spelt = self.file_terms.type_spellings().iter().find(|it| it.0 == name)?;
         Some(spelt.1.clone())
+    }
+
+    /// Whether a value is a class, of which any check always gives the same.
+    pub(super) fn names_a_type(&self, Value { name, form, variable, .. }: &Value) -> bool {
+        let is_named_so = name == "__class__"
+            || text::is_one_of(name.as_bytes(), self.facts.library_types)
+            || name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+        self.facts.type_tests.is_some() && is_named_so && variable.is_none() && *form != Form::Call
     }
 
     /// The types that the failure or its tests name, likeliest first.

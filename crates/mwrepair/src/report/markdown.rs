@@ -16,7 +16,7 @@ impl Report {
     pub fn to_markdown(&self) -> String {
         let mut parts =
             vec![format!("{MARK}\n## mwrepair: {}", self.verdict()), self.advice().into()];
-        for patch in self.patch.iter().chain(&self.lead) {
+        if let Some(patch) = self.confirmed() {
             parts.extend([format!("Confidence: {}.", patch.percent()), diff(patch)]);
         }
         parts.extend(self.notices.iter().map(|notice| format!("Left to do: {}", code(notice))));

@@ -4,10 +4,12 @@ mod files;
 mod markdown;
 mod page;
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use apr_engine::{
-    Confirmed, End, Engine, Findings, Partial, PreparedProject, Repair, SetAside, Suspect,
+    Behaviour, Confirmed, End, Engine, Findings, Partial, PreparedProject, Repair, SetAside,
+    Suspect,
 };
 use apr_exec::Confinement;
 use apr_mutate::Edit;
@@ -168,6 +170,7 @@ impl Report {
     ) -> Result<(), Error> {
         let mut passing = findings.best(MOST_PATCHES);
         self.suspects = findings.leads().suspects(project, MOST_SUSPECTS);
+        let confirmed = answer.as_ref().map(|it| it.patch.clone());
         if let Some(Confirmed { patch, appraisal, notices, .. }) = answer {
             let repair = Repair::new(&project.program, &patch, &appraisal)?;
             let place =
@@ -186,6 +189,24 @@ impl Report {
             .iter()
             .map(|(patch, appraisal)| Repair::new(&project.program, patch, appraisal));
         self.unconfirmed = others.collect::<Result<_, _>>()?;
+        let all = Vec::from_iter(confirmed.iter().chain(passing.iter().map(|it| &it.0)));
+        let behaviours =
+            findings.behaviours(project, &all).into_iter().skip(confirmed.iter().count());
+        for (repair, Behaviour { group, difference, .. }) in
+            self.unconfirmed.iter_mut().zip(behaviours)
+        {
+            (repair.group, repair.difference) = (group, difference);
+        }
         Ok(())
+    }
+
+    /// The best unconfirmed patch of each [group](Repair::group), but for that of a confirmed one.
+    pub fn runners_up(&self) -> impl Iterator<Item = &Repair> {
+        let mut shown = HashSet::<_>::from_iter(self.confirmed().map(|it| it.group));
+        self.unconfirmed.iter().filter(move |it| shown.insert(it.group))
+    }
+
+    fn confirmed(&self) -> Option<&Repair> {
+        self.patch.as_ref().or(self.lead.as_ref())
     }
 }

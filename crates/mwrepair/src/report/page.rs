@@ -15,7 +15,7 @@ pub(super) const TITLE: &str = "mwrepair: ";
 impl Report {
     /// The report as a page for people.
     pub fn to_html(&self) -> String {
-        let (verdict, confirmed) = (self.verdict(), self.patch.as_ref().or(self.lead.as_ref()));
+        let (verdict, confirmed) = (self.verdict(), self.confirmed());
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -35,7 +35,7 @@ impl Report {
                     @if confirmed.is_some() || !self.unconfirmed.is_empty() {
                         section #patches {
                             h2 { "Patches, best first" }
-                            @for (patch, rank) in confirmed.into_iter().chain(&self.unconfirmed).zip(1..) {
+                            @for (patch, rank) in confirmed.into_iter().chain(self.runners_up()).zip(1..) {
                                 (ranked(patch, rank, rank == 1 && confirmed.is_some()))
                             }
                         }
@@ -142,6 +142,7 @@ fn ranked(patch: &Repair, rank: usize, is_confirmed: bool) -> Markup {
                 code { (patch.edits.join("; ")) }
             }
             p.reason { "Why it ranks here: " (patch.reason) "." }
+            @if let Some(difference) = &patch.difference { p.reason { (difference) "." } }
             (diff(patch))
         }
     }

@@ -53,7 +53,8 @@ fn first_static_code(body: Node<'_>) -> usize {
                 && is_static(*member)
                 && !may_be_constant(*member)
     };
-    match body.is("enum_body_declarations") {
+    // A superclass is loaded first, and its code may read the fields of this one.
+    match body.is("enum_body_declarations") || body.parent().field("superclass").is_some() {
         true => 0,
         false => members(body).find(runs_code).map_or(usize::MAX, Node::start),
     }

@@ -28,6 +28,8 @@ pub(super) static FACTS: Facts = Facts {
         throw: "throw new $a($b)",
         rethrow: "throw new $(cause.getMessage())",
         nothing: "// It is safe to go on.",
+        never_caught: "NullPointerException ArrayIndexOutOfBoundsException StringIndexOutOfBoundsException \
+            IndexOutOfBoundsException StackOverflowError",
     }),
     declares_variable,
 

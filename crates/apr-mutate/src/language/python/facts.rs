@@ -33,6 +33,7 @@ pub(super) static FACTS: Facts = Facts {
         throw: "raise $a($b)",
         rethrow: "raise $(str(error)) from error",
         nothing: "pass",
+        never_caught: "NameError UnboundLocalError RecursionError",
     }),
 
     has_static_types: false,

@@ -284,7 +284,7 @@ impl<'a> Run<'a> {
     }
 
     /// `$v` is any value, `$d` a default of the first hole's type, and `$A` something like `$a`. From the
-    /// failure, `$o` is some signs that a text has too many, `$r` a pair of signs to replace and their
+    /// failure, `$o` is a sign that a text should lack, `$r` a pair of signs to replace and their
     /// replacement, `$t` the type of the first hole, and `$m` a member of that type.
     fn choices(&self, hole: &str, found: &[Filling<'a>]) -> Vec<(Features, Filling<'a>)> {
         const OPEN_HOLES: [&str; 8] = ["v", "d", "A", "B", "o", "r", "t", "m"];
@@ -325,8 +325,11 @@ impl<'a> Run<'a> {
             }
             ("o" | "r", Some(old)) => {
                 let pairs = site.failure.differences.iter().filter_map(Difference::as_replacement);
-                let arguments =
-                    pairs.filter(|[_, new]| hole == "r" || new.is_empty()).map(|pair| {
+                let arguments = pairs
+                    .filter(|[old, new]| {
+                        hole == "r" || new.is_empty() && text::characters(old).count() == 1
+                    })
+                    .map(|pair| {
                         let strings = pair.iter().take(if hole == "r" { 2 } else { 1 });
                         Phrase::atom(
                             Vec::from_iter(strings.map(|it| site.string(it).text)).join(", "),

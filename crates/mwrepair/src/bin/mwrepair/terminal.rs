@@ -137,8 +137,10 @@ impl Terminal {
             described(patch)
         ));
         report.notices.iter().for_each(|notice| self.say(&format!("with the patch, {notice}")));
-        for other in report.unconfirmed.iter().take(RUNNERS_UP) {
-            self.say(&format!("runner-up, not confirmed:{}", described(other)));
+        for other in report.runners_up().take(RUNNERS_UP) {
+            let difference =
+                String::from_iter(other.difference.iter().map(|it| format!("\n  {it}")));
+            self.say(&format!("runner-up, not confirmed:{}{difference}", described(other)));
         }
     }
 }
