@@ -5,7 +5,8 @@ The reports come from `real_fixes.py --keep FOLDER --flag=--min-confidence=0`.
 
   show     prints the patches that have no label yet, each with its key, beside upstream's fix
   fit      prints the table of weights
-  measure  prints how often the first patch is right, by its confidence and beside other rankings
+  measure  prints how often the first patch is right, by its confidence and beside other rankings.
+           Each project is scored by weights that were fitted without it
 
 labels.txt has a line for each fix: its name, then each key with + for right or - for wrong.
 """
@@ -26,27 +27,31 @@ HERE = Path(__file__).parent
 # The weights are pulled towards these, so a sign that is seldom seen stays near its value here.
 START = {
     "passes": 2.5,
-    "chance": 0.3,
-    "suspicion": 0.3,
+    "chance": 0.25,
+    "suspicion": 0.25,
+    "words_lost": -0.5,
     "more_edits": -0.5,
-    "passing_patches": -0.3,
-    "behind_the_likeliest": -0.5,
-    "targets": 0.3,
+    "passing_patches": -0.5,
+    "targets": 0.0,
     "disturbance": -1.0,
     "adds_a_condition": -0.3,
-    "removes_behaviour": -1.5,
-    "exits_early": -1.0,
+    "swallows_an_exception": -1.0,
+    "swallows_it_from_afar": -0.5,
+    "misses_a_like_place": -1.5,
+    "removes_behaviour": -2.2,
+    "exits_early": -0.5,
     "tests_own_literal": -2.5,
-    "leaves_a_variable_unread": -1.0,
-    "changes_one_use_of_a_definition": -1.0,
+    "leaves_a_variable_unread": -0.5,
+    "changes_one_use_of_a_definition": -0.5,
     "its_definition_can_be_mended": -2.0,
     "is_unsafe": -1.0,
-    "undoes_a_change": 1.0,
-    "comes_from_a_hint": 1.5,
+    "undoes_a_change": -0.5,
+    "comes_from_a_hint": 0.5,
     "restores_a_string": -1.0,
 }
-PULL = 2.0
+PULL = 6.0
 BANDS = [0.0, 0.2, 0.4, 0.6, 0.8, 1.01]
+THRESHOLDS = [0.4, 0.5, 0.6, 0.7]
 
 
 @dataclass
@@ -90,11 +95,9 @@ def show(runs: dict[Path, list[Patch]]) -> None:
 
 
 def fit(runs: list[list[Patch]]) -> dict[str, float]:
-    """Logistic regression. A run's first patch counts as much as all its others."""
+    """Logistic regression. The patches of one run are much alike, so each counts for less."""
     patches = [it for run in runs for it in run]
-    counts = np.array(
-        [1 / max(len(run) - 1, 1) if at else 1 for run in runs for at in range(len(run))]
-    )
+    counts = np.array([len(run) ** -0.5 for run in runs for _ in run])
     signs = np.array([[it.signs.get(name, 0.0) for name in START] for it in patches])
     right, start = np.array([bool(it.is_right) for it in patches]), np.array([*START.values()])
     weights = start.copy()
@@ -106,18 +109,30 @@ def fit(runs: list[list[Patch]]) -> dict[str, float]:
     return dict(zip(START, weights.tolist(), strict=True))
 
 
-def measure(runs: list[list[Patch]], weights: dict[str, float]) -> None:
-    firsts = [max(run, key=lambda it: it.confidence(weights)) for run in runs]
+def best(run: list[Patch], weights: dict[str, float]) -> Patch:
+    return max(run, key=lambda it: it.confidence(weights))
+
+
+def measure(by_path: dict[Path, list[Patch]]) -> None:
+    def project(path: Path) -> str:
+        return path.stem.rpartition("-")[0]
+
+    runs, firsts = [*by_path.values()], []
+    for name in {project(path) for path in by_path}:
+        weights = fit([run for path, run in by_path.items() if project(path) != name])
+        for run in (run for path, run in by_path.items() if project(path) == name):
+            first = best(run, weights)
+            firsts.append((first.confidence(weights), bool(first.is_right)))
     prior = {name: float(name in ("chance", "suspicion")) for name in START}
-    by_prior = [max(run, key=lambda it: it.confidence(prior)) for run in runs]
+    by_prior = [best(run, prior) for run in runs]
     at_random = sum(statistics.mean(bool(it.is_right) for it in run) for run in runs)
     with_right = sum(any(it.is_right for it in run) for run in runs)
     print(f"{len(runs)} runs have a patch, {with_right} a right one")
-    print(f"the first is right in {sum(bool(it.is_right) for it in firsts)}", end=", ")
+    print(f"the first is right in {sum(is_right for _, is_right in firsts)}", end=", ")
     print(f"by the prior in {sum(bool(it.is_right) for it in by_prior)}", end=", ")
     print(f"at random in {at_random:.1f}")
-    for low, high in itertools.pairwise(BANDS):
-        band = [bool(it.is_right) for it in firsts if low <= it.confidence(weights) < high]
+    for low, high in [*itertools.pairwise(BANDS), *((least, BANDS[-1]) for least in THRESHOLDS)]:
+        band = [is_right for confidence, is_right in firsts if low <= confidence < high]
         print(f"confidence {low:.0%} to {min(high, 1):.0%}: {sum(band)} of {len(band)} are right")
 
 
@@ -127,8 +142,6 @@ def main() -> None:
     )
     parser.add_argument("task", choices=["show", "fit", "measure"])
     parser.add_argument("folder", nargs="+", type=Path)
-    shipped = HERE.parents[1] / "crates/apr-mutate/src/rank/confidence.tsv"
-    parser.add_argument("--table", type=Path, default=shipped, help="the weights to measure")
     args = parser.parse_args()
     runs = read(args.folder)
     if args.task == "show" or any(it.is_right is None for run in runs.values() for it in run):
@@ -137,8 +150,7 @@ def main() -> None:
     if args.task == "fit":
         print("\n".join(f"{name}\t{it:.2f}" for name, it in fit([*runs.values()]).items()))
     else:
-        rows = map(str.split, args.table.read_text().splitlines())
-        measure([*runs.values()], {name: float(weight) for name, weight in rows})
+        measure(runs)
 
 
 if __name__ == "__main__":

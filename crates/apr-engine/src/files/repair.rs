@@ -158,6 +158,8 @@ mod tests {
         let change = |name| (SourceFile::new(name, "old"), format!("the new {name}").into());
         let (edits, reason, confidence, signs, caveat, diff) = Default::default();
         let repair = Repair {
+            group: 0,
+            difference: None,
             edits,
             reason,
             confidence,

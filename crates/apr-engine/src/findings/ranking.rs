@@ -11,6 +11,8 @@ use apr_mutate::{Appraisal, Clues, Edit, Operator, Patch, PatchId, Program, Stat
 /// How many passing probes, and how many partial repairs, are kept in case better ones are rejected.
 const MOST_PROBES: usize = 64;
 const MOST_PARTIALS: usize = 3;
+/// How many of the best repairs count against another.
+const MOST_RIVALS: usize = 32;
 
 pub(super) struct RankedPartial {
     pub patch: Patch,
@@ -95,46 +97,23 @@ impl<'a> Ranking<'a> {
 
     /// The distinct repairs that have the fewest edits, without those that only repeat another at more
     /// places. A search finds larger ones for as long as it runs.
-    fn rivals(&self) -> Vec<&(Patch, Appraisal)> {
+    fn rivals(&self) -> impl Iterator<Item = &(Patch, Appraisal)> {
         let fewest = self.minimal.iter().map(|(patch, _)| patch.len()).min();
         let is_repeat = |patch: &Patch| {
             patch.edits().iter().any(|it| it.changes().count() > 1)
                 && self.minimal.iter().any(|(other, _)| patch.is_wider_than(other))
         };
-        self.distinct()
-            .filter(|(patch, _)| Some(patch.len()) == fewest && !is_repeat(patch))
-            .collect()
-    }
-
-    /// Deleting code is always likely, so only patches with no caveat count, and if asked those that
-    /// have one only for being like a deletion.
-    fn likeliest(&self, counts_like_deletions: bool) -> f64 {
-        let counts =
-            |it: &Appraisal| it.caveat.is_none() || counts_like_deletions && it.is_like_a_deletion;
-        let plain = self.minimal.iter().filter(|(_, it)| counts(it));
-        plain.map(|(_, it)| it.log_likelihood()).fold(f64::MIN, f64::max)
+        self.distinct().filter(move |(patch, _)| Some(patch.len()) == fewest && !is_repeat(patch))
     }
 
     /// What revises the appraisal of a patch by the repairs that are known now.
     fn put_among_rivals(&self) -> impl Fn(&Patch, &mut Appraisal) + use<> {
-        let rivals = self.rivals();
-        let (count, like_deletions) =
-            (rivals.len(), rivals.iter().filter(|it| it.1.is_like_a_deletion).count());
-        let function = |(patch, _): &&(Patch, _)| {
-            let at = patch.edits().first()?.statements().next()?;
-            Some((
-                self.program.location(at).path,
-                self.program.function(at).map(|it| it.lines.start),
-            ))
-        };
-        let functions = HashSet::<_>::from_iter(rivals.iter().map(function)).len();
-        // Patches that only do what a deletion does say nothing against the deletion itself.
-        let of_deletion = (count - like_deletions, self.likeliest(false));
-        let of_other = (count, self.likeliest(true));
+        let rivals = Vec::from_iter(self.rivals().map(|(_, it)| it.clone()).take(MOST_RIVALS));
         move |patch, appraisal| {
+            // Patches that only do what a deletion does say nothing against the deletion itself.
             let deletes = patch.edits().iter().all(|edit| edit.operator() == Delete.name());
-            let (rivals, likeliest) = if deletes { of_deletion } else { of_other };
-            appraisal.put_among(rivals, functions, likeliest);
+            let counted = rivals.iter().filter(|it| !(deletes && it.is_like_a_deletion));
+            appraisal.put_among(&Vec::from_iter(counted));
         }
     }
 

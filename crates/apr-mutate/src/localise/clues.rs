@@ -10,7 +10,7 @@ use crate::edit::Edit;
 use crate::language::Crash;
 use crate::operators::Operator;
 use crate::program::Program;
-use crate::site::{Failure, strings_in};
+use crate::site::{Difference, Failure, strings_in};
 use crate::syntax::{Map, Set, SourceFile, StatementId, text};
 
 /// What tools of several languages call each crash, in small letters. Each language adds its own.
@@ -182,10 +182,13 @@ impl Clues {
     pub fn is_quoted(&self, program: &Program, id: StatementId) -> bool {
         let (file, differences) = (program.file(id), &self.failure.differences);
         let head = str::from_utf8(file.head(file.index(id))).unwrap_or_default();
-        let strings = head.lines().flat_map(strings_in).filter(|it| it.len() >= LEAST_QUOTED);
-        let mut matches =
-            strings.flat_map(|string| differences.iter().flat_map(|it| it.matches(string)));
-        matches.any(|it| it.is_whole && it.length >= LEAST_QUOTED)
+        let mut strings = head.lines().flat_map(strings_in).filter(|it| it.len() >= LEAST_QUOTED);
+        // A string that differs whole was more likely chosen wrongly than written wrongly.
+        let is_given_by = |string: &str, it: &Difference| {
+            let least = LEAST_QUOTED.max(it.old.len() + 1);
+            it.matches(string).any(|found| found.is_whole && found.length >= least)
+        };
+        strings.any(|string| differences.iter().any(|it| is_given_by(string, it)))
     }
 
     /// Whether a token is a number or a string that the failure shows.

@@ -6,7 +6,9 @@ use crate::syntax::{Map, Set, StatementId, name_words, text};
 
 /// Words of a test's name that say nothing of what it tests. Each language adds its own.
 const FILLERS: &str = "test tests src the a of to is with for and in get set self";
-const ENDINGS: [&str; 5] = ["ing", "ed", "es", "s", "e"];
+/// They are taken off in this order, as long as enough is left.
+const ENDINGS: [&str; 4] = ["s", "ing", "ed", "e"];
+const SHORTEST_STEM: usize = 3;
 /// No sum of the words' rarities counts for more than this.
 const MOST_SHARED: f64 = 10.0;
 
@@ -77,8 +79,10 @@ fn telling_words(text: &str) -> Vec<String> {
     words.retain(|word| !fillers().any(|list| text::is_one_of(word.as_bytes(), list)));
     for word in &mut words {
         word.truncate(word.trim_end_matches(|it: char| it.is_ascii_digit()).len());
-        let stem = ENDINGS.iter().find_map(|it| word.strip_suffix(it)).filter(|_| word.len() > 4);
-        word.truncate(stem.map_or(word.len(), str::len));
+        for ending in ENDINGS {
+            let stem = word.strip_suffix(ending).filter(|it| it.len() >= SHORTEST_STEM);
+            word.truncate(stem.map_or(word.len(), str::len));
+        }
     }
     words.retain(|word| word.len() > 1);
     words

@@ -67,7 +67,8 @@ impl Clues {
                     ),
                 ];
                 let most: f64 = signs.iter().map(|it| WEIGHTS.sum(&[(it.0, 1.0)]).max(0.0)).sum();
-                *suspicion = ((WEIGHTS.sum(&signs) - most) / 2.0).exp();
+                *suspicion =
+                    if first > 0.0 { ((WEIGHTS.sum(&signs) - most) / 2.0).exp() } else { 0.0 };
                 (id, signs)
             };
         let signs = own.into_iter().zip(shared).map(revise).collect();

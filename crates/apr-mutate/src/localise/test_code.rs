@@ -61,9 +61,11 @@ fn function_of(test: &str, lines: &[&str], failed: &[usize]) -> Option<std::ops:
                 && !line.trim_start().starts_with([')', '{'])
                 && !line.trim().is_empty()
         };
-        let above = lines[..head].iter().rev().take_while(|it| !it.trim().is_empty()).count();
+        let is_beside =
+            |line: &&&str| !line.trim().is_empty() && indent(line) >= indent(lines[head]);
+        let above = head - lines[..head].iter().rev().take_while(is_beside).count();
         let start =
-            if lines[head - above].trim_start().starts_with('@') { head - above } else { head };
+            (above..head).find(|&at| lines[at].trim_start().starts_with('@')).unwrap_or(head);
         start..head + 1 + lines[head + 1..].iter().take_while(|it| !is_past(it)).count()
     };
     let heads = (0..lines.len()).filter(|&at| lines[at].contains(name) && defines(lines[at]));

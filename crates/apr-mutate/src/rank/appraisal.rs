@@ -22,7 +22,7 @@ const LEAST: f64 = 1e-7;
 /// What each token takes from the logarithm of the chance of written code, so that less of it wins.
 const WRITTEN_TOKEN: f64 = 0.02;
 /// More passing patches, or targets, than these say no more. The weights were fitted to such counts.
-const MOST_PATCHES: usize = 10;
+const MOST_PATCHES: f64 = 10.0;
 const MOST_TARGETS: usize = 8;
 
 /// The signs that a reader should know of.
@@ -105,23 +105,13 @@ impl Appraisal {
         1.0 / (1.0 + (-self.score).exp())
     }
 
-    /// The logarithm of how likely a person was to write it there, before any test was run.
-    pub fn log_likelihood(&self) -> f64 {
-        let sign = |name| self.signs.iter().find(|it| it.0 == name).map_or(0.0, |it| it.1);
-        // Those two signs are means over the edits.
-        (sign("chance") + sign("suspicion")) * self.edits
-    }
-
-    /// Revises it, given how many patches pass, in how many functions, and the greatest [`log_likelihood`](Self::log_likelihood)
-    /// among them. The tests say little where many pass.
-    pub fn put_among(&mut self, passing_patches: usize, functions: usize, likeliest: f64) {
+    /// Revises it, given all the patches that pass, itself included. The tests say little where many
+    /// pass, but one that a person is less likely to write counts only for a part.
+    pub fn put_among(&mut self, rivals: &[&Self]) {
+        let chance = |of: &Self| of.signs.iter().find(|it| it.0 == "chance").map_or(0.0, |it| it.1);
+        let count: f64 = rivals.iter().map(|it| (chance(it) - chance(self)).min(0.0).exp()).sum();
         // The choices for separate edits multiply, so this counts those for one edit.
-        for (name, count) in
-            [("passing_patches", passing_patches), ("passing_functions", functions)]
-        {
-            self.set(name, (count.clamp(1, MOST_PATCHES) as f64).ln() / self.edits);
-        }
-        self.set("behind_the_likeliest", (likeliest - self.log_likelihood()).max(0.0));
+        self.set("passing_patches", count.clamp(1.0, MOST_PATCHES).ln() / self.edits);
     }
 
     fn set(&mut self, name: &'static str, value: impl Into<f64>) {
@@ -166,6 +156,7 @@ impl Appraisal {
             if self.caveat.is_none() {
                 self.caveat = Some(Caveat::RemovesBehaviour);
                 self.set(Caveat::RemovesBehaviour.name(), true);
+                self.set("words_lost", 0.0);
             }
         }
     }
@@ -319,17 +310,15 @@ impl Program {
             None => priors.map(|it| Model::chance(it).max(LEAST).ln()).sum::<f64>() / count,
             Some(_) => priors.fold(1.0, f64::min).max(LEAST).ln() - WRITTEN_TOKEN * tokens as f64,
         };
+        // A deletion's loss is in its caveat.
+        let losing = edits.iter().filter(|_| caveat != Some(Caveat::RemovesBehaviour));
+        let lost: usize = losing.map(|it| self.words_lost(it)).sum();
         let sizes = [
             ("passes", 1.0),
             ("chance", chance),
             ("suspicion", is_ours * suspicion.clamp(LEAST, 1.0).ln()),
             ("more_edits", is_ours * (count - faults)),
-            ("size", is_ours * (tokens as f64 / count).ln_1p()),
-            (
-                "words_lost",
-                is_ours
-                    * (edits.iter().map(|it| self.words_lost(it)).sum::<usize>() as f64).ln_1p(),
-            ),
+            ("words_lost", is_ours * (lost as f64).ln_1p()),
             ("disturbance", disturbance.unwrap_or(0.0)),
         ];
         let any =

@@ -105,7 +105,10 @@ impl Site<'_> {
         let owner = owner.map(|it| (Phrase::atom(it), Features::of("type from", "own class")));
         for (value, sort, kind) in subjects {
             let seen = self.type_at_failure(&value.text);
-            for (ty, features) in seen.iter().chain(self.mentioned_types()).chain(&owner) {
+            // A value of a known sort is of no class that the tests happen to name.
+            let guessed = self.mentioned_types().iter().chain(&owner);
+            let guessed = guessed.filter(|_| matches!(sort, Sort::Unknown | Sort::Object));
+            for (ty, features) in seen.iter().chain(guessed) {
                 let features = features.clone().with("predicate", "type").with("tested", kind);
                 add(is_a, [&value, ty], features.with("sort", sort));
             }

@@ -48,7 +48,15 @@ fn compare(class: &str, source: &str, release: u32, count: usize) {
     let mut build = Build::new(&program, &edits, &[("SharedBoard.java", DRIVER)]);
     let rounds = build
         .settle(&format!("{JAVAC} --release {release} -Xlint:all,-options -Werror {file}"), &edits);
-    assert!(rounds.len() <= 2 && rounds.iter().all(|blame| blame.bare.is_empty()), "{rounds:?}");
+    let blamed = |blame: &apr_mutate::Blame| {
+        let own = edits.iter().filter(|edit| blame.switches.contains(&edit.id()));
+        Vec::from_iter(own.map(|edit| program.describe(edit)))
+    };
+    assert!(
+        rounds.len() <= 2 && rounds.iter().all(|blame| blame.bare.is_empty()),
+        "{:#?}",
+        Vec::from_iter(rounds.iter().map(blamed))
+    );
 
     let (patches, mut runs) = (build.runnable(patches), String::new());
     for (n, patch) in patches.iter().enumerate() {
@@ -245,4 +253,12 @@ fn a_constant_that_other_code_needs_loses_only_its_own_switch() {
             (&ids(&edits[..1]), 0, 0)
         );
     }
+}
+
+#[test]
+fn a_constant_that_a_superclass_may_read_gets_no_switch() {
+    let source = "class Base { static int seen = Main.SIZE; }\nclass Main extends Base {\n    static final int SIZE = 3;\n    int size() { return SIZE; }\n}\n";
+    let program = parse("Main.java", source);
+    let edits = [edit_of_field(&program, "3", "6")];
+    assert!(!Build::new(&program, &edits, &[]).instrumented.has_switch(edits[0].id()));
 }

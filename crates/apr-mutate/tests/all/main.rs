@@ -11,6 +11,7 @@ mod builds;
 mod c_runs;
 mod definitions;
 mod diffs;
+mod failures;
 mod general;
 mod java_runs;
 mod layout;

@@ -22,7 +22,7 @@ use crate::strategy::{Space, Strategy};
 use run::RepairRun;
 
 /// The operators that format 1 of a journal does not name in its scope. They come only with all the others.
-const NOT_IN_SCOPE: [&str; 3] = ["idiom", "assign", "text"];
+const NOT_IN_SCOPE: [&str; 4] = ["idiom", "assign", "text", "catch"];
 
 /// Searches for a patch that makes the failing tests pass. The project is never written.
 ///

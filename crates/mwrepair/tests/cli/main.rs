@@ -1,6 +1,7 @@
 //! The program, as a user runs it.
 
 mod check;
+mod failures;
 mod files;
 mod honesty;
 mod landscape;

@@ -50,11 +50,8 @@ fn a_kept_set_up_gives_the_same_answers_until_something_changes() {
     assert!(second.messages.contains(KEPT), "{}", second.messages);
     assert_eq!(first.patch, second.patch);
     let repair = lab.run("repair", &[]);
-    assert!(
-        repair.messages.contains(KEPT) && repair.patch.contains("a > b"),
-        "{}",
-        repair.messages
-    );
+    let is_right = ["a if a > b else b", "b if a < b else a"].map(|it| repair.patch.contains(it));
+    assert!(repair.messages.contains(KEPT) && is_right.contains(&true), "{}", repair.messages);
     assert!(!lab.run("locate", &["--no-cache"]).messages.contains(KEPT));
 
     fs::write(lab.1.join("outside.py"), "NAME = 'x' ").unwrap();

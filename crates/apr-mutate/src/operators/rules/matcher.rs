@@ -147,7 +147,10 @@ impl<'a> Run<'a> {
         let code = site.slice(site.statement.span.clone()).trim_end_matches(';');
         let span = site.start()..site.start() + code.len();
         let is_simple = site.statement.descendants == 0 && !site.program.is_definition(site.id);
+        let is_legal =
+            !matches!(template, "break" | "continue") || site.offers((site.facts.jump)(template));
         if is_simple
+            && is_legal
             && span.len() <= MAX_BYTES
             && self.matches(&self.rule.pattern, span.clone(), &mut found)
         {

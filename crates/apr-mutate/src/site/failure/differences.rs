@@ -79,8 +79,8 @@ fn shared<T: PartialEq>(first: impl Iterator<Item = T>, second: impl Iterator<It
 pub(super) fn differences(output: &str) -> impl Iterator<Item = Difference> {
     let (mut pairs, mut marked) = (Vec::<[String; 2]>::new(), None);
     for line in output.lines().map(|it| it.strip_prefix("E ").unwrap_or(it).trim_start()) {
-        if let Some((mark, value)) = MARKS.iter().find_map(|it| Some((it, line.strip_prefix(it)?)))
-        {
+        let opening = MARKS.iter().find_map(|it| Some((it, line.strip_prefix(it)?)));
+        if let Some((mark, value)) = opening.filter(|_| !line.contains("> but was:")) {
             // The lines of a diff show the text itself, and the others a literal.
             let value = if mark.len() == 2 { value.replace('\\', "\\\\") } else { value.into() };
             let last = marked.replace((mark, value.clone()));
