@@ -112,6 +112,8 @@ impl Appraisal {
         let count: f64 = rivals.iter().map(|it| (chance(it) - chance(self)).min(0.0).exp()).sum();
         // The choices for separate edits multiply, so this counts those for one edit.
         self.set("passing_patches", count.clamp(1.0, MOST_PATCHES).ln() / self.edits);
+        let is_needless = self.caveat.is_some() && rivals.iter().any(|it| it.caveat.is_none());
+        self.set("a_rival_has_no_caveat", is_needless);
     }
 
     fn set(&mut self, name: &'static str, value: impl Into<f64>) {
