@@ -39,7 +39,7 @@ START = {
     "swallows_it_from_afar": -0.5,
     "misses_a_like_place": -1.5,
     "removes_behaviour": -1.5,
-    "a_rival_has_no_caveat": -1.0,
+    "a_plainer_patch_passes": -1.5,
     "exits_early": -0.5,
     "tests_own_literal": -2.5,
     "leaves_a_variable_unread": -0.5,

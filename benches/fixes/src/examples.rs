@@ -100,8 +100,9 @@ fn examples_of(fix: &Fix, names: &Mutex<Names>) -> Vec<Example> {
     let share = (fix.hunks.len() as f32).sqrt().recip();
     let hunks = fix.hunks.iter().take(if whole.is_some() { 0 } else { usize::MAX });
     // A guard can be spelt in many ways, so the model would think them rare if only exact ones counted.
-    let of_hunk =
-        |hunk| example(hunk, share, Fix::reaches).or_else(|| example(hunk, share, Fix::acts_alike));
+    let of_hunk = |hunk| {
+        example(hunk, share, Fix::reaches).or_else(|| example(hunk, share, Fix::tests_alike))
+    };
     hunks.filter_map(of_hunk).chain(whole).collect()
 }
 

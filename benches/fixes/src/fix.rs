@@ -15,8 +15,6 @@ use rayon::prelude::*;
 
 use crate::tokens::{canonical, word_sum, word_sum_of};
 
-const JUMPS: [&str; 6] = ["return", "continue", "break", "raise", "throw", "goto"];
-
 pub struct Fix {
     pub name: String,
     pub language: &'static str,
@@ -43,8 +41,6 @@ pub struct Goal {
     word_sum: u64,
     /// If it only adds an `if` that ends in a jump, the tokens of that one's first line.
     guard: Option<Vec<String>>,
-    /// If it adds a `try`, the jump that its code ends in, or nothing.
-    handler: Option<&'static str>,
 }
 
 impl Fix {
@@ -102,9 +98,8 @@ impl Fix {
                 &before,
                 &[&old[..from.start], &new[to.clone()], &old[from.end..]].concat(),
             );
-            let guard = self.guard(&new[to.clone()]).filter(|_| from.is_empty());
-            let handler = self.handler(&new[to]).filter(|_| self.handler(&old[from]).is_none());
-            self.hunks.extend(alone.map(|goal| Goal { places, guard, handler, ..goal }));
+            let guard = self.guard(&new[to]).filter(|_| from.is_empty());
+            self.hunks.extend(alone.map(|goal| Goal { places, guard, ..goal }));
             self.diff += "@@\n";
             for line in hunk.lines() {
                 let (Line::Context(text) | Line::Delete(text) | Line::Insert(text)) = line;
@@ -160,28 +155,15 @@ impl Fix {
             })
     }
 
-    /// Whether the edit leaves under the same test as the goal does, or catches an exception and goes on
-    /// as the goal does, in whatever words.
-    pub fn acts_alike(&self, goal: &Goal, edit: &Edit) -> bool {
-        match (edit.operator(), edit.changes().next()) {
-            ("leave", Some(Change::InsertBefore(_, code))) => {
-                goal.guard.is_some() && self.guard(code.as_bytes()) == goal.guard
-            }
-            ("catch", Some(Change::Replace(_, code))) => {
-                self.handler(code.as_bytes()) == goal.handler
-            }
-            _ => false,
-        }
-    }
-
-    fn handler(&self, code: &[u8]) -> Option<&'static str> {
-        let tokens = self.tokens(code);
-        let start = tokens.iter().position(|it| it == "except" || it == "catch")?;
-        let jump = JUMPS.into_iter().find(|jump| tokens[start..].iter().any(|it| it == jump));
-        tokens.iter().any(|it| it == "try").then(|| jump.unwrap_or_default())
+    /// Whether the edit leaves under the same test as the goal does, in whatever way.
+    pub fn tests_alike(&self, goal: &Goal, edit: &Edit) -> bool {
+        goal.guard.is_some()
+            && edit.operator() == "leave"
+            && matches!(edit.changes().next(), Some(Change::InsertBefore(_, code)) if self.guard(code.as_bytes()) == goal.guard)
     }
 
     fn guard(&self, code: &[u8]) -> Option<Vec<String>> {
+        const JUMPS: [&str; 6] = ["return", "continue", "break", "raise", "throw", "goto"];
         let lines = code.split(|&it| it == b'\n').map(|line| self.tokens(line.trim_ascii()));
         let mut lines = lines.filter(|tokens| !tokens.is_empty());
         let mut head = lines.next()?;

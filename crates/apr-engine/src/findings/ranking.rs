@@ -96,14 +96,18 @@ impl<'a> Ranking<'a> {
     }
 
     /// The distinct repairs that have the fewest edits, without those that only repeat another at more
-    /// places. A search finds larger ones for as long as it runs.
+    /// places, or at another place. A search finds larger ones for as long as it runs.
     fn rivals(&self) -> impl Iterator<Item = &(Patch, Appraisal)> {
         let fewest = self.minimal.iter().map(|(patch, _)| patch.len()).min();
         let is_repeat = |patch: &Patch| {
             patch.edits().iter().any(|it| it.changes().count() > 1)
                 && self.minimal.iter().any(|(other, _)| patch.is_wider_than(other))
         };
-        self.distinct().filter(move |(patch, _)| Some(patch.len()) == fewest && !is_repeat(patch))
+        let mut insertions = HashSet::new();
+        self.distinct().filter(move |(patch, _)| {
+            let is_moved = matches!(patch.edits(), [edit] if edit.inserted().is_some_and(|it| !insertions.insert(it)));
+            Some(patch.len()) == fewest && !is_repeat(patch) && !is_moved
+        })
     }
 
     /// What revises the appraisal of a patch by the repairs that are known now.

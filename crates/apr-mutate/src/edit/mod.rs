@@ -219,6 +219,12 @@ impl Edit {
         own.iter().any(|own| theirs.iter().any(|theirs| own.conflicts_with(theirs)))
     }
 
+    /// The code that it inserts, if it does nothing else.
+    pub fn inserted(&self) -> Option<&[u8]> {
+        let [PlacedChange { change, .. }] = &self.0.changes[..] else { return None };
+        change.code().filter(|_| change.inserts()).map(Code::as_bytes)
+    }
+
     /// Whether it makes all of another's changes, and more.
     pub fn is_wider_than(&self, other: &Self) -> bool {
         let (own, theirs) = (&self.0.changes, &other.0.changes);

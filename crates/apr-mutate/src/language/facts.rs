@@ -283,6 +283,8 @@ pub(crate) enum Crash {
     Null,
     Bounds,
     Zero,
+    /// Whatever exception the failure shows at the statement.
+    Raised,
 }
 
 /// A special value that code may forget to check for.

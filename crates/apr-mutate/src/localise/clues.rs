@@ -152,7 +152,9 @@ impl Clues {
     pub fn temper(&self, edit: Edit) -> Edit {
         match edit.tags().averts {
             Some(crash) if self.absent.contains(&crash) => edit.discounted(UNSEEN_CRASH),
-            Some(crash) if self.shown.contains(&crash) => edit.discounted(SEEN_CRASH),
+            Some(crash) if crash == Crash::Raised || self.shown.contains(&crash) => {
+                edit.discounted(SEEN_CRASH)
+            }
             _ => edit,
         }
     }

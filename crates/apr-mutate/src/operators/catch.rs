@@ -2,6 +2,7 @@
 
 use super::proposals::{Proposals, operator};
 use crate::edit::{Change, Nature};
+use crate::language::Crash;
 use crate::model::Features;
 use crate::site::{FOREIGN_ERROR, Form, Phrase, Site, Use};
 use crate::syntax::{Code, Shape, text};
@@ -27,6 +28,7 @@ fn catch(site: &Site<'_>, out: &mut Proposals<'_>) {
         site.spelling_of(name)
             .or_else(|| site.failure.types_of(name).find_map(|it| site.spelling_of(it)))
     };
+    out.tags.averts = Some(Crash::Raised);
     // The message of another function's error would mislead.
     let is_foreign = |features: &Features| features.iter().any(|it| it.value == FOREIGN_ERROR);
     let (exits, raised) = (site.exits(), site.failure.raised.iter().rev());

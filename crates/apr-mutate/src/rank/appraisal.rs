@@ -108,12 +108,17 @@ impl Appraisal {
     /// Revises it, given all the patches that pass, itself included. The tests say little where many
     /// pass, but one that a person is less likely to write counts only for a part.
     pub fn put_among(&mut self, rivals: &[&Self]) {
-        let chance = |of: &Self| of.signs.iter().find(|it| it.0 == "chance").map_or(0.0, |it| it.1);
+        let chance = |of: &Self| of.sign("chance");
         let count: f64 = rivals.iter().map(|it| (chance(it) - chance(self)).min(0.0).exp()).sum();
         // The choices for separate edits multiply, so this counts those for one edit.
         self.set("passing_patches", count.clamp(1.0, MOST_PATCHES).ln() / self.edits);
-        let is_needless = self.caveat.is_some() && rivals.iter().any(|it| it.caveat.is_none());
-        self.set("a_rival_has_no_caveat", is_needless);
+        let is_plain = |it: &Self| it.caveat.is_none() && it.sign("swallows_an_exception") == 0.0;
+        let is_plainer = |it: &&Self| is_plain(it) && (!is_plain(self) || it.edits < self.edits);
+        self.set("a_plainer_patch_passes", rivals.iter().any(is_plainer));
+    }
+
+    fn sign(&self, name: &str) -> f64 {
+        self.signs.iter().find(|it| it.0 == name).map_or(0.0, |it| it.1)
     }
 
     fn set(&mut self, name: &'static str, value: impl Into<f64>) {
@@ -183,7 +188,7 @@ impl fmt::Display for Appraisal {
             write!(f, "it restores a string that was removed, so check that it is no secret; ")?;
         }
         for (sign, remark) in REMARKS {
-            if self.signs.iter().any(|it| it.0 == sign) {
+            if self.sign(sign) != 0.0 {
                 write!(f, "{remark}; ")?;
             }
         }

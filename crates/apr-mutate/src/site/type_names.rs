@@ -2,6 +2,7 @@
 
 use super::predicates::{Predicate, Subject};
 use super::{Form, Phrase, Site, TermRef, Use, Value};
+use crate::language::Crash;
 use crate::model::Features;
 use crate::syntax::{Declaration, Sort, text};
 
@@ -67,6 +68,12 @@ impl Site<'_> {
     /// The tests of a value's type, and of whether it has the member that the statement takes.
     pub(super) fn check_types(&self, found: &mut Vec<Predicate>) {
         let Some([is_a, has]) = self.facts.type_tests else { return };
+        let is_missed =
+            |access: &TermRef<'_>| self.failure.strings.iter().any(|it| it == access.name());
+        let accesses =
+            self.terms().filter(|it| is_missed(it) && self.failure.traced.contains(&self.id));
+        // The values that lacked a member here.
+        let lacking = Vec::from_iter(accesses.filter_map(|it| Some(it.receiver()?.text())));
         let mut add = |template: &str, [value, other]: [&Phrase; 2], features: Features| {
             let is =
                 self.fill_holes(template, |hole| Some(if hole == "a" { value } else { other }));
@@ -77,7 +84,9 @@ impl Site<'_> {
                 let subject =
                     Some(Subject { value: position, text: value.text.clone(), is_for_null: true });
                 let features = features.clone().with("lacks the type", is_opposite);
-                found.push(Predicate { subject, ..Predicate::new(features, tests) });
+                let averts =
+                    (is_opposite && lacking.contains(&&*value.text)).then_some(Crash::Raised);
+                found.push(Predicate { subject, averts, ..Predicate::new(features, tests) });
             }
         };
         let is_open = |it: &TermRef<'_>| {
@@ -90,9 +99,8 @@ impl Site<'_> {
         let own = Vec::from_iter(self.terms().filter(is_open).take(MAX_SUBJECTS));
         for (term, access) in own.iter().filter_map(|it| Some((it, it.parent()?))) {
             if term.role == Use::Receiver && !access.name().is_empty() {
-                let is_missed = self.failure.strings.iter().any(|it| it == access.name());
-                let features =
-                    Features::of("predicate", "has the member").with("is missed", is_missed);
+                let features = Features::of("predicate", "has the member")
+                    .with("is missed", is_missed(&access));
                 add(has, [&(*term).into(), &self.string(access.name())], features);
             }
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use apr_engine::Trial;
-use apr_mutate::{Change, Edit, EditQueue, Patch, StatementId};
+use apr_mutate::{Edit, EditQueue, Patch, StatementId};
 
 use super::{Evidence, Source, Space, Step, Turn};
 use crate::strategy::portfolio::supply::{Inbox, allowed};
@@ -78,7 +78,7 @@ impl Source for Variants {
 fn variants(repair: &Patch, old: &Edit, score: f64, near: &[(Edit, f64)]) -> Vec<Patch> {
     // The same code a line away is as likely to pass, and the ranking can then choose.
     let is_moved =
-        |(new, _): &&(Edit, f64)| inserted(new).is_some() && inserted(new) == inserted(old);
+        |(new, _): &&(Edit, f64)| new.inserted().is_some() && new.inserted() == old.inserted();
     let (moved, others): (Vec<_>, Vec<_>) = near.iter().partition(is_moved);
     let likelier = others.into_iter().filter(|(_, own)| *own > score).take(MOST_LIKELIER);
     let kept = || repair.edits().iter().filter(|edit| *edit != old).cloned();
@@ -87,12 +87,4 @@ fn variants(repair: &Patch, old: &Edit, score: f64, near: &[(Edit, f64)]) -> Vec
         .chain(likelier)
         .filter_map(|(new, _)| Patch::new(kept().chain([new.clone()])).ok())
         .collect()
-}
-
-/// The code that an edit inserts, if it does nothing else.
-fn inserted(edit: &Edit) -> Option<&[u8]> {
-    match Vec::from_iter(edit.changes())[..] {
-        [Change::InsertBefore(_, code) | Change::InsertAfter(_, code)] => Some(code.as_bytes()),
-        _ => None,
-    }
 }
