@@ -17,11 +17,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-HERE = Path(__file__).parent
-sys.path.append(str(HERE.parent))
+sys.path.append(str(Path(__file__).parents[1]))
 
 from real_fixes import changed_lines
 
+HERE = Path(__file__).parent
 TABLE = HERE.parents[1] / "crates/apr-mutate/src/localise/suspicion.tsv"
 # How hard the weights are pulled towards zero.
 PULL = 1.0
