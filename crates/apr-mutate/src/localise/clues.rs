@@ -92,9 +92,9 @@ impl Clues {
         let tests = names.clone().map(|test| test.split_once('[').unwrap_or((test, "")));
         let messages = failure.lines().filter(|line| Frame::read(line).is_none());
         let texts = messages.chain(tests.clone().map(|(_, parameters)| parameters));
-        let mut failure_read = Failure::read(&Vec::from_iter(texts.clone()).join("\n"));
+        let failure_read = Failure::read(&Vec::from_iter(texts.clone()).join("\n"));
         let frames = traces::traced(program, dir, failure);
-        failure_read.traced = frames.keys().copied().collect();
+        let failure_read = failure_read.traced_through(frames.keys().copied());
         let mut words = Vocabulary::of_tests(tests.map(|(name, _)| name));
         // An indented line most often quotes the source.
         texts

@@ -17,8 +17,10 @@ static WEIGHTS: LazyLock<Weights> =
 
 /// The operators whose edits make some code run less often. Such edits often pass by chance.
 const ADD_CONDITIONS: [&str; 3] = ["guard", "leave", "extend"];
-/// A share or a chance below this counts as this.
+/// A chance below this counts as this.
 const LEAST: f64 = 1e-7;
+/// Likewise for a place's share of the suspicion. A patch that passes there outweighs a poor rank.
+const LEAST_SUSPICION: f64 = 0.05;
 /// What each token takes from the logarithm of the chance of written code, so that less of it wins.
 const WRITTEN_TOKEN: f64 = 0.02;
 /// More passing patches, or targets, than these say no more. The weights were fitted to such counts.
@@ -129,8 +131,8 @@ impl Appraisal {
 
     /// Revises the appraisal of `patch`, given that `other` passes too, with this disturbance. If an
     /// edit of a constant or a macro passes, an edit of one use probably leaves the others wrong, and
-    /// so does one that can be made at more places. It
-    /// also does what [`compare_with_deletion`](Self::compare_with_deletion) does.
+    /// so does one that can be made at more places.
+    /// It also does what [`compare_with_deletion`](Self::compare_with_deletion) does.
     pub fn reconsider(&mut self, patch: &Patch, other: &Patch, disturbance: Option<f64>) {
         if other.edits().iter().flat_map(Edit::statements).any(|at| self.behind.contains(&at)) {
             self.set("its_definition_can_be_mended", true);
@@ -323,7 +325,7 @@ impl Program {
         let sizes = [
             ("passes", 1.0),
             ("chance", chance),
-            ("suspicion", is_ours * suspicion.clamp(LEAST, 1.0).ln()),
+            ("suspicion", is_ours * suspicion.clamp(LEAST_SUSPICION, 1.0).ln()),
             ("more_edits", is_ours * (count - faults)),
             ("words_lost", is_ours * (lost as f64).ln_1p()),
             ("disturbance", disturbance.unwrap_or(0.0)),

@@ -87,6 +87,14 @@ impl Failure {
         self
     }
 
+    pub(crate) fn traced_through(self, statements: impl Iterator<Item = StatementId>) -> Self {
+        let traced = Set::from_iter(statements);
+        let digest = Digest::default()
+            .number(self.digest)
+            .numbers(traced.iter().map(|it| it.index() as u64));
+        Self { traced, digest: digest.value(), ..self }
+    }
+
     /// Returns the text's words.
     fn read_literals(&mut self, text: &str) -> Set<Vec<u8>> {
         let is_plain = |it: &&str| it.len() <= LONGEST_LITERAL && !it.contains(['"', '\'']);

@@ -14,6 +14,8 @@ const NEAR_STATEMENTS: usize = 2;
 const NEAR_EDITS: usize = 512;
 /// How many likelier edits are tried in place of each.
 const MOST_LIKELIER: usize = 64;
+/// How many builds it asks for in all.
+const MOST_BUILDS: usize = 3;
 
 /// Tries a repair again with one of its edits exchanged for a likelier one nearby. Single edits come
 /// best first, but a probe is a chance find, so a neighbour may pass too and rank higher.
@@ -23,6 +25,7 @@ pub struct Variants {
     seen: usize,
     inbox: Inbox<Patch>,
     waiting: Vec<Patch>,
+    builds: usize,
     /// By the index of the statement in the middle. Many repairs have edits at the same places.
     nearby: HashMap<usize, Arc<Nearby>>,
 }
@@ -69,8 +72,20 @@ impl Source for Variants {
         }
         self.waiting.extend(self.inbox.arrived());
         self.waiting.retain(|variant| !turn.tried.contains(variant));
-        let position = self.waiting.iter().position(|it| turn.executor.are_ready(it.edits()))?;
-        Some(Step::Try(Trial::new(self.waiting.remove(position))))
+        if let Some(at) = self.waiting.iter().position(|it| turn.executor.are_ready(it.edits())) {
+            return Some(Step::Try(Trial::new(self.waiting.remove(at))));
+        }
+        // The search ends soon after a repair, so these cannot wait for another source's build.
+        let edits = self.waiting.iter().flat_map(Patch::edits);
+        let unprepared = Vec::from_iter(edits.filter(|it| turn.is_unprepared(it)).cloned());
+        (!unprepared.is_empty() && self.builds < MOST_BUILDS).then(|| {
+            self.builds += 1;
+            Step::Prepare(unprepared)
+        })
+    }
+
+    fn wanted_edits(&self, turn: &Turn) -> Vec<&Edit> {
+        self.waiting.iter().flat_map(Patch::edits).filter(|it| turn.is_ready(it)).collect()
     }
 }
 
