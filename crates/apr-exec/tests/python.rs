@@ -365,3 +365,36 @@ fn an_image_on_which_a_target_fails_for_another_reason_is_not_used() {
     assert!(reason.contains("test_it behaves differently"), "{reason}");
     assert_eq!(lab.baseline.start(), Start::Build);
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_module_that_skips_itself_and_an_address_in_a_message_cost_no_speed() {
+    let tests = "from m import mode
+kept = []
+class Tag:
+    def __repr__(self): return f'<a tag with a name that is long @ {id(self)}>'
+def test_first(): kept.extend(Tag() for _ in range(99))
+def test_target(): assert [Tag()] * 3 * (mode() != 'right') == []
+";
+    let skipping = "import pytest\npytest.importorskip('not_installed')\n";
+    let command = format!("echo \"{skipping}\" > test_optional.py; {PYTEST}");
+    let mut lab = Lab::new(&command, tests);
+    lab.assert_verdicts(&STARTS, &[("right", true, true)]);
+    let files = mode("still wrong");
+    let mut candidate = Candidate::new(&files);
+    candidate.start = Start::Warm;
+    let verdict = lab.worker.evaluate(&lab.baseline, &candidate, Question::Repair, &mut ());
+    assert_eq!(verdict.unwrap().tests_run, 1);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_target_is_named_as_pytest_prints_it_but_not_by_a_path_that_is_no_file() {
+    let files = [("t/pytest.ini", ""), ("t/test_m.py", "def test_a(): assert 0\n")];
+    let (_outer, dir) = common::lay(&files);
+    let project = Project::new(dir, format!("{PYTEST} t"));
+    let mut workers = [Workspace::open(project).unwrap().worker().unwrap()];
+    for (name, is_known) in [("t/test_m.py::test_a", true), ("wrong/test_m.py::test_a", false)] {
+        assert_eq!(Baseline::measure(&mut workers, &[name.into()]).is_ok(), is_known, "{name}");
+    }
+}

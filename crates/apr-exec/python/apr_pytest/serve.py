@@ -13,6 +13,8 @@ from apr_python.formatting import copy_board, restore_board
 
 from .report import Reporter
 
+describe_failure = pytest.Collector._repr_failure_py
+
 
 class Explanations:
     """Keeps out of the coverage all that a failed `assert` runs to explain itself.
@@ -51,8 +53,10 @@ class Explanations:
         return call
 
 
-def without_traceback(item: object, excinfo: pytest.ExceptionInfo[Any], *_: Any, **__: Any) -> str:
+def without_traceback(node: Any, excinfo: pytest.ExceptionInfo[Any], *args: Any, **more: Any) -> Any:
     """A candidate's tracebacks are not read, and take longer to format than most tests run."""
+    if args == ("line",):  # pytest takes this one apart, to say why a module skips itself
+        return describe_failure(node, excinfo, *args, **more)
     error = excinfo.value
     is_bare = isinstance(error, pytest.fail.Exception) and not error.pytrace
     return str(error) if is_bare else "failed"

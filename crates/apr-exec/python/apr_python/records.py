@@ -74,8 +74,8 @@ def readable(name: str) -> str:
 
 
 def without_addresses(text: str) -> str:
-    """Addresses differ from run to run."""
-    return readable(re.sub("0x[0-9a-f]+", "0x", text))
+    """Addresses differ from run to run. A repr may end in a decimal one, or in one cut short."""
+    return readable(re.sub(r"0x[0-9a-f]+|(\d{14,}|(?<=\.\.\.)x?[0-9a-f]+)(?=>)", "0x", text))
 
 
 @without_coverage

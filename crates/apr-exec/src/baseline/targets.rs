@@ -1,5 +1,7 @@
 //! Choosing the failing tests that a repair must fix.
 
+use std::path::Path;
+
 use super::{Baseline, Role};
 use crate::error::{Error, Result};
 use crate::results::TestId;
@@ -7,11 +9,11 @@ use crate::results::names::is_named_by;
 
 impl Baseline {
     /// Keeps as targets the failing tests that `names` name or, with no names, all that the sandbox
-    /// refused nothing.
-    pub(crate) fn choose_targets(&mut self, names: &[String]) -> Result<()> {
-        let chosen = names.iter().map(|name| self.failing_tests_named(name));
+    /// refused nothing. `project` is the folder that a name's path starts from.
+    pub(crate) fn choose_targets(&mut self, names: &[String], project: &Path) -> Result<()> {
+        self.named_targets = names.iter().map(|it| self.as_reported(it, project).into()).collect();
+        let chosen = self.named_targets.iter().map(|name| self.failing_tests_named(name));
         let chosen = chosen.collect::<Result<Vec<_>>>()?.concat();
-        self.named_targets = names.to_vec();
         self.refused.retain(|test, _| !chosen.contains(test));
         let (mut history, mut is_behind_target) = (self.history(), false);
         for record in history.records.iter_mut().filter(|it| it.fails() && !names.is_empty()) {
@@ -28,18 +30,19 @@ impl Baseline {
         self.require_target()
     }
 
+    /// pytest prints a test's path from the working folder, but reports it from that of its configuration.
+    fn as_reported<'a>(&self, name: &'a str, project: &Path) -> &'a str {
+        let is_file = |name: &str| project.join(name.split("::").next().unwrap_or(name)).is_file();
+        let is_known = |name: &&str| self.suite.ids().any(|it| is_named_by(name, self.name(it)));
+        let path = name.split("::").next().filter(|_| is_file(name) && !is_known(&name));
+        let shorter = path.unwrap_or_default().match_indices('/').map(|(at, _)| &name[at + 1..]);
+        shorter.filter(|it| !is_file(it)).find(is_known).unwrap_or(name)
+    }
+
     fn failing_tests_named(&self, name: &str) -> Result<Vec<TestId>> {
         let failing = || self.names(&self.targets());
         let mut named = self.tests();
         named.retain(|test| is_named_by(name, self.name(*test)));
-        // pytest prints paths from the working folder, but names tests from that of its configuration.
-        let is_in_folder = |folder: &str| !folder.contains("::");
-        if let Some((_, rest)) =
-            name.split_once('/').filter(|it| named.is_empty() && is_in_folder(it.0))
-            && let found @ Ok(_) = self.failing_tests_named(rest)
-        {
-            return found;
-        }
         if named.is_empty() {
             return Err(Error::UnknownTarget { name: name.into(), failing: failing() });
         }

@@ -20,7 +20,7 @@ impl Baseline {
     /// those that the sandbox [refused](Self::refused) something.
     pub fn measure(workers: &mut [Worker], targets: &[String]) -> Result<Self> {
         let mut baseline = Self::observe(workers, targets.is_empty())?;
-        baseline.choose_targets(targets)?;
+        baseline.choose_targets(targets, workers[0].project_dir())?;
         Ok(baseline)
     }
 
@@ -50,7 +50,7 @@ impl Baseline {
             return Ok(None);
         }
         let mut baseline = Self::from_runs(workers, vec![kept.first_run.clone()], false)?;
-        baseline.choose_targets(targets)?;
+        baseline.choose_targets(targets, workers[0].project_dir())?;
         baseline.take_over(kept);
         Ok(Some(baseline))
     }
