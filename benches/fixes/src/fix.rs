@@ -53,11 +53,11 @@ impl Fix {
         let file = |path: &PathBuf| Ok(SourceFile::new(path, read(&before, path)?));
         let files = paths.iter().map(file).collect::<io::Result<_>>()?;
         let program = Program::parse(files).map_err(io::Error::other)?;
-        let text = |name| {
-            String::from_utf8_lossy(&fs::read(folder.join(name)).unwrap_or_default()).into_owned()
-        };
-        let tests = text("tests.txt");
-        let clues = Clues::new(&program, &["test"], &text("failure.txt")).with_test_code(&tests);
+        let text =
+            |name| io::Result::Ok(String::from_utf8_lossy(&read(folder, name)?).into_owned());
+        let (tests, failure) = (text("tests.txt".as_ref())?, Path::new("failure.txt"));
+        let failure = if folder.join(failure).exists() { text(failure)? } else { String::new() };
+        let clues = Clues::new(&program, &["test"], &failure).with_test_code(&tests);
         let mut fix = Self {
             name: folder.file_name().unwrap_or_default().to_string_lossy().into(),
             language: language.name(),

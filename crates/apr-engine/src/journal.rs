@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Error;
 use crate::event::Listener;
 use crate::files::OutFolder;
+use crate::findings::Effect;
 use crate::trial::{Origin, TrialResult, shard_key};
 
 /// How often the other shards' journals are read.
@@ -34,7 +35,8 @@ enum Entry {
     },
     Minimised {
         edits: Vec<SavedEdit>,
-        disturbance: Option<f64>,
+        #[serde(flatten)]
+        effect: Effect,
     },
 }
 
@@ -44,8 +46,8 @@ enum Entry {
 pub struct News {
     /// Their trials.
     pub results: Vec<TrialResult>,
-    /// The repairs that they have minimised, each with its disturbance.
-    pub minimal: Vec<(Patch, Option<f64>)>,
+    /// The repairs that they have minimised, each with its effect.
+    pub minimal: Vec<(Patch, Effect)>,
 }
 
 /// A search's trials on the disk. Each process appends to a file of its own, and reads them all.
@@ -88,7 +90,7 @@ impl<'a> TrialJournal<'a> {
         };
         let is_of_use = match *size {
             _ if verdict.is_repair() => true,
-            1 => verdict.cut_short || verdict.safe != Some(false),
+            1 => verdict.cut_short || verdict.safe != Some(false) || !verdict.fixed.is_empty(),
             size => size <= MOST_EDITS && (verdict.cut_short || result.partial_repair().is_some()),
         };
         let opened = verdict
@@ -109,8 +111,8 @@ impl<'a> TrialJournal<'a> {
     }
 
     /// Writes down a repair that has been minimised.
-    pub fn write_minimal(&mut self, patch: &Patch, disturbance: Option<f64>) -> Result<(), Error> {
-        self.write(patch, true, Entry::Minimised { edits: self.save(patch)?, disturbance })
+    pub fn write_minimal(&mut self, patch: &Patch, effect: Effect) -> Result<(), Error> {
+        self.write(patch, true, Entry::Minimised { edits: self.save(patch)?, effect })
     }
 
     /// Whether it is time to [`read`](Self::read): at first, and for a shard every two seconds.
@@ -126,8 +128,8 @@ impl<'a> TrialJournal<'a> {
             Patch::new(edits?).ok().filter(|patch| !patch.is_empty())
         };
         self.file.read(|record| match record.detail {
-            Entry::Minimised { edits, disturbance } => {
-                news.minimal.extend(restore(&edits).map(|patch| (patch, disturbance)));
+            Entry::Minimised { edits, effect } => {
+                news.minimal.extend(restore(&edits).map(|patch| (patch, effect)));
             }
             Entry::Tried { patch: id, size, edits, question, patient, found, opened } => {
                 let mut verdict =

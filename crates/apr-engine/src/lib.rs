@@ -33,7 +33,7 @@ pub use evaluate::{Evaluator, Team};
 pub use event::{End, Event, Listener, Progress};
 pub use executor::{Executor, Readiness, random_subset};
 pub use files::{Inputs, OutFolder, Repair, other_language};
-pub use findings::{Behaviour, Confirmed, Findings, Partial};
+pub use findings::{Behaviour, Confirmed, Effect, Findings, Partial};
 pub use journal::{News, TrialJournal};
 pub use landscape::{Landscape, Point, Sampling};
 pub use lanes::Lanes;

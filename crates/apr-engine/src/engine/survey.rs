@@ -104,7 +104,7 @@ impl<'a> Survey<'a> {
         let (dir, targets) =
             (self.workers[0].worker.project_dir(), baseline.names(&baseline.targets()));
         *clues = Clues::in_folder(program, dir, &targets, &baseline.failure_text())
-            .with_tests_in(test_sources)
+            .with_tests_in(&std::mem::take(test_sources))
             .with_types(baseline.types_at_failure());
         self.project.suspects = self.project.rank_suspects(unmeasured);
         if self.project.suspects.quick.is_empty() {

@@ -1,5 +1,7 @@
 //! Steering a candidate's run on the image, and comparing it with the unedited program's.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use apr_exec::{Monitor, Part, TestId, Verdict};
 use apr_mutate::{Activation, Instrumented, Patch, StatementId, Trace};
 
@@ -12,8 +14,6 @@ const PATIENT_ITERATIONS: u64 = 100;
 const COST_OF_ALLOWANCE: u64 = 10;
 const COST_OF_KILL: u64 = 500;
 const COST_OF_PATIENT_KILL: u64 = 10_000;
-/// How many of the tests that take another path are kept, to tell repairs apart by.
-const MOST_TRACES: usize = 32;
 
 /// Sets a candidate's switches and loop limits, and reads the trace of each test.
 pub(super) struct Watch<'a> {
@@ -37,7 +37,7 @@ struct Seen {
     disturbed_tests: u32,
     moved_target: bool,
     opened: Vec<usize>,
-    /// Those of the first few tests that took another path.
+    /// Those of the tests that took another path.
     traces: Vec<(TestId, Trace)>,
     cost: u64,
 }
@@ -73,10 +73,22 @@ impl<'a> Watch<'a> {
         verdict.moved_target |= seen.moved_target;
         let disturbance = f64::from(seen.disturbed_tests) / f64::from(seen.tests.max(1));
         verdict.disturbance = profile.is_per_test.then_some(disturbance);
-        let detours = seen.traces.iter().flat_map(|(test, trace)| {
-            profile.coverage.detours(test.0, trace, patch).into_iter().map(|at| (*test, at.index()))
-        });
-        verdict.detours = (profile.is_per_test && verdict.is_repair()).then(|| detours.collect());
+        if profile.is_per_test && verdict.is_repair() {
+            let mut tests_by_place = BTreeMap::<_, BTreeSet<_>>::new();
+            for (test, trace) in &seen.traces {
+                for at in profile.coverage.detours(test.0, trace, patch) {
+                    tests_by_place.entry(at).or_default().insert(*test);
+                }
+            }
+            let is_left = |(at, tests): &(&StatementId, &BTreeSet<TestId>)| {
+                profile.tests_reaching([**at]).is_some_and(|usual| usual.iter().eq(*tests))
+            };
+            verdict.left_unrun = tests_by_place.iter().filter(is_left).count();
+            let pairs = tests_by_place.into_iter();
+            let pairs =
+                pairs.flat_map(|(at, tests)| tests.into_iter().map(move |it| (it, at.index())));
+            verdict.detours = Some(pairs.collect());
+        }
         verdict.cost = verdict.cost.saturating_add(seen.cost);
         seen.opened.sort_unstable();
         seen.opened.dedup();
@@ -120,7 +132,6 @@ impl Monitor for Watch<'_> {
         }
         if let Part::Test(test) | Part::Target(test) = part
             && is_other_path
-            && seen.traces.len() < MOST_TRACES
         {
             seen.traces.push((test, trace));
         }

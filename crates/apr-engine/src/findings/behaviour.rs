@@ -2,13 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use apr_exec::TestId;
+use apr_exec::{TestId, Verdict};
 use apr_mutate::{Edit, Patch, StatementId};
+use serde::{Deserialize, Serialize};
 
 use crate::project::PreparedProject;
 
 /// Each test and statement of which one runs the other only with a patch, or only without it.
 pub(super) type Detours = BTreeSet<(TestId, usize)>;
+
+/// How much a repair changes what the tests run. The default is for one of which that is unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Effect {
+    pub(super) disturbance: Option<f64>,
+    #[serde(default)]
+    pub(super) left_unrun: usize,
+}
+
+impl From<&Verdict> for Effect {
+    fn from(&Verdict { disturbance, left_unrun, .. }: &Verdict) -> Self {
+        Self { disturbance, left_unrun }
+    }
+}
 
 /// How a passing patch behaves beside the better ones.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -15,8 +15,8 @@ use crate::executor::Executor;
 use crate::locate::Leads;
 use crate::project::PreparedProject;
 use crate::trial::{Trial, TrialResult};
-pub use behaviour::Behaviour;
 use behaviour::Detours;
+pub use behaviour::{Behaviour, Effect};
 pub use partial::Partial;
 use ranking::Ranking;
 
@@ -65,42 +65,47 @@ impl<'a> Findings<'a> {
     pub fn add(&self, result: &TrialResult) {
         self.leads().add(result);
         self.keep_detours(result.id, &result.verdict);
+        if let Some([edit]) = result.patch.as_ref().map(Patch::edits)
+            && result.verdict.fixes
+        {
+            self.ranking().note_fix_of_targets(edit);
+        }
         if let Some(patch) = result.partial_repair() {
             self.ranking().keep_partial(patch, &result.verdict);
         }
         match result.repair() {
             Some(patch) if patch.len() > 1 => self.ranking().keep_unminimised(patch.clone()),
-            Some(patch) => self.add_minimal(patch.clone(), result.verdict.disturbance),
+            Some(patch) => self.add_minimal(patch.clone(), Effect::from(&result.verdict)),
             None => {}
         }
     }
 
-    /// Keeps a repair from which no edit can be dropped, with its verdict's disturbance.
-    pub fn add_minimal(&self, patch: Patch, disturbance: Option<f64>) {
-        self.ranking().keep_minimal(patch, disturbance);
+    /// Keeps a repair from which no edit can be dropped.
+    pub fn add_minimal(&self, patch: Patch, effect: Effect) {
+        self.ranking().keep_minimal(patch, effect);
     }
 
-    /// Keeps and returns a part of `repair` from which no edit can be dropped, with its disturbance.
-    /// `disturbance` is that of the whole.
+    /// Keeps and returns a part of `repair` from which no edit can be dropped, with its effect.
+    /// `effect` is that of the whole.
     pub fn minimise(
         &self,
         repair: Trial,
-        disturbance: Option<f64>,
+        effect: Effect,
         executor: &mut dyn Executor,
-    ) -> Result<(Patch, Option<f64>), Error> {
-        let mut disturbances = HashMap::from([(repair.patch.id(), disturbance)]);
+    ) -> Result<(Patch, Effect), Error> {
+        let mut effects = HashMap::from([(repair.patch.id(), effect)]);
         let minimal = minimise(&repair.patch, |part| {
             if self.ranking().is_minimal_repair(part) {
                 return Ok::<_, Error>(true);
             }
             let verdict = executor.evaluate(&Trial { patch: part.clone(), ..repair.clone() })?;
-            disturbances.insert(part.id(), verdict.disturbance);
+            effects.insert(part.id(), Effect::from(&verdict));
             self.keep_detours(part.id(), &verdict);
             Ok(verdict.is_repair())
         })?;
-        let disturbance = disturbances.remove(&minimal.id()).flatten();
-        self.add_minimal(minimal.clone(), disturbance);
-        Ok((minimal, disturbance))
+        let effect = effects.remove(&minimal.id()).unwrap_or_default();
+        self.add_minimal(minimal.clone(), effect);
+        Ok((minimal, effect))
     }
 
     /// Confirms the patches, best first, and returns the first that holds. `rejected` is told what is
@@ -122,12 +127,12 @@ impl<'a> Findings<'a> {
             }
             let Some(patch) = self.ranking().last_unminimised().cloned() else { break };
             executor.ensure_prepared(patch.edits())?;
-            self.minimise(Trial::new(patch).patiently(), None, executor)?;
+            self.minimise(Trial::new(patch).patiently(), Effect::default(), executor)?;
         }
         for _ in 0..MOST_PROBES_CONFIRMED {
             let Some(probe) = self.ranking().take_probe() else { break };
             if let Some((patch, notices)) = self.confirm_probe(&probe, executor)? {
-                let appraisal = self.ranking().keep_minimal(patch.clone(), None);
+                let appraisal = self.ranking().keep_minimal(patch.clone(), Effect::default());
                 return Ok(Some(Confirmed { patch, appraisal, notices }));
             }
         }
@@ -148,7 +153,7 @@ impl<'a> Findings<'a> {
             let verdict = executor.evaluate(&Trial::asking(part.clone(), Question::Progress))?;
             Ok::<_, Error>(verdict.safe == Some(true) && best.fixed.is_subset(&verdict.fixed))
         })?;
-        let appraisal = self.ranking().appraise(&minimal, None);
+        let appraisal = self.ranking().appraise(&minimal, Effect::default());
         Ok(Some((minimal, appraisal)))
     }
 
@@ -205,7 +210,9 @@ impl<'a> Findings<'a> {
     }
 
     fn keep_detours(&self, patch: PatchId, verdict: &Verdict) {
-        self.detours().extend(verdict.detours.clone().map(|it| (patch, it)));
+        if let Some(detours) = &verdict.detours {
+            self.detours().insert(patch, detours.clone());
+        }
     }
 
     fn detours(&self) -> MutexGuard<'_, HashMap<PatchId, Detours>> {

@@ -3,10 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 
 use apr_exec::{TestId, Verdict};
 use apr_mutate::operators::Delete;
 use apr_mutate::{Appraisal, Clues, Edit, Operator, Patch, PatchId, Program, StatementId};
+
+use super::Effect;
 
 /// How many passing probes, and how many partial repairs, are kept in case better ones are rejected.
 const MOST_PROBES: usize = 64;
@@ -35,6 +38,8 @@ pub(super) struct Ranking<'a> {
     /// minimal part is rejected.
     probes: Vec<Patch>,
     rejected: Vec<Patch>,
+    /// The functions, by file and name, in which one edit makes all targets pass, safely or not.
+    fixable: HashSet<(&'a Path, Option<&'a str>)>,
     /// Best first.
     partials: Vec<RankedPartial>,
 }
@@ -50,27 +55,48 @@ impl<'a> Ranking<'a> {
         squares.sort_by(f64::total_cmp);
         let length = squares.iter().sum::<f64>().sqrt().max(f64::MIN_POSITIVE);
         suspicion.values_mut().for_each(|it| *it /= length);
-        let (minimal, texts, unminimised, probes, rejected, partials) = Default::default();
-        Self { program, clues, suspicion, minimal, texts, unminimised, probes, rejected, partials }
+        let (minimal, texts, unminimised, probes, rejected, fixable, partials) = Default::default();
+        Self {
+            program,
+            clues,
+            suspicion,
+            minimal,
+            texts,
+            unminimised,
+            probes,
+            rejected,
+            fixable,
+            partials,
+        }
     }
 
-    pub fn appraise(&self, patch: &Patch, disturbance: Option<f64>) -> Appraisal {
+    pub fn appraise(&self, patch: &Patch, effect: Effect) -> Appraisal {
         let suspicion = |edit: &Edit| self.suspicion.get(&edit.statements().next()?).copied();
         // Code that only an edit leads a target to is as suspicious as that edit's place.
         let inherited = patch.edits().iter().filter_map(suspicion).fold(0.0, f64::max);
         let scores = patch.edits().iter().map(|it| suspicion(it).unwrap_or(inherited) * it.prior());
-        let mut appraisal = self.program.appraise(patch, self.clues, scores.product(), disturbance);
+        let mut appraisal =
+            self.program.appraise(patch, self.clues, scores.product(), effect.disturbance);
+        appraisal.count_unrun(effect.left_unrun);
         self.put_among_rivals()(patch, &mut appraisal);
         appraisal
     }
 
-    pub fn keep_minimal(&mut self, patch: Patch, disturbance: Option<f64>) -> Appraisal {
+    pub fn note_fix_of_targets(&mut self, edit: &Edit) {
+        let program = self.program;
+        let function = |at| (program.location(at).path, program.function(at).map(|it| it.name));
+        if edit.statements().next().is_some_and(|at| self.fixable.insert(function(at))) {
+            self.rank();
+        }
+    }
+
+    pub fn keep_minimal(&mut self, patch: Patch, effect: Effect) -> Appraisal {
         let covered = Vec::from_iter(self.unminimised.extract_if(.., |it| it.includes(&patch)));
         covered.into_iter().for_each(|probe| self.keep_probe(probe));
-        let mut appraisal = self.appraise(&patch, disturbance);
+        let mut appraisal = self.appraise(&patch, effect);
         if !self.is_minimal_repair(&patch) && !self.is_rejected(&patch) {
             for (other, of_other) in &mut self.minimal {
-                of_other.reconsider(other, &patch, disturbance);
+                of_other.reconsider(other, &patch, effect.disturbance);
                 appraisal.reconsider(&patch, other, of_other.disturbance);
             }
             for other in &self.rejected {
@@ -113,11 +139,12 @@ impl<'a> Ranking<'a> {
     /// What revises the appraisal of a patch by the repairs that are known now.
     fn put_among_rivals(&self) -> impl Fn(&Patch, &mut Appraisal) + use<> {
         let rivals = Vec::from_iter(self.rivals().map(|(_, it)| it.clone()).take(MOST_RIVALS));
+        let fixable = self.fixable.len();
         move |patch, appraisal| {
             // Patches that only do what a deletion does say nothing against the deletion itself.
             let deletes = patch.edits().iter().all(|edit| edit.operator() == Delete.name());
             let counted = rivals.iter().filter(|it| !(deletes && it.is_like_a_deletion));
-            appraisal.put_among(&Vec::from_iter(counted));
+            appraisal.put_among(&Vec::from_iter(counted), fixable);
         }
     }
 
@@ -143,13 +170,13 @@ impl<'a> Ranking<'a> {
     }
 
     /// Those that fix the most targets are kept, and of those the smallest.
-    pub fn keep_partial(&mut self, patch: &Patch, Verdict { fixed, disturbance, .. }: &Verdict) {
+    pub fn keep_partial(&mut self, patch: &Patch, verdict @ Verdict { fixed, .. }: &Verdict) {
         let order = |it: &RankedPartial| (Reverse(it.fixed.len()), it.patch.len());
         let last = self.partials.get(MOST_PARTIALS - 1);
         if last.is_none_or(|last| order(last) >= (Reverse(fixed.len()), patch.len()))
             && self.partials.iter().all(|known| known.patch != *patch)
         {
-            let appraisal = self.appraise(patch, *disturbance);
+            let appraisal = self.appraise(patch, verdict.into());
             self.partials.push(RankedPartial {
                 patch: patch.clone(),
                 fixed: fixed.clone(),
@@ -196,7 +223,8 @@ impl<'a> Ranking<'a> {
 
     /// The minimal ones come first.
     pub fn best(&self, most: usize) -> Vec<(Patch, Appraisal)> {
-        let others = self.unminimised.iter().map(|it| (it.clone(), self.appraise(it, None)));
+        let others =
+            self.unminimised.iter().map(|it| (it.clone(), self.appraise(it, Effect::default())));
         self.distinct().cloned().chain(others).take(most).collect()
     }
 

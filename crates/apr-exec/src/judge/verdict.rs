@@ -56,6 +56,9 @@ pub struct Verdict {
     pub opened: Vec<usize>,
     /// The share of the passing tests that ran and took another path. The caller fills this in too.
     pub disturbance: Option<f64>,
+    /// For a repair, how many statements some test used to run, and none does now. The caller fills this in too.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub left_unrun: usize,
     /// For a repair, if it is known: each test, with the number of each statement that it runs only with the
     /// candidate or only without. The caller fills this in too. It is not serialised.
     #[serde(skip)]
@@ -74,6 +77,10 @@ pub struct Verdict {
     /// serialised.
     #[serde(skip)]
     pub runs: u64,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl Verdict {

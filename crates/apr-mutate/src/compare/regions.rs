@@ -13,9 +13,7 @@ pub(crate) type Region = (Range<usize>, Range<usize>);
 
 /// The regions in which two lists of hashes differ, in order.
 pub(crate) fn regions(old: &[u64], new: &[u64]) -> Vec<Region> {
-    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
-    let shared = ends.take_while(|(a, b)| a == b).count();
+    let (start, shared) = text::shared_ends(old, new);
     let (old, new) = (&old[start..old.len() - shared], &new[start..new.len() - shared]);
     if old.is_empty() && new.is_empty() {
         return Vec::new();

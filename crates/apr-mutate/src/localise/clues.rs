@@ -152,6 +152,7 @@ impl Clues {
     pub fn temper(&self, edit: Edit) -> Edit {
         match edit.tags().averts {
             Some(crash) if self.absent.contains(&crash) => edit.discounted(UNSEEN_CRASH),
+            // An edit averts an exception only if the failure shows it.
             Some(crash) if crash == Crash::Raised || self.shown.contains(&crash) => {
                 edit.discounted(SEEN_CRASH)
             }

@@ -66,9 +66,7 @@ impl<'a> Pattern<'a> {
             };
             let (old, new) = change.texts(statement);
             let (old, new) = (self.tokens(old), self.tokens(&new));
-            let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-            let tails = old[head..].iter().rev().zip(new[head..].iter().rev());
-            let tail = tails.take_while(|(a, b)| a == b).count();
+            let (head, tail) = text::shared_ends(&old, &new);
             key = key.number(kind).number(head as u64);
             for side in [old, new] {
                 let changed = &side[head..side.len() - tail];

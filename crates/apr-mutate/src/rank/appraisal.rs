@@ -23,15 +23,15 @@ const LEAST: f64 = 1e-7;
 const LEAST_SUSPICION: f64 = 0.05;
 /// What each token takes from the logarithm of the chance of written code, so that less of it wins.
 const WRITTEN_TOKEN: f64 = 0.02;
-/// More passing patches, or targets, than these say no more. The weights were fitted to such counts.
-const MOST_PATCHES: f64 = 10.0;
-const MOST_TARGETS: usize = 8;
+/// More passing patches, functions or statements than this say no more. The weights were fitted to such counts.
+const MOST_COUNTED: usize = 10;
 
 /// The signs that a reader should know of.
-const REMARKS: [(&str, &str); 6] = [
+const REMARKS: [(&str, &str); 7] = [
     ("swallows_an_exception", "it hides an exception"),
     ("misses_a_like_place", "the same change passes at more places too"),
     ("its_definition_can_be_mended", "a change of a definition that it uses passes too"),
+    ("leaves_code_unrun", "some code that the tests ran is no longer run"),
     ("leaves_a_variable_unread", "it leaves a variable unread"),
     (
         "changes_one_use_of_a_definition",
@@ -107,13 +107,21 @@ impl Appraisal {
         1.0 / (1.0 + (-self.score).exp())
     }
 
+    /// Revises it, given how many statements some test used to run, and none runs with the patch.
+    /// A condition that can no longer hold shows so.
+    pub fn count_unrun(&mut self, statements: usize) {
+        self.set("leaves_code_unrun", (statements.min(MOST_COUNTED) as f64).ln_1p());
+    }
+
     /// Revises it, given all the patches that pass, itself included. The tests say little where many
-    /// pass, but one that a person is less likely to write counts only for a part.
-    pub fn put_among(&mut self, rivals: &[&Self]) {
+    /// pass, but one that a person is less likely to write counts only for a part. Likewise, the targets
+    /// say little of the place if an edit can make them pass in many functions, which `fixable` counts.
+    pub fn put_among(&mut self, rivals: &[&Self], fixable: usize) {
+        self.set("fixable_functions", (fixable.clamp(1, MOST_COUNTED) as f64).ln());
         let chance = |of: &Self| of.sign("chance");
         let count: f64 = rivals.iter().map(|it| (chance(it) - chance(self)).min(0.0).exp()).sum();
         // The choices for separate edits multiply, so this counts those for one edit.
-        self.set("passing_patches", count.clamp(1.0, MOST_PATCHES).ln() / self.edits);
+        self.set("passing_patches", count.clamp(1.0, MOST_COUNTED as f64).ln() / self.edits);
         let is_plain = |it: &Self| it.caveat.is_none() && it.sign("swallows_an_exception") == 0.0;
         let is_plainer = |it: &&Self| is_plain(it) && (!is_plain(self) || it.edits < self.edits);
         self.set("a_plainer_patch_passes", rivals.iter().any(is_plainer));
@@ -302,7 +310,6 @@ impl Program {
             edits: if written_as.is_some() { 1.0 } else { patch.len().max(1) as f64 },
         };
         self.add_signs(&mut appraisal, patch, likelihood, clues);
-        appraisal.set("targets", (clues.test_count().clamp(1, MOST_TARGETS) as f64).ln());
         appraisal
     }
 

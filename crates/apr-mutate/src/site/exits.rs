@@ -191,23 +191,4 @@ impl Site<'_> {
         let (_, fallback) = self.facts.fallbacks.iter().find(|(name, _)| *name == constant)?;
         (!self.can_read(constant)).then_some(fallback)
     }
-
-    /// A string literal, between the quotes that the code nearby has.
-    pub(crate) fn string(&self, inside: &str) -> Phrase {
-        let has = |quote| text::characters(inside).any(|it| it == quote);
-        let fits =
-            !has("'") && (self.prefers_apostrophes() || has("\"") && !self.facts.has_static_types);
-        Phrase::atom(if fits {
-            format!("'{inside}'")
-        } else {
-            format!("\"{}\"", inside.replace("\\\"", "\"").replace('"', "\\\""))
-        })
-    }
-
-    /// Whether the first string nearby is written between apostrophes.
-    fn prefers_apostrophes(&self) -> bool {
-        let texts = self.nearby_terms().filter(|term| term.ty.sort == Sort::Text);
-        let mut ends = texts.filter_map(|term| term.text().chars().next_back());
-        !self.facts.has_static_types && ends.find(|last| matches!(last, '"' | '\'')) == Some('\'')
-    }
 }

@@ -98,7 +98,6 @@ pub struct Site<'a> {
     /// The span of the outermost function or, outside any, of the statement.
     outer_span: Range<usize>,
     memo: OnceLock<Arc<Memo>>,
-    mentioned_types: OnceLock<Vec<(Phrase, Features)>>,
 }
 
 /// What several operators need, and is too slow to work out for each.
@@ -106,6 +105,7 @@ pub struct Site<'a> {
 struct Memo {
     values: OnceLock<Vec<Value>>,
     predicates: OnceLock<Vec<Predicate>>,
+    mentioned_types: OnceLock<Vec<(Phrase, Features)>>,
     /// The variables that only this statement reads, and only once.
     read_only_here: OnceLock<Vec<String>>,
     /// By operator.
@@ -136,7 +136,6 @@ impl<'a> Site<'a> {
             outer_span: outermost.map_or(&statement.span, |routine| &routine.span).clone(),
             failure: Failure::NONE,
             memo: OnceLock::new(),
-            mentioned_types: OnceLock::new(),
             file_terms,
         }
     }

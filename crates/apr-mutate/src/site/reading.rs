@@ -76,11 +76,11 @@ impl Site<'_> {
             .with("rarest old triple", counts.counts(&before, 3).min().unwrap_or(0).min(5));
         let old = &source[span];
         let is_new = |word: &&[u8]| !text::words(old).any(|it| it == *word);
-        let words = text::words(new).filter(|it| it.len() > 3);
-        let sources = words.filter_map(|it| self.failure.source_of(it).filter(|_| is_new(&it)));
+        let mut words = text::words(new).filter(|it| it.len() > 3);
+        let is_shown = words.any(|it| self.failure.source_of(it).is_some() && is_new(&it));
         let flags = [
             ("ends the process", edit.exits()),
-            ("a new word is in the failure", sources.count() > 0),
+            ("a new word is in the failure", is_shown),
             ("leaves a variable unread", self.drops_last_read(old, new)),
         ];
         for (flag, _) in flags.into_iter().filter(|it| it.1) {

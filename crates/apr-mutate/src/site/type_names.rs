@@ -30,7 +30,7 @@ impl Site<'_> {
 
     /// The types that the failure or its tests name, likeliest first.
     pub(crate) fn mentioned_types(&self) -> &[(Phrase, Features)] {
-        self.mentioned_types.get_or_init(|| {
+        self.memo().mentioned_types.get_or_init(|| {
             let own = self.file_terms.type_spellings().iter().map(|it| (&*it.0, &*it.1));
             let library = self.facts.library_types.split(' ').map(|it| (it, it));
             let found = own.chain(library).filter_map(|(name, spelling)| {

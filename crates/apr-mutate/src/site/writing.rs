@@ -6,9 +6,28 @@ use super::{Form, Phrase, Site, TermRef};
 use crate::edit::Change;
 use crate::language::Language;
 use crate::program::Position;
-use crate::syntax::{BlockForm, Code, Shape, UNREADABLE};
+use crate::syntax::{BlockForm, Code, Shape, Sort, UNREADABLE, text};
 
 impl Site<'_> {
+    /// A string literal, between the quotes that the code nearby has.
+    pub(crate) fn string(&self, inside: &str) -> Phrase {
+        let has = |quote| text::characters(inside).any(|it| it == quote);
+        let fits =
+            !has("'") && (self.prefers_apostrophes() || has("\"") && !self.facts.has_static_types);
+        Phrase::atom(if fits {
+            format!("'{inside}'")
+        } else {
+            format!("\"{}\"", inside.replace("\\\"", "\"").replace('"', "\\\""))
+        })
+    }
+
+    /// Whether the first string nearby is written between apostrophes.
+    fn prefers_apostrophes(&self) -> bool {
+        let texts = self.nearby_terms().filter(|term| term.ty.sort == Sort::Text);
+        let mut ends = texts.filter_map(|term| term.text().chars().next_back());
+        !self.facts.has_static_types && ends.find(|last| matches!(last, '"' | '\'')) == Some('\'')
+    }
+
     /// The change that puts an expression in place of one of the statement's terms, with the
     /// parentheses that it needs there. `None` if it is the same text, or the term lies elsewhere.
     ///

@@ -72,6 +72,20 @@ pub(crate) fn contains(text: &[u8], part: &[u8]) -> bool {
     text.windows(part.len()).any(|window| window == part)
 }
 
+/// How many items two sequences start with alike.
+pub(crate) fn shared<T: PartialEq>(
+    first: impl IntoIterator<Item = T>,
+    second: impl IntoIterator<Item = T>,
+) -> usize {
+    first.into_iter().zip(second).take_while(|(a, b)| a == b).count()
+}
+
+/// How many items two lists start with alike, and how many of the others they end with alike.
+pub(crate) fn shared_ends<T: PartialEq>(first: &[T], second: &[T]) -> (usize, usize) {
+    let head = shared(first, second);
+    (head, shared(first[head..].iter().rev(), second[head..].iter().rev()))
+}
+
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }

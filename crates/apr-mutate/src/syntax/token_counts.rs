@@ -40,9 +40,7 @@ impl TokenCounts {
         let old = &self.hashes[first..last];
         let mut own = self.hashes[first..from].to_vec();
         own.extend(text::tokens(new).map(hash).chain(self.hashes[to..last].iter().copied()));
-        let head = old.iter().zip(&own).take_while(|(a, b)| a == b).count();
-        let tails = old[head..].iter().rev().zip(own[head..].iter().rev());
-        let tail = tails.take_while(|(a, b)| a == b).count();
+        let (head, tail) = text::shared_ends(old, &own);
         [old, &own].map(|it| it[head.saturating_sub(2)..it.len() - tail.saturating_sub(2)].to_vec())
     }
 

@@ -119,9 +119,9 @@ impl<'a> Search<'a> {
         let Some(patch) = result.repair() else { return Ok(()) };
         let mut repair = Trial::new(patch.clone());
         repair.patient = result.patient;
-        let (minimal, disturbance) =
-            self.findings.minimise(repair, result.verdict.disturbance, executor)?;
-        self.journal().iter_mut().try_for_each(|it| it.write_minimal(&minimal, disturbance))?;
+        let (minimal, effect) =
+            self.findings.minimise(repair, (&result.verdict).into(), executor)?;
+        self.journal().iter_mut().try_for_each(|it| it.write_minimal(&minimal, effect))?;
         self.state().strategy.learn_repair(&minimal);
         Ok(())
     }

@@ -139,8 +139,8 @@ impl<'a> State<'a> {
             let seed = self.rng.next_u64().wrapping_add(news.results.len() as u64);
             self.rng = Box::new(Xoshiro256PlusPlus::seed_from_u64(seed));
         }
-        for (patch, disturbance) in news.minimal {
-            self.findings.add_minimal(patch, disturbance);
+        for (patch, effect) in news.minimal {
+            self.findings.add_minimal(patch, effect);
         }
         for result in news.results {
             if self.tried.insert(result.id) && result.origin == Origin::EarlierRun {

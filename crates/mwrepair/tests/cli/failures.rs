@@ -86,3 +86,17 @@ fn a_target_may_be_named_as_pytest_prints_it() {
         ["--test=python3 -m pytest tests", "--target=tests/test_m.py::test_add", ANY_CONFIDENCE];
     assert!(project.patch(&flags).contains("a + b"));
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_patch_that_shuts_a_branch_for_good_is_known_by_the_code_that_it_leaves_unrun() {
+    let source = "def label(size, limit):\n    if size >= limit:\n        return 'large'\n    return 'small'\n";
+    let tests = "from m import label\ndef test_edge(): assert label(2, 2) == 'small'\n";
+    let leaves_code_unrun = |more: &str| {
+        let project = Project::new(&[("m.py", source), ("test_m.py", &[tests, more].concat())]);
+        project.patch(&[ANY_CONFIDENCE]);
+        project.report()["patch"]["signs"]["leaves_code_unrun"].is_number()
+    };
+    assert!(leaves_code_unrun(""));
+    assert!(!leaves_code_unrun("def test_large(): assert label(3, 2) == 'large'\n"));
+}

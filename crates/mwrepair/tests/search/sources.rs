@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 
 use mwrepair::portfolio::sources::{
-    Climbing, Crossover, Probes, Safety, Singles, SlowEdits, Variants,
+    Climbing, Crossover, NearMisses, Probes, Safety, Singles, SlowEdits, Variants,
 };
 use mwrepair::portfolio::{Budget, Evidence, Portfolio, Source};
 use mwrepair::{SizePolicy, Step, Strategy, TrialResult, Tried, Turn};
@@ -274,4 +274,47 @@ fn a_probe_that_never_ended_is_not_rewarded_for_another_trial() {
         driver.tell(&mut probes, Trial::new(larger.clone()), Verdict::new(false, Some(true)));
     }
     assert!(driver.tried.contains(&larger));
+}
+
+#[test]
+fn a_slow_suspect_joins_the_singles_as_early_as_its_suspicion_is_worth() {
+    let world = World::new();
+    let position = |suspicion| {
+        let (slow, mut driver) = ([(world.hidden, suspicion)], Driver::new(&world));
+        let mut space = world.space();
+        space.slow_suspects = &slow;
+        let mut singles = Singles::new(space, Question::Repair);
+        let is_slow = |it: Trial| it.patch.edits()[0].statements().next() == Some(world.hidden);
+        std::iter::from_fn(|| driver.next(&mut singles)).position(is_slow).unwrap()
+    };
+    assert_eq!(position(100.0), 0);
+    assert!(position(1.0) > 100);
+}
+
+#[test]
+fn a_near_miss_brings_the_other_edits_of_its_statement_forward() {
+    let (world, mut near_misses) = (World::new(), NearMisses::default());
+    let (mut driver, edits) = (Driver::new(&world), world.edits(&world.suspects[5..6]));
+    driver.tell(&mut near_misses, Trial::new(edits[0].clone()), Verdict::new(false, None));
+    assert!(driver.next(&mut near_misses).is_none());
+    let mut breaks_another = fixing(0);
+    breaks_another.safe = Some(false);
+    driver.tell(&mut near_misses, Trial::new(edits[1].clone()), breaks_another);
+    let at_place = HashSet::<_>::from_iter(edits[2..].iter().map(Edit::id));
+    let trials = Vec::from_iter(std::iter::from_fn(|| driver.next(&mut near_misses)));
+    let scores = trials.iter().map(|it| driver.evidence.score(&it.patch.edits()[0]));
+    assert!(scores.is_sorted_by(|a, b| a >= b));
+    assert!(trials.len() > 20 && trials.iter().all(|it| ids(&it.patch).is_subset(&at_place)));
+}
+
+#[test]
+fn a_near_miss_waits_for_a_build_until_there_is_a_repair() {
+    let (world, mut near_misses) = (World::new(), NearMisses::default());
+    let (mut driver, edit) = (Driver::new(&world), world.best_edit_at(world.suspects[5].0));
+    driver.oracle.image = Some(HashSet::new());
+    driver.tell(&mut near_misses, Trial::new(edit.clone()), fixing(0));
+    assert!(driver.next(&mut near_misses).is_none());
+    driver.evidence.repairs.push(edit.into());
+    assert!(std::iter::from_fn(|| driver.next(&mut near_misses)).count() > 20);
+    assert_eq!(driver.builds, 1);
 }

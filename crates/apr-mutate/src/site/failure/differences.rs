@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::strings_in;
 use crate::compare::regions;
+use crate::syntax::text::shared;
 use crate::syntax::{Digest, text};
 
 /// In bytes: what is compared, what may differ, and what is kept on each side of that.
@@ -20,7 +21,7 @@ const OMISSIONS: [&str; 2] = ["...", " chars]"];
 
 /// One place at which two texts differ, spelt as in a string literal. No framework can be trusted to
 /// say which of the two is right, so each difference comes both ways round.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Difference {
     pub old: String,
     pub new: String,
@@ -35,12 +36,6 @@ pub(crate) struct Match {
     pub length: usize,
     /// They reach an end of the string, or a field, on both sides.
     pub is_whole: bool,
-}
-
-impl PartialEq for Difference {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.old, &self.new) == (&other.old, &other.new)
-    }
 }
 
 impl Difference {
@@ -69,10 +64,6 @@ impl Difference {
         };
         (!both[0].is_empty() && both.iter().all(suits)).then_some(both)
     }
-}
-
-fn shared<T: PartialEq>(first: impl Iterator<Item = T>, second: impl Iterator<Item = T>) -> usize {
-    first.zip(second).take_while(|(a, b)| a == b).count()
 }
 
 /// The differences between the values that an output compares, and between its neighbouring strings.
@@ -123,8 +114,7 @@ fn between(old: &str, new: &str) -> Vec<Difference> {
         let (taken, given) = (olds[from.clone()].concat(), news[to.clone()].concat());
         let [taken, given] = [&taken, &given].map(|it| Vec::from_iter(text::characters(it)));
         // A word may be made of several strings, so its letters that stay count as context.
-        let head = shared(taken.iter(), given.iter());
-        let tail = shared(taken[head..].iter().rev(), given[head..].iter().rev());
+        let (head, tail) = text::shared_ends(&taken, &given);
         let before = olds[..from.start].concat() + &taken[..head].concat();
         let after = taken[taken.len() - tail..].concat() + &olds[from.end..].concat();
         let [old, new] = [taken, given].map(|it| it[head..it.len() - tail].concat());

@@ -105,7 +105,12 @@ impl Failure {
         tokens
             .filter(|it| it.parse::<u32>().is_ok())
             .for_each(|it| keep(&mut self.numbers, it.into()));
-        differences(text).for_each(|it| keep(&mut self.differences, it));
+        for difference in differences(text) {
+            keep(&mut self.differences, difference);
+            if self.differences.len() == MAX_KEPT {
+                break;
+            }
+        }
         self.digest = Digest::of(text.as_bytes()).number(self.digest).value();
         text::words(text.as_bytes()).map(Vec::from).collect()
     }

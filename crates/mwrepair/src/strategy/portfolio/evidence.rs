@@ -22,6 +22,8 @@ pub struct Evidence {
     pub has_singles: bool,
     /// The cost of this process's trials.
     pub work: u64,
+    /// The score that the single edits have come down to.
+    pub(super) last_single: Option<f64>,
     pub(super) pool: Pool,
     pub(super) sizes: SizeBandit,
     /// Single edits that turned out to need a build of their own, and those whose build may well fail.
@@ -37,6 +39,7 @@ impl Evidence {
             repairs: Vec::new(),
             has_singles: false,
             work: 0,
+            last_single: None,
             pool: Pool::default(),
             sizes: SizeBandit::new(policy, rng)?,
             needing_builds: VecDeque::new(),

@@ -43,9 +43,11 @@ impl Portfolio {
         let mut all = Self::new("mwu", evidence);
         all.add("variants", Budget::Urgent, Variants::default());
         all.add("definitions", Budget::Urgent, Definitions::default());
+        all.add("like_places", Budget::Urgent, LikePlaces::default());
         all.add("hints", Budget::Hints, Hints::new(space)?);
         all.add("history", Budget::History, History::new(space));
         all.add("singles", Budget::Main, Singles::new(space, Question::Progress));
+        all.add("near_misses", Budget::NearMisses, NearMisses::default());
         all.add("climbing", Budget::Climbing, Climbing::default());
         all.add("slow", Budget::Slow, SlowEdits::new(space, Question::Progress));
         all.add("safety", Budget::Safety, Safety::new(space));

@@ -32,6 +32,8 @@ pub enum Budget {
     Hints,
     /// Likewise.
     History,
+    /// Likewise.
+    NearMisses,
     /// Four parts.
     Climbing,
     /// One part, and the latest start, since one trial may take seconds.
@@ -47,7 +49,7 @@ impl Budget {
     fn price(self) -> u64 {
         match self {
             Self::Urgent => 0,
-            Self::Main | Self::Hints | Self::History | Self::Climbing => 1,
+            Self::Main | Self::Hints | Self::History | Self::NearMisses | Self::Climbing => 1,
             Self::Probes => 2,
             Self::Slow | Self::Safety => 4,
         }
@@ -56,7 +58,7 @@ impl Budget {
     /// The work that the main budget does before its first turn.
     fn delay(self) -> u64 {
         match self {
-            Self::Urgent | Self::Main | Self::Hints | Self::History => 0,
+            Self::Urgent | Self::Main | Self::Hints | Self::History | Self::NearMisses => 0,
             Self::Safety | Self::Probes => 1000,
             Self::Climbing => 2000,
             Self::Slow => 4000,

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 
 use apr_engine::{Question, Trial, TrialResult};
-use apr_mutate::{Edit, Patch, PatchId, minimise};
+use apr_mutate::{Edit, Patch, PatchId, StatementId, minimise};
 
 use super::{Error, Evidence, Source, Space, Step, Turn};
 use crate::strategy::portfolio::supply::Inbox;
 
 /// The work between two undoings that each need a build of their own.
 const WORK_BETWEEN_BUILDS: u64 = 6000;
+/// Likewise for two that are slow to try and at unlikely places, such as imports. Most commits have many.
+const WORK_BETWEEN_UNLIKELY: u64 = 600;
 
 /// Tries the [undoings](apr_engine::History::undoings) in order. If one fixes the targets but takes a
 /// new feature with it, it looks for the smallest part that still fixes them.
@@ -19,7 +21,10 @@ pub struct History {
     groups: HashSet<PatchId>,
     too_large: Vec<Patch>,
     inbox: Inbox<Patch>,
+    /// The suspects whose edits are quick to try.
+    quick: HashSet<StatementId>,
     next_build: u64,
+    next_unlikely: u64,
 }
 
 impl History {
@@ -29,7 +34,17 @@ impl History {
         waiting.retain(|patch| patch.edits().iter().all(|edit| space.allows(edit)));
         let groups = waiting.iter().filter(|patch| patch.len() > 1).map(Patch::id).collect();
         let (too_large, inbox) = Default::default();
-        Self { waiting, groups, too_large, inbox, next_build: WORK_BETWEEN_BUILDS / 4 }
+        let quick = space.suspects.iter().map(|it| it.0).collect();
+        let next_build = WORK_BETWEEN_BUILDS / 4;
+        Self { waiting, groups, too_large, inbox, quick, next_build, next_unlikely: 0 }
+    }
+
+    /// Whether an undoing is slow to try, and less likely than the single edits that are being tried.
+    fn is_unlikely(&self, patch: &Patch, evidence: &Evidence) -> bool {
+        let is_quick = |edit: &Edit| edit.statements().all(|at| self.quick.contains(&at));
+        evidence.has_singles
+            && !patch.edits().iter().all(is_quick)
+            && patch.edits().iter().all(|edit| Some(evidence.score(edit)) < evidence.last_single)
     }
 }
 
@@ -46,7 +61,11 @@ impl Source for History {
         while self.waiting.first().is_some_and(|patch| !turn.tried.is_new(patch)) {
             self.waiting.remove(0);
         }
-        let is_ready = |it: &Patch| turn.executor.are_ready(it.edits()) && turn.tried.is_new(it);
+        let is_ready = |it: &Patch| {
+            (evidence.work >= self.next_unlikely || !self.is_unlikely(it, evidence))
+                && turn.executor.are_ready(it.edits())
+                && turn.tried.is_new(it)
+        };
         let position = self.waiting.iter().position(is_ready).or_else(|| {
             let is_due = evidence.work >= self.next_build || !evidence.has_singles;
             let is_settled = |it: &Patch| !it.edits().iter().any(|edit| turn.is_unprepared(edit));
@@ -57,7 +76,11 @@ impl Source for History {
             self.next_build = evidence.work + WORK_BETWEEN_BUILDS;
             Some(position)
         })?;
-        Some(Step::Try(Trial::asking(self.waiting.remove(position), Question::Progress)))
+        let patch = self.waiting.remove(position);
+        if self.is_unlikely(&patch, evidence) {
+            self.next_unlikely = evidence.work + WORK_BETWEEN_UNLIKELY;
+        }
+        Some(Step::Try(Trial::asking(patch, Question::Progress)))
     }
 
     fn learn(&mut self, _: &mut Turn, _: &mut Evidence, result: &TrialResult) -> Result<(), Error> {

@@ -56,10 +56,12 @@ impl SlowEdits {
     }
 
     /// Those whose build will probably fail come after all other single edits.
-    fn own_build(&self, evidence: &mut Evidence) -> Option<Step> {
+    fn own_build(&self, turn: &Turn, evidence: &mut Evidence) -> Option<Step> {
         let Evidence { needing_builds, doubtful, has_singles, .. } = evidence;
-        let edit = needing_builds.pop_front().or_else(|| doubtful.pop_front_if(|_| !*has_singles));
-        Some(Step::Try(Trial::asking(edit?, self.question)))
+        let next =
+            || needing_builds.pop_front().or_else(|| doubtful.pop_front_if(|_| !*has_singles));
+        let edit = std::iter::from_fn(next).find(|edit| !turn.tried.contains_edit(edit))?;
+        Some(Step::Try(Trial::asking(edit, self.question)))
     }
 
     fn retry(&mut self, turn: &Turn, evidence: &Evidence) -> Option<Step> {
@@ -78,7 +80,7 @@ impl Source for SlowEdits {
         self.turns += 1;
         (self.turns..self.turns + 3).find_map(|kind| match kind % 3 {
             0 => self.slow_suspect(turn),
-            1 => self.own_build(evidence),
+            1 => self.own_build(turn, evidence),
             _ => self.retry(turn, evidence),
         })
     }
