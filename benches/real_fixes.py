@@ -2,29 +2,37 @@
 """Replay the latest bug fixes of real projects, without choosing among them.
 
 A fix is a commit whose subject speaks of one, that changes a test and at most ten lines of source,
-and whose tests fail before it and pass after.
+and whose tests fail before it and pass after. These tasks take git checkouts:
 
-  repair       gives `mwrepair repair` the parent, its history and the new tests. With --keep, it
-               leaves each report there, beside upstream's diff and pytest's output
-  locate       gives `mwrepair locate` the same. The rank is that of the best
-               line within one line of the fix, and ties count against it. With --keep, it
-               leaves the suspects there
-  hints        gives `mwrepair repair` the same, and as a hint the fix with one slip in a new line.
+  find         leaves each bug ready in a folder of its own, in --bugs. It passes over those that
+               are there already
+  hints        gives `mwrepair repair` the bug, and as a hint the fix with one slip in a new line.
                It also tries without the hint
   regressions  takes the fix out again inside the next commit that does other work on its file, and
                gives `mwrepair repair` that history
 
-A repair is `same` if its files have upstream's syntax trees, but for docstrings. The PATH's
-`python` needs pytest and the projects' dependencies. Tests run with no network.
+These take folders that `find` has filled, or single bugs in them, and do not change them:
 
-For C, Java or Rust, give --suffix and --test. A fix then need not change a test, all tests must
-pass with it, and `same` means the same text but for white space.
+  repair       gives `mwrepair repair` the parent, its history and the new tests. --keep gets the
+               report as NAME.json, and NAME.patch if a patch is printed
+  locate       gives `mwrepair locate` the same. The rank is that of the best line within one line
+               of the fix, and ties count against it. --keep gets NAME.suspects
+
+--keep also gets NAME.upstream, .hunks and .failure, and the run's status and standard error, as
+NAME.TASK-status and NAME.TASK-errors.
+
+A repair is `same` if its files have upstream's syntax trees, but for docstrings. The PATH's
+`python` needs pytest and the projects' dependencies. Tests run with no network. If the whole suite
+takes more than --quick seconds, or does not run, only the test files that the fix changes are run.
+
+For C, Java or Rust, give --suffix, --build and --test. All tests must then pass with the fix, and
+`same` means the same text but for white space. For a slow suite, give --narrow too: a command that
+gets the changed test files as its arguments, and prints the command that runs them.
 
 Build first: cargo build --release -p mwrepair
 """
 
 import argparse
-import ast
 import itertools
 import json
 import os
@@ -36,160 +44,74 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from fix_commits import Fix, git, small_fixes
+from fix_replays import Bug, NoReplay, Replayer, syntax
 from try_repair import OFFLINE
 
-FIX = re.compile(r"\b(fix|bug|crash|regress|incorrect|wrong|broken|handle)", re.I)
-TEST = re.compile(r"(^|/)(tests?/|test_|conftest\.py)|(^|[/_])tests?\.\w+$")
-NOT_SOURCE = re.compile(r"(^|/)(docs?|examples?|scripts?|benchmarks?)/|^setup\.py$")
-PYTEST = "PYTHONPATH=src:. python -B -m pytest -p no:cacheprovider -o addopts= --tb=short"
-MOST_LINES = 10
 SLIPS = [(" == ", " != "), (" != ", " == "), (" and ", " or "), (" or ", " and "), ("not ", "")]
 SLIPS += [(" + ", " - "), (" - ", " + "), (" < ", " <= "), (" > ", " >= "), (" is ", " is not ")]
 SLIPS += [("True", "False"), ("False", "True"), ("(0", "(1"), ("[0", "[1"), (" 1", " 2")]
 
-# The syntax trees of the right files, and the tests that fail without the fix.
-Bug = tuple[list[str], list[str]]
+# A bug's name, and what to count it as. The first mark is printed.
+Result = tuple[str, list[str]]
 
 
-@dataclass
-class Fix:
-    repo: Path
-    commit: str
-    sources: list[str]
-    tree: Path
-    args: argparse.Namespace
+def keep(args: argparse.Namespace, home: Path, kind: str, text: str) -> None:
+    if args.keep:
+        args.keep.mkdir(parents=True, exist_ok=True)
+        (args.keep / f"{home.name}.{kind}").write_text(text)
 
-    @property
-    def name(self) -> str:
-        return f"{self.repo.name}-{self.commit}"
 
-    def git(self, *argv: str, given: str | None = None) -> str:
-        return git(self.tree, *argv, given=given)
-
-    def diff(self, *flags: str) -> str:
-        return git(self.repo, "show", "--format=", *flags, self.commit, "--", *self.sources)
-
-    def trees(self) -> list[str]:
-        return [syntax(self.tree / name) for name in self.sources]
-
-    def pytest(self, *words: str) -> "subprocess.CompletedProcess[str]":
-        argv = ["timeout", "-k5", self.args.suite_limit, *OFFLINE, f"{PYTEST} {shlex.join(words)}"]
-        return subprocess.run(argv, cwd=self.tree, capture_output=True, text=True, check=False)
-
-    def results(self, outcome: str) -> set[str]:
-        done = self.pytest("-v")
-        if done.returncode not in (0, 1):
-            return set()
-        return set(re.findall(rf"^(\S+::.+?) {outcome} +\[", done.stdout, re.M))
-
-    def take_out(self) -> Bug | None:
-        """Undoes it in the working tree."""
-        if self.args.test:
-            return self.take_out_of_whole_suite()
-        passing = self.results("PASSED")
-        right = self.trees() if passing else []
-        self.git("apply", "--reverse", "-C1", "-", given=self.diff())
-        targets = sorted(self.results("FAILED") & passing) if passing else []
-        return (right, targets) if targets else None
-
-    def succeeds(self, command: str, *, offline: bool = True) -> bool:
-        shell = OFFLINE if offline else ["sh", "-c"]
-        argv = ["timeout", "-k5", self.args.suite_limit, *shell, command]
-        return subprocess.run(argv, cwd=self.tree, capture_output=True, check=False).returncode == 0
-
-    def take_out_of_whole_suite(self) -> Bug | None:
-        prepare, build, test = self.args.prepare, self.args.build, self.args.test
-        if not (self.succeeds(prepare, offline=False) and self.succeeds(f"{build} && {test}")):
-            return None
-        right = self.trees()
-        self.git("apply", "--reverse", "-C1", "-", given=self.diff())
-        is_bug = self.trees() != right and self.succeeds(build) and not self.succeeds(test)
-        return (right, []) if is_bug else None
-
-    def run(self, targets: list[str], *argv: str) -> str:
-        args = self.args
-        flags = [f"--build={args.build}"] if args.test else []
-        flags += [f"--test={args.test or PYTEST}"]
-        flags += [f"--out={self.tree}.out", f"--time-limit={args.time_limit}"]
-        flags += [f"--target={name}" for name in targets] + args.flag
+def mwrepair(args: argparse.Namespace, home: Path, task: str, *more: str) -> tuple[int, str]:
+    """Its status and what it prints."""
+    bug = Bug.load(home)
+    flags = [f"--build={bug.build}"] if bug.build else []
+    flags += [f"--test={bug.test}", f"--time-limit={args.time_limit}"]
+    flags += [f"--target={name}" for name in bug.targets] + [*more, *args.flag]
+    with tempfile.TemporaryDirectory() as work:
+        command = shlex.join([args.bin, task, str(home / "tree"), f"--out={work}/out", *flags])
+        # With a cache of its own, no run gains from an earlier one's set-up.
         done = subprocess.run(
-            [args.bin, *argv, self.tree, *flags], capture_output=True, text=True, check=False
+            [*OFFLINE, command], env=os.environ | {"XDG_CACHE_HOME": f"{work}/cache"},
+            stdin=subprocess.DEVNULL, capture_output=True, check=False,
         )
-        if done.returncode > 1:
-            print(done.stderr[-400:])
-        return done.stdout
-
-    def repair(self, bug: Bug, *flags: str) -> str:
-        patch = self.run(bug[1], "repair", "--apply", *flags)
-        if patch and self.trees() != bug[0]:
-            print(self.diff(), patch, sep="\nbut:\n")
-            return "passes"
-        return "same" if patch else "none"
-
-
-def git(where: Path, *argv: str, given: str | None = None) -> str:
-    name = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-    done = subprocess.run(
-        ["git", *name, "-C", where, *argv],
-        input=given, capture_output=True, text=True, errors="replace", check=False,
-    )
-    return done.stdout
+        if task == "repair" and (report := Path(work, "out/report.json")).exists():
+            keep(args, home, "json", report.read_text())
+    errors = done.stderr.decode(errors="replace")
+    keep(args, home, f"{task}-status", f"{done.returncode}\n")
+    keep(args, home, f"{task}-errors", errors)
+    for kind in "upstream", "hunks", "failure":
+        keep(args, home, kind, (home / kind).read_text())
+    if done.returncode not in (0, 1) and not args.keep:
+        print(errors[-400:])
+    return done.returncode, done.stdout.decode(errors="replace")
 
 
-def syntax(path: Path) -> str:
-    text = path.read_bytes() if path.exists() else b""
-    if path.suffix != ".py":
-        return repr(b"".join(text.split()))
-    tree = ast.parse(text)
-    for node in ast.walk(tree):
-        holders = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
-        if isinstance(node, holders) and ast.get_docstring(node) is not None:
-            del node.body[0]
-    return ast.dump(tree)
+def is_upstreams(home: Path, patch: str) -> bool:
+    right = Bug.load(home).right
+    with tempfile.TemporaryDirectory() as work:
+        for name in right:
+            Path(work, name).parent.mkdir(parents=True, exist_ok=True)
+            if (home / "tree" / name).exists():
+                shutil.copy(home / "tree" / name, Path(work, name))
+        git(Path(work), "apply", "-", given=patch)
+        return all(syntax(Path(work, name)) == it for name, it in right.items())
 
 
-def small_fixes(repo: Path, suffix: str, *, needs_test: bool) -> Iterator[tuple[str, list[str]]]:
-    for line in git(repo, "log", "--no-merges", "--format=%h %s").splitlines():
-        commit, _, subject = line.partition(" ")
-        if not FIX.search(subject):
-            continue
-        files = git(repo, "diff-tree", "-r", "--name-only", "--no-commit-id", commit).splitlines()
-        code = (name for name in files if name.endswith(suffix))
-        sources = [name for name in code if not TEST.search(name) and not NOT_SOURCE.search(name)]
-        if sources and (not needs_test or any(map(TEST.search, files))):
-            diff = git(repo, "show", "--format=", commit, "--", *sources)
-            if 0 < len(re.findall(r"^[-+](?![-+]{2}) *[^#\s]", diff, re.M)) <= MOST_LINES:
-                yield commit, sources
-
-
-def before_the_fix(fix: Fix) -> Bug | None:
-    fix.git("checkout", "-q", fix.commit)
-    known = fix.args.cache and fix.args.cache / f"{fix.name}.json"
-    if known and known.exists():
-        bug: Bug | None = json.loads(known.read_text())
-        fix.git("apply", "--reverse", "-C1", "-", given=fix.diff())
-    else:
-        bug = fix.take_out()
-        if known:
-            known.write_text(json.dumps(bug))
-    fix.git("reset", "-q", f"{fix.commit}^")
-    return bug
-
-
-def repair(fix: Fix) -> list[str] | None:
-    if not (bug := before_the_fix(fix)):
-        return None
-    failure = fix.pytest("-q", *bug[1][:3]).stdout if fix.args.keep and bug[1] else ""
-    verdict, report = fix.repair(bug), Path(f"{fix.tree}.out", "report.json")
-    if fix.args.keep and report.exists():
-        shutil.copy(report, fix.args.keep / f"{fix.name}.json")
-        (fix.args.keep / f"{fix.name}.upstream").write_text(fix.diff())
-        (fix.args.keep / f"{fix.name}.failure").write_text(failure)
-    return [verdict]
+def repair(args: argparse.Namespace, home: Path, *flags: str) -> list[str]:
+    status, patch = mwrepair(args, home, "repair", *flags)
+    if not patch:
+        return ["none" if status == 1 else "error"]
+    keep(args, home, "patch", patch)
+    if is_upstreams(home, patch):
+        return ["same"]
+    if not args.keep:
+        print((home / "upstream").read_text(), patch, sep="\nbut:\n")
+    return ["passes"]
 
 
 def changed_lines(diff: str) -> set[tuple[str, int]]:
@@ -210,89 +132,132 @@ def rank(suspects: list[dict[str, Any]], key: str, diff: str) -> int | None:
     return sum(it[key] >= max(scores) for it in suspects) if scores else None
 
 
-def locate(fix: Fix) -> list[str] | None:
-    if not (bug := before_the_fix(fix)):
-        return None
-    suspects = json.loads(fix.run(bug[1], "locate", "--json", "--top=1000000") or "[]")
-    if fix.args.keep:
-        (fix.args.keep / f"{fix.name}.suspects").write_text(json.dumps(suspects))
-        (fix.args.keep / f"{fix.name}.hunks").write_text(fix.diff("-U0"))
+def locate(args: argparse.Namespace, home: Path) -> list[str]:
+    _, printed = mwrepair(args, home, "locate", "--json", "--top=1000000")
+    keep(args, home, "suspects", printed or "[]")
+    if not printed:
+        return ["error"]
+    suspects, hunks = json.loads(printed), (home / "hunks").read_text()
     keys = {"locate": "score", "Ochiai": "coverage"}
-    ranks = {name: rank(suspects, key, fix.diff("-U0")) for name, key in keys.items()}
-    print(ranks, end=" ")
+    ranks = {name: rank(suspects, key, hunks) for name, key in keys.items()}
     within = itertools.product(ranks.items(), (1, 5, 10))
-    return [f"{name}, top {top}" for (name, place), top in within if place and place <= top]
+    marks = [f"{name}, top {top}" for (name, place), top in within if place and place <= top]
+    return marks or ["not in the top 10"]
 
 
-def hints(fix: Fix) -> list[str] | None:
-    lines = fix.diff().splitlines(keepends=True)
+def find(args: argparse.Namespace, replayer: Replayer, fix: Fix, _: Path) -> list[str]:
+    home = args.bugs / fix.name
+    if not (home / "bug.json").exists():
+        shutil.rmtree(home, ignore_errors=True)
+        try:
+            replayer.replay(fix, home, fix.commit)
+        except NoReplay:
+            shutil.rmtree(home)
+            raise
+    return ["ready"]
+
+
+def hints(args: argparse.Namespace, replayer: Replayer, fix: Fix, home: Path) -> list[str]:
+    lines = fix.diff.splitlines(keepends=True)
     added = [at for at, line in enumerate(lines) if re.match(r"\+(?!\+\+) *[^#\s]", line)]
     slips = [(at, *slip) for at in added for slip in SLIPS if slip[0] in lines[at].split("#")[0]]
-    if not slips or not (bug := before_the_fix(fix)):
-        return None
+    if not slips:
+        raise NoReplay("no slip fits it", "")
+    bug, tree = replayer.replay(fix, home, fix.commit), home / "tree"
     random.Random(fix.commit).shuffle(slips)
     # A slip that no test notices, or that does not parse, is passed over.
     for at, right, wrong in slips[:3]:
         hint = "".join([*lines[:at], lines[at].replace(right, wrong, 1), *lines[at + 1 :]])
-        fix.git("apply", "-", given=hint)
-        is_noticed = bool(fix.results("FAILED") & set(bug[1]))
-        fix.git("apply", "--reverse", "-", given=hint)
-        if is_noticed:
-            path = fix.tree.with_name("hint.diff")
-            path.write_text(hint)
-            alone = "passes" if fix.run(bug[1], "repair", "--no-history") else "none"
-            hinted = fix.repair(bug, "--no-history", f"--hint={path}")
+        git(tree, "apply", "-", given=hint)
+        failing = replayer.run_tests(tree, bug.test, replayer.limit).tests("FAILED")
+        git(tree, "apply", "--reverse", "-", given=hint)
+        if failing & set(bug.targets):
+            (home / "hint.diff").write_text(hint)
+            alone = "passes" if mwrepair(args, home, "repair", "--no-history")[1] else "none"
+            [hinted] = repair(args, home, "--no-history", f"--hint={home}/hint.diff")
             return [f"{hinted} with the hint, {alone} alone"]
-    return None
+    raise NoReplay("no test notices a slip", "")
 
 
-def regressions(fix: Fix) -> list[str] | None:
+def regressions(args: argparse.Namespace, replayer: Replayer, fix: Fix, home: Path) -> list[str]:
     flags = ["--no-merges", "--reverse", "--ancestry-path", f"{fix.commit}..HEAD"]
     later = git(fix.repo, "rev-list", *flags, "--", *fix.sources).split()
     if not later:
-        return None
-    fix.git("checkout", "-q", later[0])
-    if not (bug := fix.take_out()):
-        return None
-    fix.git("commit", "-qa", "--amend", "--no-edit")
-    return [fix.repair(bug)]
+        raise NoReplay("no later commit changes its files", "")
+    replayer.replay(fix, home, later[0])
+    git(home / "tree", "read-tree", later[0])
+    git(home / "tree", "commit", "-qa", "-C", later[0])
+    return repair(args, home)
 
 
-TASKS = {"repair": repair, "locate": locate, "hints": hints, "regressions": regressions}
+ON_CHECKOUTS = {"find": find, "hints": hints, "regressions": regressions}
+ON_BUGS = {"repair": repair, "locate": locate}
+
+
+def latest_fixes(args: argparse.Namespace, repo: Path) -> Iterator[Result]:
+    replayer = Replayer(
+        args.prepare, args.build, args.test, args.narrow, args.quick, args.suite_limit
+    )
+    fixes = small_fixes(repo, args.suffix, args.within, needs_test=not args.old_tests)
+    for fix in itertools.islice(fixes, args.tries or 4 * args.count):
+        try:
+            with tempfile.TemporaryDirectory() as work:
+                marks = ON_CHECKOUTS[args.task](args, replayer, fix, Path(work, fix.name))
+        except NoReplay as refusal:
+            why, output = refusal.args
+            print(f"{fix.name} is left out: {why}", flush=True)
+            keep(args, Path(fix.name), "left-out", f"{why}\n{output}")
+        else:
+            yield fix.name, marks
+
+
+def results(args: argparse.Namespace) -> Iterator[Result]:
+    if args.task in ON_CHECKOUTS:
+        for repo in args.folder:
+            yield from itertools.islice(latest_fixes(args, repo), args.count)
+        return
+    places = (it for folder in args.folder for it in (folder, *sorted(folder.iterdir())))
+    homes = [it for it in places if (it / "bug.json").exists()]
+    task: Any = ON_BUGS[args.task]
+    with ThreadPoolExecutor(args.jobs) as pool:
+        yield from pool.map(lambda home: (home.name, task(args, home)), homes)
+
+
+def absolute(path: str) -> Path:
+    return Path(path).absolute()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("task", choices=TASKS)
-    parser.add_argument("repo", nargs="+", type=lambda p: Path(p).absolute(), help="a git checkout")
-    parser.add_argument("--count", type=int, default=6, help="fixes of each project")
-    parser.add_argument("--suffix", default=".py", help="of the source files")
-    parser.add_argument("--prepare", default="true", help="a command that may use the network")
-    parser.add_argument("--build", default="true")
-    parser.add_argument("--test")
-    parser.add_argument("--time-limit", type=int, default=120, help="seconds for each")
-    parser.add_argument("--suite-limit", default="120", help="seconds; slower fixes are left out")
-    parser.add_argument("--keep", type=Path, help="a folder")
-    parser.add_argument("--cache", type=Path, help="a folder that remembers which tests fail")
-    parser.add_argument("--bin", default="target/release/mwrepair", type=os.path.abspath)
-    parser.add_argument("--flag", action="append", default=[], help="as in --flag=--no-history")
+    parser.add_argument("task", choices=[*ON_CHECKOUTS, *ON_BUGS])
+    parser.add_argument("folder", nargs="+", type=absolute, help="a git checkout, or bugs")
+    parser.add_argument("--keep", type=Path, help="a folder; it also gets why a fix is left out")
+    add = parser.add_argument_group("finding").add_argument
+    add("--bugs", type=absolute, default="target/bugs", help="a folder")
+    add("--count", type=int, default=6, help="fixes of each project")
+    add("--tries", type=int, help="commits of each project; by default four times --count")
+    add("--suffix", default=".py", help="of the source files")
+    add("--within", default=".", help="the folder of the source that the commands test")
+    add("--old-tests", action="store_true", help="a fix need not change a test")
+    add("--prepare", default="true", help="a command that may use the network")
+    add("--build", default="")
+    add("--test", default="")
+    add("--narrow", default="")
+    add("--quick", type=float, default=4, help="seconds; a slower suite is narrowed")
+    add("--suite-limit", type=float, default=120, help="seconds; slower fixes are left out")
+    add = parser.add_argument_group("running").add_argument
+    add("--bin", default="target/release/mwrepair", type=os.path.abspath)
+    add("--flag", action="append", default=[], help="as in --flag=--no-history")
+    add("--time-limit", type=int, default=120, help="seconds for each")
+    add("--jobs", type=int, default=1, help="bugs at once, for repair and locate")
     args = parser.parse_args()
     os.environ["COLUMNS"] = "400"
     tally: Counter[str] = Counter()
-    for repo in args.repo:
-        wanted = tally["fixes"] + args.count
-        fixes = small_fixes(repo, args.suffix, needs_test=not args.test)
-        for commit, sources in itertools.islice(fixes, 4 * args.count):
-            with tempfile.TemporaryDirectory() as work:
-                git(Path(work), "clone", "-q", "--no-checkout", "--shared", str(repo), "tree")
-                marks = TASKS[args.task](Fix(repo, commit, sources, Path(work, "tree"), args))
-            if marks is not None:
-                tally.update(["fixes", *marks])
-                print(repo.name, commit, *marks[:1], flush=True)
-            if tally["fixes"] == wanted:
-                break
+    for name, marks in results(args):
+        tally.update(["fixes", *marks])
+        print(name, marks[0], flush=True)
     for mark, count in sorted(tally.items()):
         print(f"{mark}: {count}")
 

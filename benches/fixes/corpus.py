@@ -24,7 +24,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-from real_fixes import FIX, MOST_LINES, NOT_SOURCE, TEST, git
+from fix_commits import FIX, MOST_LINES, NOT_SOURCE, TEST, git
 
 NOT_A_BUG = re.compile(
     r"typo|spell|grammar|comment|\bdoc|readme|style|lint|pep ?8|flake|clippy|mypy|typing|annotation"
