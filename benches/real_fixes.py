@@ -49,7 +49,7 @@ from pathlib import Path
 from typing import Any
 
 from fix_commits import Fix, git, small_fixes
-from fix_replays import Bug, NoReplay, Replayer, syntax
+from fix_replays import PYTEST, Bug, NoReplay, Replayer, syntax
 from try_repair import OFFLINE
 
 SLIPS = [(" == ", " != "), (" != ", " == "), (" and ", " or "), (" or ", " and "), ("not ", "")]
@@ -243,7 +243,7 @@ def main() -> None:
     add("--old-tests", action="store_true", help="a fix need not change a test")
     add("--prepare", default="true", help="a command that may use the network")
     add("--build", default="")
-    add("--test", default="")
+    add("--test", default="", help=f"by default {PYTEST}")
     add("--narrow", default="")
     add("--quick", type=float, default=4, help="seconds; a slower suite is narrowed")
     add("--suite-limit", type=float, default=120, help="seconds; slower fixes are left out")
