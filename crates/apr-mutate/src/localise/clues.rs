@@ -48,7 +48,6 @@ pub struct Clues {
     pub(super) words: Vocabulary,
     /// The crashes that the failure shows no sign of.
     absent: Vec<Crash>,
-    shown: Vec<Crash>,
     tests: Vec<String>,
     /// The unusual numbers and strings in the failure and in the tests' names, without quotes.
     literals: Set<Vec<u8>>,
@@ -94,7 +93,6 @@ impl Clues {
         let texts = messages.chain(tests.clone().map(|(_, parameters)| parameters));
         let failure_read = Failure::read(&Vec::from_iter(texts.clone()).join("\n"));
         let frames = traces::traced(program, dir, failure);
-        let failure_read = failure_read.traced_through(frames.keys().copied());
         let mut words = Vocabulary::of_tests(tests.map(|(name, _)| name));
         // An indented line most often quotes the source.
         texts
@@ -109,14 +107,13 @@ impl Clues {
         let mut absent = vec![Crash::Null, Crash::Bounds, Crash::Zero];
         absent.retain(|it| !shown.contains(it) && REASONS.iter().any(|word| lower.contains(word)));
         Self {
+            failure: failure_read.traced_through(frames.keys().copied(), shown),
             frames,
             trace: Vec::from_iter(failure.lines().filter(|it| Frame::read(it).is_some()))
                 .join("\n"),
             tests: names.map(String::from).collect(),
             words,
-            failure: failure_read,
             absent,
-            shown,
             literals: literals.map(<[u8]>::to_vec).collect(),
         }
     }
@@ -153,7 +150,7 @@ impl Clues {
         match edit.tags().averts {
             Some(crash) if self.absent.contains(&crash) => edit.discounted(UNSEEN_CRASH),
             // An edit averts an exception only if the failure shows it.
-            Some(crash) if crash == Crash::Raised || self.shown.contains(&crash) => {
+            Some(crash) if crash == Crash::Raised || self.failure.crashes.contains(&crash) => {
                 edit.discounted(SEEN_CRASH)
             }
             _ => edit,
@@ -167,7 +164,7 @@ impl Clues {
 
     /// Whether the failure tells of a null value, a bound that was passed, or a division by zero.
     pub fn shows_a_crash(&self) -> bool {
-        !self.shown.is_empty()
+        !self.failure.crashes.is_empty()
     }
 
     /// How near a statement is to where the failure arose, if a stack trace names it: 1 for the

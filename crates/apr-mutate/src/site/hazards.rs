@@ -32,7 +32,9 @@ impl Site<'_> {
                 self.check(
                     &self.value_of(term, 1),
                     &features,
-                    |hazard| self.crash(term, hazard),
+                    |hazard| {
+                        self.crash(term, hazard).or_else(|| self.crash_in_callee(term, hazard))
+                    },
                     found,
                 );
             }
@@ -55,6 +57,19 @@ impl Site<'_> {
                 .with("opens the function", is_first);
             self.check(value, &features, |_| None, found);
         }
+    }
+
+    /// The crash that the failure shows inside a call of this statement, if a hazardous argument can cause it.
+    fn crash_in_callee(&self, term: TermRef<'_>, hazard: Hazard) -> Option<Crash> {
+        let crash = match hazard {
+            Hazard::Null => Crash::Null,
+            Hazard::Empty => Crash::Bounds,
+            Hazard::Zero => Crash::Zero,
+            _ => return None,
+        };
+        let is_shown =
+            self.failure.crashes.contains(&crash) && self.failure.traced.contains(&self.id);
+        (is_shown && term.role == Use::Argument).then_some(crash)
     }
 
     /// How a hazardous value makes the statement fail where it uses this term, if it must.

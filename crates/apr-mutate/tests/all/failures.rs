@@ -140,3 +140,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_argument_is_guarded_sooner_if_the_call_crashes_on_a_null() {
+    let source = "def show(nodes):\n    for node in nodes:\n        print(clean(node.text))\n\n\n\
+                  def clean(text):\n    return text.strip()\n";
+    let program = parse("view.py", source);
+    let prior = |error: &str| {
+        let failure = format!("  File \"view.py\", line 3\n  File \"view.py\", line 7\n{error}");
+        let operators = Clues::new(&program, &["test_show"], &failure).inform(operators::all());
+        let edits = operators.iter().flat_map(|it| it.propose(&program, find(&program, "print")));
+        let guards = edits.filter(|it| program.describe(it).contains("node.text is None"));
+        guards.map(|it| it.prior()).fold(0.0, f64::max)
+    };
+    let [null, other] = ["AttributeError: 'NoneType' object", "ValueError: no"].map(prior);
+    assert!(other > 0.0 && null > 2.0 * other, "{null} {other}");
+}

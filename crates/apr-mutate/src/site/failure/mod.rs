@@ -2,6 +2,7 @@
 
 mod differences;
 
+use crate::language::Crash;
 use crate::syntax::{Digest, Set, StatementId, text};
 pub(crate) use differences::Difference;
 use differences::differences;
@@ -39,6 +40,8 @@ pub struct Failure {
     pub(crate) differences: Vec<Difference>,
     /// The statements that its stack traces pass through.
     pub(crate) traced: Set<StatementId>,
+    /// The crashes that it tells of.
+    pub(crate) crashes: Vec<Crash>,
     types: Vec<(String, Vec<String>)>,
     output_words: Set<Vec<u8>>,
     test_words: Set<Vec<u8>>,
@@ -54,6 +57,7 @@ impl Failure {
         expected: Vec::new(),
         differences: Vec::new(),
         traced: Set::with_hasher(std::hash::BuildHasherDefault::new()),
+        crashes: Vec::new(),
         types: Vec::new(),
         output_words: Set::with_hasher(std::hash::BuildHasherDefault::new()),
         test_words: Set::with_hasher(std::hash::BuildHasherDefault::new()),
@@ -87,12 +91,17 @@ impl Failure {
         self
     }
 
-    pub(crate) fn traced_through(self, statements: impl Iterator<Item = StatementId>) -> Self {
+    pub(crate) fn traced_through(
+        self,
+        statements: impl Iterator<Item = StatementId>,
+        crashes: Vec<Crash>,
+    ) -> Self {
         let traced = Set::from_iter(statements);
         let digest = Digest::default()
             .number(self.digest)
+            .numbers(crashes.iter().map(|it| *it as u64))
             .numbers(traced.iter().map(|it| it.index() as u64));
-        Self { traced, digest: digest.value(), ..self }
+        Self { traced, crashes, digest: digest.value(), ..self }
     }
 
     /// Returns the text's words.
