@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 
 use mwrepair::portfolio::sources::{
-    Climbing, Crossover, NearMisses, Probes, Safety, Singles, SlowEdits, Variants,
+    Climbing, Crossover, LikelySlow, NearMisses, Probes, Safety, Singles, SlowEdits, Variants,
 };
 use mwrepair::portfolio::{Budget, Evidence, Portfolio, Source};
 use mwrepair::{SizePolicy, Step, Strategy, TrialResult, Tried, Turn};
@@ -277,18 +277,20 @@ fn a_probe_that_never_ended_is_not_rewarded_for_another_trial() {
 }
 
 #[test]
-fn a_slow_suspect_joins_the_singles_as_early_as_its_suspicion_is_worth() {
+fn a_slow_edit_is_tried_as_early_as_its_suspicion_is_worth() {
     let world = World::new();
-    let position = |suspicion| {
+    let singles_before = |suspicion| {
         let (slow, mut driver) = ([(world.hidden, suspicion)], Driver::new(&world));
         let mut space = world.space();
         space.slow_suspects = &slow;
-        let mut singles = Singles::new(space, Question::Repair);
-        let is_slow = |it: Trial| it.patch.edits()[0].statements().next() == Some(world.hidden);
-        std::iter::from_fn(|| driver.next(&mut singles)).position(is_slow).unwrap()
+        let (mut singles, mut slow) =
+            (Singles::new(space, Question::Repair), LikelySlow::new(space));
+        (0..)
+            .take_while(|_| driver.next(&mut slow).is_none() && driver.next(&mut singles).is_some())
+            .count()
     };
-    assert_eq!(position(100.0), 0);
-    assert!(position(1.0) > 100);
+    assert_eq!(singles_before(100.0), 1);
+    assert!(singles_before(1.0) > 100);
 }
 
 #[test]
@@ -308,7 +310,7 @@ fn a_near_miss_brings_the_other_edits_of_its_statement_forward() {
 }
 
 #[test]
-fn a_near_miss_waits_for_a_build_until_there_is_a_repair() {
+fn a_near_miss_gets_no_build_at_first_unless_there_is_a_repair() {
     let (world, mut near_misses) = (World::new(), NearMisses::default());
     let (mut driver, edit) = (Driver::new(&world), world.best_edit_at(world.suspects[5].0));
     driver.oracle.image = Some(HashSet::new());

@@ -46,6 +46,7 @@ impl Portfolio {
         all.add("like_places", Budget::Urgent, LikePlaces::default());
         all.add("hints", Budget::Hints, Hints::new(space)?);
         all.add("history", Budget::History, History::new(space));
+        all.add("likely_slow", Budget::Main, LikelySlow::new(space));
         all.add("singles", Budget::Main, Singles::new(space, Question::Progress));
         all.add("near_misses", Budget::NearMisses, NearMisses::default());
         all.add("climbing", Budget::Climbing, Climbing::default());

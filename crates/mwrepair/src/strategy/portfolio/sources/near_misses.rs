@@ -13,6 +13,8 @@ const MOST_PLACES: usize = 24;
 const MOST_EACH: usize = 300;
 /// What the score of an edit at such a place is multiplied by.
 const GAIN: f64 = 6.0;
+/// The work that is done before its first build, so that this serves several places.
+const WORK_BEFORE_BUILD: u64 = 600;
 
 /// Where an edit makes a target pass, even if it breaks another test, tries that statement's other
 /// edits sooner than [`Singles`](super::Singles) would. The fault is often there, and the first edit
@@ -24,7 +26,8 @@ pub struct NearMisses {
     inbox: Inbox<(Edit, f64)>,
     /// With their scores, best last.
     waiting: Vec<(Edit, f64)>,
-    has_built: bool,
+    /// Whether it has asked for a build before there was a repair, and after.
+    has_built: [bool; 2],
 }
 
 impl NearMisses {
@@ -57,13 +60,16 @@ impl Source for NearMisses {
             }
         }
         // The search ends soon after a repair, so its rivals cannot wait for another source's build.
-        if self.has_built || evidence.repairs.is_empty() {
+        let has_repair = !evidence.repairs.is_empty();
+        if self.has_built[usize::from(has_repair)]
+            || !has_repair && evidence.work < WORK_BEFORE_BUILD
+        {
             return None;
         }
         let due = self.due(evidence).map(|at| &self.waiting[at].0);
         let unprepared = Vec::from_iter(due.filter(|it| turn.is_unprepared(it)).cloned());
-        self.has_built = !unprepared.is_empty();
-        self.has_built.then_some(Step::Prepare(unprepared))
+        self.has_built[usize::from(has_repair)] = !unprepared.is_empty();
+        (!unprepared.is_empty()).then_some(Step::Prepare(unprepared))
     }
 
     fn learn(&mut self, _: &mut Turn, _: &mut Evidence, result: &TrialResult) -> Result<(), Error> {

@@ -7,12 +7,8 @@ use super::{Evidence, Source, Space, Step, Turn};
 use crate::strategy::portfolio::best_first::BestFirst;
 use crate::strategy::portfolio::supply::Supply;
 
-/// What the suspicion of a slow suspect is divided by. It is best to go by chance over cost. A new process
-/// costs about 36 quick trials, and a score grows as the square root of a chance.
-const SLOWNESS: f64 = 6.0;
-
-/// Tries each edit alone, in order of score. An edit of a slow suspect comes only when it is likely enough
-/// to be worth its time. Those that need a build of their own are left to [`SlowEdits`](super::SlowEdits).
+/// Tries each edit of the quick suspects alone, in order of score. It leaves those that need a build
+/// of their own to [`SlowEdits`](super::SlowEdits).
 pub struct Singles {
     edits: BestFirst,
     unedited: Trial,
@@ -21,9 +17,7 @@ pub struct Singles {
 impl Singles {
     /// It asks `question` of each edit.
     pub fn new(space: Space, question: Question) -> Self {
-        let slow = space.slow_suspects.iter().map(|&(at, suspicion)| (at, suspicion / SLOWNESS));
-        let suspects = Vec::from_iter(space.suspects.iter().copied().chain(slow));
-        let edits = BestFirst::new(Supply::with_unsafe_last(&suspects));
+        let edits = BestFirst::new(Supply::with_unsafe_last(space.suspects));
         Self { edits, unedited: Trial::asking(Patch::default(), question) }
     }
 }
