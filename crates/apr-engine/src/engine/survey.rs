@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use apr_exec::{Candidate, File, Question, Start, Worker, Workspace, in_parallel};
+use apr_exec::{Candidate, File, Question, Start, Verdict, Worker, Workspace, in_parallel};
 use apr_mutate::{Clues, Coverage, StatementId};
 
 use super::Engine;
@@ -169,10 +169,16 @@ impl Engine {
                 |edit: &_| !program.needs_switch(edit) && files.insert(program.location(at).path);
             program.tripwire(at).filter(is_wanted)
         });
+        let evaluator = &mut self.evaluators[0];
+        let trips = |verdict: Verdict| verdict.moved_target || verdict.safe == Some(false);
         for tripwire in tripwires.take(TRIPWIRES) {
-            let verdict =
-                self.evaluators[0].evaluate(&Trial::asking(tripwire, Question::Progress))?;
-            if !verdict.moved_target && verdict.safe != Some(false) {
+            let [targets, all] =
+                [Question::Progress, Question::Both].map(|it| Trial::asking(tripwire.clone(), it));
+            // A test may reach a statement only when it runs alone. Then a build shows no more.
+            if !trips(evaluator.evaluate(&targets)?)
+                && !trips(evaluator.evaluate(&all)?)
+                && trips(evaluator.evaluate_plainly(&all)?)
+            {
                 return Ok(false);
             }
         }

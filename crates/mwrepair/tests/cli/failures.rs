@@ -95,8 +95,26 @@ fn a_patch_that_shuts_a_branch_for_good_is_known_by_the_code_that_it_leaves_unru
     let leaves_code_unrun = |more: &str| {
         let project = Project::new(&[("m.py", source), ("test_m.py", &[tests, more].concat())]);
         project.patch(&[ANY_CONFIDENCE]);
-        project.report()["patch"]["signs"]["leaves_code_unrun"].is_number()
+        let report = project.report();
+        let mut all = report["unconfirmed"].as_array().unwrap().iter().chain([&report["patch"]]);
+        let strict = all.find(|it| it["diff"].as_str().unwrap().contains("if size > limit:"));
+        strict.unwrap()["signs"]["leaves_code_unrun"].is_number()
     };
     assert!(leaves_code_unrun(""));
     assert!(!leaves_code_unrun("def test_large(): assert label(3, 2) == 'large'\n"));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn code_that_a_target_reaches_only_by_itself_does_not_cost_the_fast_path() {
+    let tests = "from m import first\nfrom other import second\nbusy = []\n\
+                 def test_a():\n    busy.append(1)\n    assert first(1) == 2\n    busy.clear()\n\
+                 def test_b():\n    first(0)\n    assert not busy\n    assert second() == 2\n";
+    let project = Project::new(&[
+        ("m.py", "def first(n):\n    return n - 1\n"),
+        ("other.py", "def second():\n    return 2\n"),
+        ("test_m.py", tests),
+    ]);
+    assert!(project.patch(&[]).contains("n + 1"));
+    assert_eq!(project.report()["path"], "forked");
 }
