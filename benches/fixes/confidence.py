@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
 """Fit the confidence of patches to labelled ones, and see how well it holds.
 
-The reports come from `real_fixes.py --keep FOLDER --flag=--min-confidence=0`.
+The reports come from `real_fixes.py repair BUGS --keep FOLDER`.
 
   show     prints the patches that have no label yet, each with its key, beside upstream's fix
   fit      prints the table of weights
   measure  prints how often the first patch is right, by its confidence and beside other rankings.
            Each project is scored by weights that were fitted without it
+  judge    prints the same for the weights that ship. Use it on fixes that they were not fitted to
 
 labels.txt has a line for each fix: its name, then each key with + for right or - for wrong.
 """
@@ -24,6 +25,7 @@ from pathlib import Path
 import numpy as np
 
 HERE = Path(__file__).parent
+TABLE = HERE / "../../crates/apr-mutate/src/rank/confidence.tsv"
 # The weights are pulled towards these, so a sign that is seldom seen stays near its value here.
 START = {
     "passes": 2.5,
@@ -74,7 +76,8 @@ def read(folders: list[Path]) -> dict[Path, list[Patch]]:
     runs = {}
     for path in sorted(it for folder in folders for it in folder.glob("*.json")):
         report, patches = json.loads(path.read_text()), []
-        for it in [report["patch"], *report["unconfirmed"]] if report["patch"] else []:
+        first = report["patch"] or report.get("lead")
+        for it in [first, *report["unconfirmed"]] if first else []:
             key = hashlib.sha256(it["diff"].encode()).hexdigest()[:5]
             patches.append(
                 Patch(key, it["diff"], it.get("signs", {}), labels.get((path.stem, key)))
@@ -115,13 +118,13 @@ def best(run: list[Patch], weights: dict[str, float]) -> Patch:
     return max(run, key=lambda it: it.confidence(weights))
 
 
-def measure(by_path: dict[Path, list[Patch]]) -> None:
+def measure(by_path: dict[Path, list[Patch]], table: dict[str, float] | None) -> None:
     def project(path: Path) -> str:
         return path.stem.rpartition("-")[0]
 
     runs, firsts = [*by_path.values()], []
     for name in {project(path) for path in by_path}:
-        weights = fit([run for path, run in by_path.items() if project(path) != name])
+        weights = table or fit([run for path, run in by_path.items() if project(path) != name])
         for run in (run for path, run in by_path.items() if project(path) == name):
             first = best(run, weights)
             firsts.append((first.confidence(weights), bool(first.is_right)))
@@ -142,7 +145,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("task", choices=["show", "fit", "measure"])
+    parser.add_argument("task", choices=["show", "fit", "measure", "judge"])
     parser.add_argument("folder", nargs="+", type=Path)
     args = parser.parse_args()
     runs = read(args.folder)
@@ -152,7 +155,8 @@ def main() -> None:
     if args.task == "fit":
         print("\n".join(f"{name}\t{it:.2f}" for name, it in fit([*runs.values()]).items()))
     else:
-        measure(runs)
+        table = {name: float(it) for name, it in map(str.split, TABLE.read_text().splitlines())}
+        measure(runs, table if args.task == "judge" else None)
 
 
 if __name__ == "__main__":
