@@ -8,7 +8,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FIX = re.compile(r"\b(fix|bug|crash|regress|incorrect|wrong|broken|handle)", re.I)
-TEST = re.compile(r"(^|/)(tests?/|test_|conftest\.py)|(^|[/_])tests?\.\w+$")
+# A language goes by its first suffix.
+SUFFIXES = {
+    ".c": (".c", ".h"),
+    ".cpp": (".cpp", ".cc", ".cxx", ".hpp", ".hh", ".h"),
+    ".go": (".go",),
+    ".java": (".java",),
+    ".js": (".js", ".mjs", ".cjs", ".jsx"),
+    ".py": (".py",),
+    ".rs": (".rs",),
+    ".ts": (".ts", ".mts", ".cts", ".tsx"),
+}
+TEST = re.compile(
+    r"(^|/)(tests?/|test_|conftest\.py)|(^|[/_])tests?\.\w+$"
+    r"|(^|/)(__tests?__|__fixtures__|testdata)/|[.-](test|spec|test-d)\.[cm]?[jt]sx?$"
+    r"|(^|/)spec/.*\.[cm]?[jt]sx?$|[tT]ests?(/.*)?\.(cpp|cc|cxx)$"
+)
 # Apart from TEST, which the corpus's list of fixes was made with.
 C_OR_JAVA_TEST = re.compile(r"(^|/)(test[\w-]*\.[ch]|Test[A-Z]\w*\.java)$|Test(s|Case)?\.java$")
 # A module or a function for tests, to the closing brace at its own indentation.
@@ -17,7 +32,11 @@ RUST_TEST = re.compile(
     r"\1(?:pub\S* )?(?:mod|fn) .*\{\n(?:.*\n)*?\1\}\n",
     re.M,
 )
-NOT_SOURCE = re.compile(r"(^|/)(docs?|examples?|scripts?|benchmarks?)/|^setup\.py$")
+NOT_SOURCE = re.compile(
+    r"(^|/)(docs?|examples?|scripts?|benchmarks?)/|^setup\.py$"
+    r"|(^|/)(dist|min|deno|deno_dist|single_include)/.*\.([cm]?[jt]s|hpp)$"
+    r"|\.(d|min|config)\.[cm]?[jt]s$"
+)
 CHANGED_PYTHON = re.compile(r"^[-+](?![-+]{2})[ \t]*[^#\s]", re.M)
 CHANGED_CODE = re.compile(r"^[-+](?![-+]{2})[ \t]*(?!//|/\*|\*[\s/])\S", re.M)
 MOST_LINES = 10
@@ -49,7 +68,7 @@ def is_test(name: str) -> bool:
 
 
 def is_code(name: str, suffix: str) -> bool:
-    return name.endswith(suffix) or (suffix == ".c" and name.endswith(".h"))
+    return name.endswith(SUFFIXES[suffix])
 
 
 def rust_pieces(text: str) -> list[tuple[str, bool]]:

@@ -25,7 +25,7 @@ A repair is `same` if its files have upstream's syntax trees, but for docstrings
 `python` needs pytest and the projects' dependencies. Tests run with no network. If the whole suite
 takes more than --quick seconds, or does not run, only the test files that the fix changes are run.
 
-For C, Java or Rust, give --suffix, --build and --test. All tests must then pass with the fix, and
+For other languages, give --suffix, --build and --test. All tests must then pass with the fix, and
 `same` means the same text but for white space. For a slow suite, give --narrow too: a command that
 gets the changed test files as its arguments, and prints the command that runs them.
 
@@ -48,7 +48,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from fix_commits import Fix, git, small_fixes
+from fix_commits import SUFFIXES, Fix, git, small_fixes
 from fix_replays import PYTEST, Bug, NoReplay, Replayer, syntax
 from try_repair import OFFLINE
 
@@ -238,7 +238,7 @@ def main() -> None:
     add("--bugs", type=absolute, default="target/bugs", help="a folder")
     add("--count", type=int, default=6, help="fixes of each project")
     add("--tries", type=int, help="commits of each project; by default four times --count")
-    add("--suffix", default=".py", help="of the source files")
+    add("--suffix", default=".py", choices=SUFFIXES, help="of the source files")
     add("--within", default=".", help="the folder of the source that the commands test")
     add("--old-tests", action="store_true", help="a fix need not change a test")
     add("--prepare", default="true", help="a command that may use the network")

@@ -8,7 +8,7 @@
 
 A fix is a commit whose subject speaks of one, and not of spelling, style or the build, and that
 changes at most ten lines of source. A project gives its latest 150. The parts are dealt by a hash
-of the projects' names, so nothing in a project's history decides its part.
+of the projects' names, or named with --final, so nothing in a project's history decides its part.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-from fix_commits import FIX, MOST_LINES, NOT_SOURCE, TEST, git
+from fix_commits import FIX, MOST_LINES, NOT_SOURCE, SUFFIXES, TEST, git, is_code
 
 NOT_A_BUG = re.compile(
     r"typo|spell|grammar|comment|\bdoc|readme|style|lint|pep ?8|flake|clippy|mypy|typing|annotation"
@@ -32,20 +32,20 @@ NOT_A_BUG = re.compile(
     r"|example|formatting|whitespace|indentation|unused|py(thon)? ?[23]",
     re.I,
 )
-SUFFIXES = [".c", ".java", ".py", ".rs"]
 SHARES = {"fitting": 2, "tuning": 1, "final": 1}
 MOST_FIXES = 150
 
 
 def suffix_of(repo: Path) -> str:
     names = git(repo, "ls-tree", "-r", "--name-only", "HEAD").splitlines()
-    counts = Counter(Path(name).suffix for name in names if not TEST.search(name))
-    return max(SUFFIXES, key=lambda suffix: counts[suffix])
+    # A `.h` file does not tell C from C++, but a project's tests do.
+    names = [name for name in names if not name.endswith(".h") and not NOT_SOURCE.search(name)]
+    sources = [name for name in names if not TEST.search(name) or is_code(name, ".cpp")]
+    return max(SUFFIXES, key=lambda suffix: sum(is_code(name, suffix) for name in sources))
 
 
 def is_source(name: str, suffix: str) -> bool:
-    is_code = name.endswith(suffix) or (suffix == ".c" and name.endswith(".h"))
-    return is_code and not TEST.search(name) and not NOT_SOURCE.search(name)
+    return is_code(name, suffix) and not TEST.search(name) and not NOT_SOURCE.search(name)
 
 
 def changed_files(repo: Path, *revisions: str) -> Iterator[tuple[str, str, list[list[str]]]]:
@@ -76,7 +76,7 @@ def fixes(repo: Path, suffix: str) -> Iterator[str]:
                 yield commit
 
 
-def list_fixes(repos: list[Path], seen: list[str]) -> None:
+def list_fixes(repos: list[Path], seen: list[str], unseen: list[str]) -> None:
     def order(repo: Path) -> tuple[bool, bytes]:
         return repo.name not in seen, hashlib.sha256(repo.name.encode()).digest()
 
@@ -85,6 +85,8 @@ def list_fixes(repos: list[Path], seen: list[str]) -> None:
         suffix = suffix_of(repo)
         filled = {part: dealt[suffix, part] / share for part, share in SHARES.items()}
         part = "fitting" if repo.name in seen else min(filled, key=filled.__getitem__)
+        if unseen:
+            part = "final" if repo.name in unseen else "fitting"
         dealt[suffix, part] += 1
         print(repo.name, part, suffix, *itertools.islice(fixes(repo, suffix), MOST_FIXES))
 
@@ -104,7 +106,7 @@ def export(repos: list[Path], listing: Path, folder: Path, replays: Path | None)
                     for version, blob in ("before", old), ("after", new):
                         (home / version / path).parent.mkdir(parents=True, exist_ok=True)
                         (home / version / path).write_bytes(read_blob(blobs, blob))
-                tests = [it for it in files if it[2].endswith(suffix) and TEST.search(it[2])]
+                tests = [it for it in files if is_code(it[2], suffix) and TEST.search(it[2])]
                 lines = (line for old, new, _ in tests for line in new_lines(blobs, old, new))
                 (home / "tests.txt").write_bytes(b"".join(lines))
                 for short in filter(commit.startswith, failures):
@@ -139,12 +141,13 @@ def main() -> None:
     parser.add_argument("task", choices=["list", "export"])
     parser.add_argument("repo", nargs="+", type=Path, help="a git checkout, named for its project")
     parser.add_argument("--seen", default="", help="projects that can only be in the fitting part")
+    parser.add_argument("--final", default="", help="the final part; all others are then fitting")
     parser.add_argument("--list", type=Path, default=Path(__file__).with_name("fixes.txt"))
     parser.add_argument("--folder", type=Path, default=Path("target/fixes"))
     parser.add_argument("--replays", type=Path)
     args = parser.parse_args()
     if args.task == "list":
-        list_fixes(args.repo, args.seen.split(","))
+        list_fixes(args.repo, args.seen.split(","), args.final.split(",") if args.final else [])
     else:
         export(args.repo, args.list, args.folder, args.replays)
 
