@@ -1,8 +1,10 @@
 //! Finding the weights under which the people's choices were likeliest.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
-use crate::examples::{Choice, Example, Examples};
+use crate::examples::{Choice, Example, Examples, Name};
 
 /// How hard the weights that all operators share, and those of one, are pulled towards zero.
 const PULL: [f32; 2] = [2.0, 5.0];
@@ -13,9 +15,11 @@ const LEAST_WEIGHT: f32 = 0.04;
 /// The examples are summed in so many parts, in a fixed order.
 const PARTS: usize = 16;
 
-/// The table of a model, in order of name.
-pub fn table(examples: &Examples) -> String {
-    let mut weights = minimise(examples);
+/// The table of a model, in order of name. It leaves out the features that the table `given` has
+/// any weight for, and takes those weights as they are.
+pub fn table(examples: &Examples, given: &str) -> String {
+    let fixed = given_weights(&examples.names, given);
+    let mut weights = minimise(examples, &fixed);
     weights.iter_mut().filter(|it| it.abs() < LEAST_WEIGHT).for_each(|it| *it = 0.0);
     // Only differences are fitted. Every edit has a language, so those weights can set the level.
     let mass = |it: &Example| (odds(it, &weights).sum::<f32>() / it.statements as f32).ln();
@@ -25,10 +29,27 @@ pub fn table(examples: &Examples) -> String {
             if operator.is_empty() && *kind == "language" { weight - level } else { weight };
         (weight != 0.0).then(|| format!("{operator}\t{kind}\t{value}\t{weight:.2}\n"))
     };
-    let mut lines = Vec::from_iter(examples.names.iter().zip(weights).filter_map(line));
+    let own = examples.names.iter().zip(weights).zip(fixed).filter(|(_, fixed)| fixed.is_none());
+    let mut lines = Vec::from_iter(own.filter_map(|(entry, _)| line(entry)));
     lines.sort();
     eprintln!("{} examples give {} weights", examples.all.len(), lines.len());
     lines.concat()
+}
+
+fn given_weights(names: &[Name], table: &str) -> Vec<Option<f32>> {
+    let mut features = HashMap::<_, HashMap<_, _>>::new();
+    for line in table.lines() {
+        if let [operator, kind, value, weight] = Vec::from_iter(line.split('\t'))[..] {
+            features
+                .entry((kind, value))
+                .or_default()
+                .extend(weight.parse().map(|it| (operator, it)));
+        }
+    }
+    let weight = |(operator, kind, value): &Name| {
+        Some(features.get(&(*kind, *value))?.get(&**operator).copied().unwrap_or(0.0))
+    };
+    names.iter().map(weight).collect()
 }
 
 fn odds(example: &Example, weights: &[f32]) -> impl Iterator<Item = f32> {
@@ -37,13 +58,14 @@ fn odds(example: &Example, weights: &[f32]) -> impl Iterator<Item = f32> {
 }
 
 /// Adam, on the negative log-likelihood and the pull.
-fn minimise(Examples { names, all }: &Examples) -> Vec<f32> {
-    let [mut weights, mut means, mut squares] = [(); 3].map(|()| vec![0.0f32; names.len()]);
+fn minimise(Examples { names, all }: &Examples, fixed: &[Option<f32>]) -> Vec<f32> {
+    let mut weights = Vec::from_iter(fixed.iter().map(|it| it.unwrap_or(0.0)));
+    let [mut means, mut squares] = [(); 2].map(|()| vec![0.0f32; names.len()]);
     for step in 1..=STEPS {
         let parts = all.par_chunks(all.len().div_ceil(PARTS).max(1));
         let slopes: Vec<_> = parts.map(|part| slopes(part, &weights)).collect();
         let rate = RATE * (1.0 - (step - 1) as f32 / STEPS as f32);
-        for (at, (operator, ..)) in names.iter().enumerate() {
+        for (at, (operator, ..)) in names.iter().enumerate().filter(|it| fixed[it.0].is_none()) {
             let pull = PULL[usize::from(!operator.is_empty())] * weights[at];
             let slope = slopes.iter().map(|it| it[at]).sum::<f32>() + pull;
             means[at] = 0.8 * means[at] + 0.2 * slope;

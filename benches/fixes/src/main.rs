@@ -13,6 +13,7 @@ use std::{env, fs, io, process};
 use apr_mutate::Model;
 
 const USAGE: &str = "fixes fit PART TABLE     fits a table of weights to the fixes in a folder
+fixes extend PART TABLE  keeps a table down to its empty line, and fits what that lacks below it
 fixes rank PART [TABLE]  prints how early the edits at each fix's place give that fix
 fixes show PART [TABLE]  prints each fix with its rank";
 
@@ -24,11 +25,15 @@ fn main() -> io::Result<()> {
     let parse = |table: &str| Model::parse(table).map_err(io::Error::other);
     let read = |path: &&str| io::Result::Ok(Arc::new(parse(&fs::read_to_string(path)?)?));
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
-        ["fit", part, path] => {
-            let mut table = String::new();
+        [task @ ("fit" | "extend"), part, path] => {
+            let old = if task == "extend" { fs::read_to_string(path)? } else { String::new() };
+            let kept = old.lines().take_while(|line| !line.is_empty());
+            let kept = String::from_iter(kept.map(|line| format!("{line}\n")));
+            let (mut table, gap) = (kept.clone(), if kept.is_empty() { "" } else { "\n" });
             for _ in 0..ROUNDS {
                 let model = Arc::new(parse(&table)?.keeping_features());
-                table = fit::table(&examples::read(Path::new(part), &model)?);
+                let examples = examples::read(Path::new(part), &model)?;
+                table = format!("{kept}{gap}{}", fit::table(&examples, &kept));
             }
             fs::write(path, table)
         }
