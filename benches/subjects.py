@@ -1,10 +1,15 @@
 #!/usr/bin/env python3
-"""Check the fast path, and the whole search, on the real projects of subjects.toml.
+"""Check the fast path, and the whole search, on real projects whose tests pass.
+
+A subject is a name in subjects.toml, or the folder of a checkout with its dependencies installed.
+A checkout gets no flags: its commands are guessed. Faults are written into it, and taken out again.
 
   verdicts   runs random edits on the fast path and the plain one; all must get the same verdict.
              It also takes the bugs of real-bugs.toml, where every third edit is a likely one
   repairs    injects random one-edit faults that a test notices and the operators can undo, and
              runs `mwrepair repair` on each; four in five must be repaired within the time limit
+  speed      injects the first of those faults, and times 2,000 candidates on one core, set-up
+             included, beside one rebuild and one run of the tests
   landscape  runs `mwrepair landscape` with the paper's operators, on up to 80 edits. The picture
              is left in --work
 
@@ -12,12 +17,15 @@ Build first: cargo build --release -p mwrepair -p benches --bins --example subje
 """
 
 import argparse
+import contextlib
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +36,7 @@ from try_repair import Bug, Fault
 MANIFEST = tomllib.loads(Path(__file__).with_name("subjects.toml").read_text())
 SUBJECTS: dict[str, dict[str, Any]] = {subject["id"]: subject for subject in MANIFEST["subject"]}
 BUGS = try_repair.load(Path(__file__).with_name("real-bugs.toml"), [])
+LEAST_SPEED_UP = 100
 
 
 def lay_out(subject: dict[str, Any], work: Path) -> Bug:
@@ -43,6 +52,22 @@ def lay_out(subject: dict[str, Any], work: Path) -> Bug:
         if status != 0:
             raise SystemExit(f"{subject['id']}: {step} failed:\n{output[-2000:]}")
     return bug
+
+
+def guess(folder: Path, args: argparse.Namespace) -> Bug:
+    """A checkout, with the commands that `mwrepair` would choose."""
+    argv = [str(args.bins / "examples" / "subjects"), "guess", str(folder)]
+    commands = json.loads(subprocess.run(argv, stdout=subprocess.PIPE, check=True).stdout)
+    spec = {"id": folder.name, "source": ["."], "guess": True, **commands}
+    return Bug(spec, folder, try_repair.environment(folder))
+
+
+def find(name: str, scratch: Path, args: argparse.Namespace) -> Bug:
+    if name in SUBJECTS:
+        return lay_out(SUBJECTS[name], args.work)
+    if name in BUGS:
+        return try_repair.lay_real_bug(BUGS[name], scratch / name)
+    return guess(Path(name).resolve(), args)
 
 
 def ask_driver(task: str, wanted: str, bug: Bug, args: argparse.Namespace) -> list[dict[str, Any]]:
@@ -69,29 +94,14 @@ def verdicts(bug: Bug, args: argparse.Namespace) -> bool:
     return not differing and len(results) == args.count
 
 
-def repair(bug: Bug, fault: bytes, args: argparse.Namespace) -> tuple[bool, str]:
-    """Leaves the source as it found it."""
-    files = (path for source in bug.spec["source"] for path in (bug.tree / source).rglob("*"))
-    files_and_sources = [*files, *(bug.tree / source for source in bug.spec["source"])]
-    saved = {path: path.read_bytes() for path in files_and_sources if path.is_file()}
+@contextlib.contextmanager
+def with_fault(bug: Bug, fault: dict[str, Any]) -> Iterator[dict[Path, bytes]]:
+    """Gives the source as it was, and puts that back afterwards."""
+    roots = [bug.tree / source for source in bug.spec["source"]]
+    saved = {path: path.read_bytes() for root in roots for path in try_repair.code_in(root)}
     try:
-        try_repair.apply_patch(bug, fault)
-        with tempfile.TemporaryDirectory() as out:
-            started = time.monotonic()
-            tool, flags = args.bins / "mwrepair", [f"--jobs={args.jobs}"]
-            status, patch = try_repair.run_tool(bug, tool, Path(out), args.time_limit, flags)
-            seconds = time.monotonic() - started
-            report = json.loads(Path(out, "report.json").read_text())
-        effort = f"{report['candidates']} candidates in {seconds:.0f} s"
-        if status != 0:
-            return False, f"none, {effort}"
-        try_repair.apply_patch(bug, patch)
-        if any(bug.shell(bug.spec[step])[0] != 0 for step in ("build", "test")):
-            raise Fault("the tests fail with the patch")
-        is_same = all(path.read_bytes().split() == text.split() for path, text in saved.items())
-        return seconds <= args.time_limit, f"{'undone' if is_same else 'passes'}, {effort}"
-    except Fault as error:
-        return False, f"FAULT {error}"
+        try_repair.apply_patch(bug, fault["diff"].encode())
+        yield saved
     finally:
         for path, text in saved.items():
             if path.read_bytes() != text:
@@ -99,18 +109,55 @@ def repair(bug: Bug, fault: bytes, args: argparse.Namespace) -> tuple[bool, str]
         bug.shell(bug.spec["build"])
 
 
-def repairs(bug: Bug, args: argparse.Namespace) -> bool:
-    stored = bug.tree.with_name(f"{bug.spec['id']}-{args.count}-faults-{args.seed}.json")
+def repair(bug: Bug, fault: dict[str, Any], args: argparse.Namespace) -> tuple[bool, str]:
+    with with_fault(bug, fault) as saved, tempfile.TemporaryDirectory() as out:
+        started = time.monotonic()
+        tool, flags = args.bins / "mwrepair", [f"--jobs={args.jobs}", *args.flag]
+        status, patch = try_repair.run_tool(bug, tool, Path(out), args.time_limit, flags)
+        seconds = time.monotonic() - started
+        report = json.loads(Path(out, "report.json").read_text())
+        effort = f"{report['candidates']} candidates in {seconds:.0f} s"
+        if status != 0:
+            return False, f"{'a lead' if report.get('lead') else 'none'}, {effort}"
+        try_repair.apply_patch(bug, patch)
+        files = [bug.tree / name for name in fault["files"]]
+        is_same = all(path.read_bytes().split() == saved[path].split() for path in files)
+        if any(bug.shell(bug.spec[step])[0] != 0 for step in ("build", "test")):
+            raise Fault("the tests fail with the patch")
+        return seconds <= args.time_limit, f"{'undone' if is_same else 'passes'}, {effort}"
+
+
+def faults(bug: Bug, args: argparse.Namespace) -> list[dict[str, Any]]:
+    stored = args.work / f"{bug.spec['id']}-{args.count}-faults-{args.seed}.json"
     if not stored.exists():
         stored.write_text(json.dumps(ask_driver("bugs", ",".join("1" * args.count), bug, args)))
+    return list(json.loads(stored.read_text()))
+
+
+def repairs(bug: Bug, args: argparse.Namespace) -> bool:
     outcomes = []
-    for number, fault in enumerate(json.loads(stored.read_text())):
+    for number, fault in enumerate(faults(bug, args)):
         if args.only is None or number in args.only:
-            is_repaired, line = repair(bug, fault["diff"].encode(), args)
+            try:
+                is_repaired, line = repair(bug, fault, args)
+            except Fault as error:
+                is_repaired, line = False, f"FAULT {error}"
             print(f"  {number}: {line}: {fault['edit']}", flush=True)
             outcomes.append(is_repaired)
     print(f"{bug.spec['id']}: {sum(outcomes)} of {len(outcomes)} repaired")
     return 5 * sum(outcomes) >= 4 * len(outcomes)
+
+
+def speed(bug: Bug, args: argparse.Namespace) -> bool:
+    fault, cores = faults(bug, args)[0], os.sched_getaffinity(0)
+    bug.spec["fix_file"] = fault["files"][0]
+    os.sched_setaffinity(0, {max(cores)})
+    with with_fault(bug, fault), tempfile.TemporaryDirectory() as out:
+        tool = args.bins / "mwrepair"
+        ratio, line, *_ = try_repair.speed_up(bug, tool, Path(out), args.time_limit, args.flag)
+    os.sched_setaffinity(0, cores)
+    print(f"{bug.spec['id']}: {line}", flush=True)
+    return ratio >= LEAST_SPEED_UP
 
 
 def landscape(bug: Bug, args: argparse.Namespace) -> bool:
@@ -123,7 +170,12 @@ def landscape(bug: Bug, args: argparse.Namespace) -> bool:
     return subprocess.run(argv, env=bug.env, check=False).returncode == 0
 
 
-TASKS = {"verdicts": (verdicts, 200), "repairs": (repairs, 10), "landscape": (landscape, 20)}
+TASKS = {
+    "verdicts": (verdicts, 200),
+    "repairs": (repairs, 10),
+    "speed": (speed, 10),
+    "landscape": (landscape, 20),
+}
 
 
 def main() -> int:
@@ -131,27 +183,22 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("task", choices=TASKS)
-    parser.add_argument("subject", nargs="+", choices=[*SUBJECTS, *BUGS])
+    parser.add_argument("subject", nargs="+", help=f"a folder, or one of {', '.join(SUBJECTS)}")
     parser.add_argument("--count", type=int, help="edits, faults or trials (default: 200, 10, 20)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--time-limit", type=int, default=300, help="seconds for each repair")
     parser.add_argument("--only", type=int, nargs="*", help="the numbers of the faults to repair")
+    parser.add_argument("--flag", action="append", default=[], help="as in --flag=--no-cache")
     parser.add_argument("--bins", default="target/release", type=lambda p: Path(p).resolve())
     parser.add_argument("--work", type=Path, help="keep the projects and the faults in this folder")
     args = parser.parse_args()
     task, usual_count = TASKS[args.task]
     args.count = args.count or usual_count
     with tempfile.TemporaryDirectory() as scratch:
-        work = (args.work or Path(scratch)).resolve()
-        work.mkdir(parents=True, exist_ok=True)
-        bugs = (
-            lay_out(SUBJECTS[name], work)
-            if name in SUBJECTS
-            else try_repair.lay_real_bug(BUGS[name], Path(scratch, name))
-            for name in args.subject
-        )
-        passed = [task(bug, args) for bug in bugs]
+        args.work = (args.work or Path(scratch)).resolve()
+        args.work.mkdir(parents=True, exist_ok=True)
+        passed = [task(find(name, Path(scratch), args), args) for name in args.subject]
     return int(not all(passed))
 
 

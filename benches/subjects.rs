@@ -4,6 +4,7 @@
 //! subjects verdicts COUNT SEED JOBS DIR BUILD TEST SOURCE...
 //! subjects diffs COUNT SEED JOBS DIR BUILD TEST SOURCE...
 //! subjects bugs SHAPE,... SEED JOBS DIR BUILD TEST SOURCE...
+//! subjects guess DIR
 //! ```
 //!
 //! `BUILD` may be empty, and a `SOURCE` may be `--target=TEST` instead.
@@ -15,6 +16,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use apr_engine::apr_exec::Project;
 use apr_engine::apr_mutate::{Edit, Patch, Program, SourceFile, operators};
 use apr_engine::{
     Engine, Event, Executor, PreparedProject, Question, Readiness, Settings, Trial, compare_paths,
@@ -28,6 +30,13 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
+    if let [task, dir] = &arguments[..]
+        && task == "guess"
+    {
+        let project = Project::guess(dir.as_ref()).ok_or("its commands cannot be guessed")?;
+        println!("{}", json!({"build": project.build.unwrap_or_default(), "test": project.test}));
+        return Ok(());
+    }
     let [task, wanted, seed, jobs, dir, build, test, sources @ ..] = &arguments[..] else {
         return Err("run subjects.py instead".into());
     };

@@ -27,11 +27,13 @@ import tempfile
 import time
 import tomllib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import materialise
+from fix_commits import SUFFIXES
 
 CACHE = Path.home() / ".cache" / "mwrepair-checks"
 GRACE_SECONDS = 90  # beyond --time-limit, for confirming the last patch
@@ -45,7 +47,6 @@ OFFLINE = [
     "-c",
     'ip link set lo up && exec sh -c "$0"',
 ]
-SUFFIXES = {".c", ".py", ".java", ".rs", ".js"}
 
 
 class Fault(Exception):
@@ -110,9 +111,23 @@ def lay_real_bug(spec: dict[str, Any], work: Path) -> Bug:
     return Bug(spec, work / "case" / "tree", environment(work / "case/venv/bin"), flags=flags)
 
 
+def files_in(root: Path) -> Iterator[Path]:
+    return (path for path in [root, *root.rglob("*")] if path.is_file())
+
+
+def code_in(root: Path) -> Iterator[Path]:
+    suffixes = {suffix for own in SUFFIXES.values() for suffix in own}
+    return (it for it in files_in(root) if it.suffix in suffixes and "node_modules" not in it.parts)
+
+
 def fingerprint(tree: Path) -> dict[Path, str]:
-    files = (path for path in tree.rglob("*") if path.is_file())
-    return {p.relative_to(tree): hashlib.sha256(p.read_bytes()).hexdigest() for p in files}
+    def mark(path: Path) -> str:
+        # Installed packages are too many to read each time.
+        if "node_modules" in path.parts:
+            return str(path.stat().st_ctime_ns)
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+
+    return {path.relative_to(tree): mark(path) for path in files_in(tree)}
 
 
 def run_tool(bug: Bug, tool: Path, out: Path, limit: int, extra: list[str]) -> tuple[int, bytes]:
@@ -207,7 +222,7 @@ def judge(bug: Bug, status: int, patch: bytes) -> str:
 def plain_seconds(bug: Bug) -> float:
     """Time to rebuild after an edit and run the case's own test command."""
     first = bug.tree / bug.spec.get("fix_file", bug.spec["source"][0])
-    edited = next(p for p in [first, *first.rglob("*")] if p.suffix in SUFFIXES)
+    edited = next(code_in(first))
     original = edited.read_bytes()
     times = []
     for blank_lines in (3, 2, 1, 0):  # ends on the file as it was
@@ -219,17 +234,19 @@ def plain_seconds(bug: Bug) -> float:
     return statistics.median(times[1:])  # the first is a cold build
 
 
-def speed_up(bug: Bug, args: argparse.Namespace, out: Path) -> tuple[float, str]:
+def speed_up(
+    bug: Bug, tool: Path, out: Path, limit: int, extra: list[str]
+) -> tuple[float, str, int, bytes]:
+    """The ratio, its account, and what `run_tool` gives."""
     plain = plain_seconds(bug)
     flags = ["--strategy=ae", "--keep-going", "--jobs=1", f"--max-candidates={SPEED_CANDIDATES}"]
     started = time.monotonic()
-    status, patch = run_tool(bug, args.bin, out, args.time_limit, flags + args.flag)
+    status, patch = run_tool(bug, tool, out, limit, flags + extra)
     seconds = time.monotonic() - started
     count = json.loads((out / "report.json").read_text())["candidates"]
-    verdict = judge(bug, status, patch)
     ratio = plain * count / seconds
-    detail = f"{count} candidates in {seconds:.1f} s; plain {plain:.3f} s each; {verdict}"
-    return ratio, f"{ratio:.1f}x ({detail})"
+    detail = f"{count} candidates in {seconds:.1f} s; plain {plain:.3f} s each"
+    return ratio, f"{ratio:.1f}x ({detail})", status, patch
 
 
 def load(cases: Path, wanted: list[str]) -> dict[str, Any]:
@@ -281,7 +298,10 @@ def main() -> int:
                 bug = lay_trap(case, work) if args.set.is_dir() else lay_real_bug(case, work)
                 started = time.monotonic()
                 if args.speed:
-                    ratio, line = speed_up(bug, args, work / "out")
+                    ratio, line, status, patch = speed_up(
+                        bug, args.bin, work / "out", args.time_limit, args.flag
+                    )
+                    line += f" {judge(bug, status, patch)}"
                     ratios.append(ratio)
                 else:
                     status, patch = run_tool(
