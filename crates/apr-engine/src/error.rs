@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::listing::known_languages;
+
 /// Why a project could not be opened or tested, or a result not be stored. A patch that fails or does
 /// not build is not an error.
 #[derive(Debug, thiserror::Error)]
@@ -40,7 +42,7 @@ pub enum Error {
     #[error("nothing to edit: {0}")]
     NothingToEdit(String),
     /// The project is in a language that cannot be repaired.
-    #[error("this is a {0} project, and only C, Java, Python and Rust can be repaired")]
+    #[error("this is a {0} project, and only these can be repaired: {known}", known = known_languages())]
     OtherLanguage(&'static str),
     /// The tests do not run the private copy's source.
     #[error(

@@ -20,3 +20,8 @@ pub(crate) fn path_as_text<S: serde::Serializer>(
 ) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }
+
+/// The names of the languages that can be repaired.
+pub(crate) fn known_languages() -> String {
+    Vec::from_iter(apr_mutate::languages().map(|it| it.name())).join(", ")
+}

@@ -1,10 +1,10 @@
 //! Taking coverage on a first image, proving that edits take effect, and choosing the path.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use apr_exec::{Candidate, File, Question, Start, Verdict, Worker, Workspace, in_parallel};
-use apr_mutate::{Clues, Coverage, StatementId};
+use apr_mutate::{Bare, Clues, Coverage, StatementId};
 
 use super::Engine;
 use crate::error::Error;
@@ -67,14 +67,9 @@ impl<'a> Survey<'a> {
     /// Loads an image with no switches on every worker, and takes the profile, on top of any `kept`
     /// coverage. Returns the quickest start with which the tests behave as they do without the image.
     pub fn take_coverage(&mut self, kept: Option<Coverage>) -> Result<Start, Error> {
-        let Self { project, workers, settings, tell } = self;
-        let count = if settings.plain { 1 } else { workers.len() };
-        let loaded = in_parallel(&mut workers[..count], |_, it| it.load(project, Vec::new()));
-        project.bare = loaded.into_iter().collect::<Result<Vec<_>, _>>()?.swap_remove(0);
-        for code in &project.bare {
-            let note = format!("{code} does not build when instrumented, so it has no coverage");
-            tell(Event::Note(note));
-        }
+        let count = if self.settings.plain { 1 } else { self.workers.len() };
+        self.load_first_image(count)?;
+        let Self { project, workers, tell, .. } = self;
         let (start, reason) = match &mut workers[..count] {
             [ImageWorker { worker, image: Some(image), .. }, others @ ..] => {
                 let profiler = Profiler::new(&project.program, &project.baseline, image, kept);
@@ -96,6 +91,35 @@ impl<'a> Survey<'a> {
             tell(Event::Note(format!("{path}: {reason}")));
         }
         Ok(start)
+    }
+
+    /// Loads it on `count` workers. In a project of several languages, one that cannot be instrumented
+    /// is left as it is, as when the build checks the style of a site's scripts.
+    fn load_first_image(&mut self, count: usize) -> Result<(), Error> {
+        let Self { project, workers, tell, .. } = self;
+        let mut by_language = BTreeMap::<_, Vec<_>>::new();
+        for at in project.program.statements() {
+            let files = by_language.entry(project.program.language(at).name()).or_default();
+            let file = Bare::from(project.program.location(at).path);
+            files.extend(Some(file).filter(|file| files.last() != Some(file)));
+        }
+        let is_mixed = by_language.len() > 1;
+        let left_out = by_language.into_iter().filter(|_| is_mixed);
+        for (language, files) in [("", Vec::new())].into_iter().chain(left_out) {
+            project.bare.clone_from(&files);
+            let loaded = in_parallel(&mut workers[..count], |_, it| it.load(project, Vec::new()));
+            project.bare = loaded.into_iter().collect::<Result<Vec<_>, _>>()?.swap_remove(0);
+            if workers[0].image.is_some() {
+                let whole = (!files.is_empty()).then(|| format!("the {language} code"));
+                let parts = project.bare.iter().skip(files.len()).map(Bare::to_string);
+                for code in whole.into_iter().chain(parts) {
+                    let note = "does not build when instrumented, so it has no coverage";
+                    tell(Event::Note(format!("{code} {note}")));
+                }
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn locate(&mut self, unmeasured: &[StatementId]) -> Result<(), Error> {

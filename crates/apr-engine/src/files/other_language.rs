@@ -7,18 +7,15 @@ use apr_mutate::language_of;
 
 use super::walk::{is_header, walk};
 
-const LANGUAGES: [(&str, &[&str]); 22] = [
+const LANGUAGES: [(&str, &[&str]); 18] = [
     ("C#", &["cs"]),
-    ("C++", &["cc", "cpp", "cxx", "hh", "hpp"]),
     ("Clojure", &["clj"]),
     ("Dart", &["dart"]),
     ("Elixir", &["ex", "exs"]),
     ("Erlang", &["erl"]),
     ("Fortran", &["f", "f90"]),
-    ("Go", &["go"]),
     ("Groovy", &["groovy"]),
     ("Haskell", &["hs"]),
-    ("JavaScript", &["js", "jsx", "mjs", "cjs"]),
     ("Julia", &["jl"]),
     ("Kotlin", &["kt"]),
     ("Lua", &["lua"]),
@@ -28,7 +25,6 @@ const LANGUAGES: [(&str, &[&str]); 22] = [
     ("Ruby", &["rb"]),
     ("Scala", &["scala"]),
     ("Swift", &["swift"]),
-    ("TypeScript", &["ts", "tsx"]),
     ("Zig", &["zig"]),
 ];
 
@@ -37,7 +33,7 @@ pub fn other_language(dir: &Path) -> Option<&'static str> {
     let (mut counts, mut repairable) = (BTreeMap::new(), 0);
     for path in walk(dir, "", &[]) {
         let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
-        // A header may be C++'s.
+        // A header may be another language's, as Objective-C's are.
         repairable += usize::from(language_of(&path).is_some() && !is_header(&path));
         if let Some((name, _)) = LANGUAGES.iter().find(|(_, own)| own.contains(&extension)) {
             *counts.entry(*name).or_insert(0) += 1;

@@ -10,7 +10,7 @@ use super::other_language::other_language;
 use super::vendored::VendorSigns;
 use super::walk::{is_header, walk};
 use crate::error::Error;
-use crate::listing::first_few;
+use crate::listing::{first_few, known_languages};
 use crate::settings::Settings;
 
 /// Folders of tests, unless they are named as sources.
@@ -75,7 +75,8 @@ impl Sources {
             let roots: Vec<_> = roots.iter().map(|root| format!("`{}`", root.display())).collect();
             let roots = roots.join(", ");
             return Err(Error::NothingToEdit(format!(
-                "there is no C, Java, Python or Rust file in {roots}, other than tests and what git is told to ignore"
+                "there is no source file in {roots}, other than tests and what git is told to ignore; the known languages are {}",
+                known_languages()
             )));
         }
         let language = |path: &PathBuf| language_of(path).map(|language| language.name());

@@ -40,6 +40,11 @@ pub(crate) static LANGUAGES: &[&Definition] = &[
     &rust::RUST,
 ];
 
+/// Every language whose cargo feature is on.
+pub fn languages() -> impl Iterator<Item = &'static dyn Language> {
+    LANGUAGES.iter().map(|language| *language as _)
+}
+
 /// The language of a file, by its extension: `.c` and `.h`, `.java`, `.py` or `.rs`.
 pub fn language_of(path: &Path) -> Option<&'static dyn Language> {
     Some(*LANGUAGES.iter().find(|language| language.owns(path))?)

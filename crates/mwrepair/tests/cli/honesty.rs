@@ -161,11 +161,11 @@ fn a_patch_that_fixes_some_targets_is_shown_as_partial_and_skips_are_counted() {
 
 #[test]
 fn a_project_in_another_language_is_told_so() {
-    let go = [("go.mod", ""), ("a.go", ""), ("a_test.go", ""), ("tools/gen.py", "print(1)\n")];
-    Project::new(&go).repair(&[]).assert_refused("this is a Go project");
-    Project::new(&go).repair(&["--test=false"]).assert_refused("this is a Go project");
-    let cpp = Project::new(&[("a.cpp", ""), ("a.h", "int a() { return 1; }\n")]);
-    cpp.repair(&["--test=false"]).assert_refused("this is a C++ project");
+    let ruby = [("Gemfile", ""), ("a.rb", ""), ("a_spec.rb", ""), ("tools/gen.py", "print(1)\n")];
+    Project::new(&ruby).repair(&[]).assert_refused("this is a Ruby project");
+    Project::new(&ruby).repair(&["--test=false"]).assert_refused("this is a Ruby project");
+    let swift = Project::new(&[("a.swift", ""), ("a.h", "int a() { return 1; }\n")]);
+    swift.repair(&["--test=false"]).assert_refused("this is a Swift project");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod failures;
 mod files;
 mod honesty;
 mod landscape;
+mod mixed;
 mod model;
 mod page;
 mod pool;
