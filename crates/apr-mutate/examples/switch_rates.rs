@@ -122,15 +122,20 @@ impl Subject {
 
     /// The instrumented program with as many switches as will build, and how many builds that took.
     fn build_switched(&mut self, mut edits: Vec<Edit>) -> Outcome<(Instrumented, usize)> {
+        let mut types = BTreeMap::new();
         for builds in 1..=30 {
-            let instrumented = Instrumented::new(&self.program, &self.board, &edits, &self.bare)?;
+            let mut instrumented =
+                Instrumented::new(&self.program, &self.board, &edits, &self.bare)?;
+            instrumented.use_types(&self.program, &types);
             self.install(instrumented.files())?;
             let Err(output) = shell(&self.build)? else { return Ok((instrumented, builds)) };
             let blame = instrumented.blame(&output);
             eprintln!("build {builds}: {} switches blamed", blame.switches.len());
             self.invalid += blame.invalid.len();
             edits.retain(|edit| blame.switches.binary_search(&edit.id()).is_err());
-            if blame.switches.is_empty() && blame.bare.is_empty() {
+            if !blame.types.is_empty() {
+                types.extend(blame.types);
+            } else if blame.switches.is_empty() && blame.bare.is_empty() {
                 return Err(String::from_utf8_lossy(&output).into());
             } else if blame.switches.is_empty() {
                 blame.bare.iter().for_each(|bare| println!("left bare: {bare}"));

@@ -1,6 +1,6 @@
 //! Building the instrumented program, without whatever the compiler refuses.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use apr_exec::{File, Worker};
@@ -22,12 +22,14 @@ pub(crate) struct ImageWorker {
     pub(super) unswitchable: HashMap<EditId, Readiness>,
     /// What the compiler said of those that are invalid.
     pub(super) errors: HashMap<EditId, String>,
+    /// What it has told of the types that switches must spell.
+    types: BTreeMap<String, String>,
 }
 
 impl ImageWorker {
     pub fn new(worker: Worker) -> Self {
-        let (build_times, unswitchable, errors) = Default::default();
-        Self { worker, image: None, build_times, unswitchable, errors }
+        let (build_times, unswitchable, errors, types) = Default::default();
+        Self { worker, image: None, build_times, unswitchable, errors, types }
     }
 
     /// Loads an image with as many of `switches` as will build, or none if nothing helps. Returns
@@ -45,6 +47,7 @@ impl ImageWorker {
         self.image = None;
         loop {
             let mut image = Instrumented::new(program, self.worker.board_path(), &switches, &bare)?;
+            image.use_types(program, &self.types);
             traces_macros = traces_macros && image.trace_macros(program);
             let refused = switches.extract_if(.., |edit| !image.has_switch(edit.id()));
             let left_over: HashSet<_> = image.left_over().iter().collect();
@@ -58,7 +61,9 @@ impl ImageWorker {
 
             let mut blame = image.blame(&loaded.output);
             blame.bare.retain(|code| !bare.contains(code));
-            if !blame.switches.is_empty() {
+            let known = self.types.len();
+            self.types.append(&mut blame.types);
+            if !blame.switches.is_empty() || self.types.len() > known {
                 self.unswitchable
                     .extend(blame.switches.iter().map(|id| (*id, Readiness::Doubtful)));
                 self.unswitchable.extend(blame.invalid.iter().map(|id| (*id, Readiness::Invalid)));

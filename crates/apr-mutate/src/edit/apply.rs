@@ -74,7 +74,8 @@ impl Program {
             splices.replace(lines_of_method(&source, &method.span), "");
         }
         changes.values().for_each(|change| change.add_outside(&mut splices));
-        let mut edited = splices.apply(&source);
+        let finish = self.language_of(file).facts.finish;
+        let mut edited = finish(&source, file.outline, splices.apply(&source));
         // A file that had no final line end gets none.
         if !file.source.bytes.ends_with(b"\n") && edited.pop_if(|byte| *byte == b'\n').is_some() {
             edited.pop_if(|byte| *byte == b'\r');

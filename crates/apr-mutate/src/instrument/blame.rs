@@ -23,6 +23,9 @@ pub struct Blame {
     pub messages: BTreeMap<EditId, String>,
     /// Code with an error that no switch explains. Leave it bare in the next build.
     pub bare: Vec<Bare>,
+    /// Where a switch must spell a type, it first fails the build in order to learn it. These are
+    /// the answers, by question. Build again, and [use them](Instrumented::use_types).
+    pub types: BTreeMap<String, String>,
 }
 
 /// A function or a whole file that gets no tracepoints and no switches. A path converts to its whole file.
@@ -63,11 +66,13 @@ impl Instrumented {
 
         let output = without_colours(&String::from_utf8_lossy(build_output));
         let mut errors = Vec::from_iter(languages.values().flat_map(|read| read(&output)));
+        let answers = errors.extract_if(.., |error| error.kind == ErrorKind::Answer);
+        let types = answers.filter_map(|it| Some((it.subject?, it.message))).collect();
         errors.retain(|error| !search.blame_named_variants(error));
         errors.iter().for_each(|error| search.guess(error));
         let switches = search.blamed.into_iter().map(EditId).collect();
         let (messages, bare) = (search.invalid, Vec::from_iter(search.bare));
-        Blame { switches, invalid: messages.keys().copied().collect(), messages, bare }
+        Blame { switches, invalid: messages.keys().copied().collect(), messages, bare, types }
     }
 }
 
@@ -165,6 +170,13 @@ impl<'a> Search<'a> {
         let subject = error.subject.as_deref().unwrap_or_default();
         if error.kind == ErrorKind::NotConst && self.leave_const_functions_bare(subject) {
             return;
+        }
+        // A type that the compiler told is spelt on the line above the variants, and may have no name there.
+        if let Some(at) = &error.at
+            && let Some(below) = self.suspect_at(&FileLine { line: at.line + 1, ..at.clone() })
+            && !self.files[below.file].1.types.is_empty()
+        {
+            return self.blamed.extend(below.switch.variants.iter().map(|variant| variant.edit));
         }
         // No switch causes a wrong name or type in other code, unless by taking away a constant.
         let definitions = self.select(|it| matches!(it.place, Place::Definition(_)));

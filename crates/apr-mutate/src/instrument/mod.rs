@@ -6,8 +6,10 @@ mod macros;
 mod plan;
 mod side_by_side;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use activation::Activation;
 pub use blame::{Bare, Blame};
@@ -110,6 +112,20 @@ impl Instrumented {
         }
         new.write_files(program);
         Ok(new)
+    }
+
+    /// Writes the files again, with all the [`types`](Blame::types) that earlier builds have told.
+    pub fn use_types(&mut self, program: &Program, types: &BTreeMap<String, String>) {
+        if types.is_empty() {
+            return;
+        }
+        let types = Arc::new(types.clone());
+        for (_, state) in &mut self.states {
+            if let State::Switched(planner) = state {
+                planner.switches.types = Arc::clone(&types);
+            }
+        }
+        self.write_files(program);
     }
 
     /// Gives an edit switches for all its changes, or for none.

@@ -47,6 +47,9 @@ pub(crate) enum ErrorKind {
     NotConst,
     /// The code needs a constant, which a definition with a switch no longer is.
     NeedsConstant,
+    /// A switch caused it on purpose. The subject is the switch's question, and the message is the
+    /// type that it asked for.
+    Answer,
 }
 
 /// A line of a file, by the path that the compiler gives it.

@@ -4,7 +4,7 @@
 //! In a template, `$` stands for the expression. A list of names is separated by spaces.
 
 use super::parse::{read_need, write_need};
-use crate::syntax::{Declaration, Need, Sort, TermRef, Type, Variable};
+use crate::syntax::{Declaration, Need, Outline, Sort, TermRef, Type, Variable};
 
 pub(crate) struct Facts {
     // Spelling.
@@ -18,6 +18,8 @@ pub(crate) struct Facts {
     pub terminator: &'static str,
     /// The template of an `if`, up to its block.
     pub if_head: &'static str,
+    /// The word that takes the place of `if` to make a loop.
+    pub loop_keyword: &'static str,
     /// What opens a block and what closes it.
     pub block: [&'static str; 2],
     /// Some projects put an opening brace on a line of its own.
@@ -34,6 +36,8 @@ pub(crate) struct Facts {
     pub is_macro: fn(TermRef<'_>) -> bool,
     /// Whether a term is a pattern that declares a variable.
     pub declares_variable: fn(TermRef<'_>) -> bool,
+    /// Completes a file's edited text, without changing what it does.
+    pub finish: fn(old: &[u8], old_outline: &Outline, new: Vec<u8>) -> Vec<u8>,
 
     // Types.
     /// Every variable and function has one type, which a compiler knows.
@@ -61,6 +65,10 @@ pub(crate) struct Facts {
     pub sort_of: fn(type_name: &str) -> Sort,
     /// The type of a string or character literal, or nothing.
     pub type_of_quoted: fn(TermRef<'_>) -> &'static str,
+    /// The type of a term whose parts have theirs, where the language has a rule of its own.
+    pub type_by_own_rule: fn(TermRef<'_>) -> Option<String>,
+    /// The type of a variable that has a [position](Variable::position), or nothing.
+    pub type_of_result: fn(value: &Type, position: usize, iterates: bool) -> &str,
     /// The sort of `receiver`, given that `access` takes a member or an element of it.
     pub sort_of_receiver: fn(receiver: TermRef<'_>, access: TermRef<'_>) -> Sort,
     /// Whether a scalar converts by itself to another type of its sort.
@@ -159,6 +167,7 @@ impl Facts {
         truth_values: ["true", "false"],
         terminator: ";",
         if_head: "if ($)",
+        loop_keyword: "while",
         block: [" {", "\n}"],
         may_break_before_block: true,
         error_jumps: "throw",
@@ -168,6 +177,7 @@ impl Facts {
         exceptions: None,
         is_macro: |_| false,
         declares_variable: |_| false,
+        finish: |_, _, new| new,
 
         has_static_types: true,
         checks_types: true,
@@ -183,6 +193,8 @@ impl Facts {
         has_lenient_indices: false,
         sort_of: |_| Sort::Unknown,
         type_of_quoted: |_| "",
+        type_by_own_rule: |_| None,
+        type_of_result: |_, _, _| "",
         sort_of_receiver: |_, _| Sort::Unknown,
         converts: |_, _| false,
         may_be_negative: |_| true,

@@ -1,6 +1,7 @@
 //! The two ways in which a language runs a patch without a rebuild, and the writer of switches.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::runtime::{Board, FileSwitches, Place, Reload, Switch};
 use crate::syntax::{
@@ -76,7 +77,8 @@ pub(crate) trait Switching: Sync {
             function.lines = lines[start]..lines[end] + 1;
         }
         for (place, switch) in &mut switches.by_place {
-            for (variant, &(_, above)) in switch.variants.iter_mut().zip(&variants[place]) {
+            let written = variants.get(place).into_iter().flatten();
+            for (variant, &(_, above)) in switch.variants.iter_mut().zip(written) {
                 let first = lines[above] + 1;
                 variant.lines = first..first + text::count_lines(&variant.text);
             }
@@ -157,7 +159,7 @@ pub(super) fn write<'a>(
     writer
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     pub fn text(&mut self, text: impl Into<Vec<u8>>) {
         self.put(self.at, text);
     }
@@ -165,6 +167,22 @@ impl Writer<'_> {
     /// Whether the switch is around some original code, and not before or after a statement.
     pub fn has_original(&self) -> bool {
         !matches!(self.place.1, Place::Before | Place::After)
+    }
+
+    /// The original code, until the switch has passed over it.
+    pub fn original_span(&self) -> Range<usize> {
+        self.at.0..self.past_original.0
+    }
+
+    /// The statement that the switch is at, unless it is at a definition.
+    pub fn owner(&self) -> Option<&'a Statement> {
+        let is_definition = matches!(self.place.1, Place::Definition(_));
+        self.file.outline.statements.get(self.place.0).filter(|_| !is_definition)
+    }
+
+    /// The compiler's answer to a question that an earlier build asked.
+    pub fn type_of(&self, question: &str) -> Option<&'a str> {
+        self.switches.types.get(question).map(String::as_str)
     }
 
     /// Passes over the original code.

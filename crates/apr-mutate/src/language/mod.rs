@@ -7,6 +7,8 @@ mod c;
 pub(crate) mod compile_error;
 mod definition;
 mod facts;
+#[cfg(feature = "go")]
+mod go;
 #[cfg(feature = "java")]
 mod java;
 mod mechanism;
@@ -32,6 +34,8 @@ use crate::syntax::Code;
 pub(crate) static LANGUAGES: &[&Definition] = &[
     #[cfg(feature = "c")]
     &c::C,
+    #[cfg(feature = "go")]
+    &go::GO,
     #[cfg(feature = "java")]
     &java::JAVA,
     #[cfg(feature = "python")]

@@ -8,7 +8,7 @@ pub(super) const COMPARISONS: &[&str] = &["==", "!=", "<", "<=", ">", ">="];
 pub(crate) struct Precedence(pub &'static [&'static str]);
 
 impl Precedence {
-    fn level(&self, operator: &str) -> Option<usize> {
+    pub fn level(&self, operator: &str) -> Option<usize> {
         self.0.iter().position(|level| level.split(',').any(|listed| listed == operator))
     }
 

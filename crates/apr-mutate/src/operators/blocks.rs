@@ -134,8 +134,8 @@ fn repeat(site: &Site<'_>, out: &mut Proposals<'_>) {
         own.form == Form::Name && inner.clone().any(|it| it.text() == own.text())
     };
     let new = match site.keyword() {
-        "if" => "while",
-        "while" => "if",
+        "if" => site.facts.loop_keyword,
+        keyword if keyword == site.facts.loop_keyword => "if",
         _ => return,
     };
     let text = [new.as_bytes(), &code.render(b"", b"\n", None)[site.keyword().len()..]].concat();

@@ -92,6 +92,9 @@ impl Inference<'_> {
         let value = variable.value.as_ref().and_then(|at| self.by_span.get(&(at.start, at.end)));
         let ty = match (self.named(&variable.declared), value.map(|&at| terms.get(at))) {
             (declared, _) if declared.is_known() => declared,
+            (_, Some(value)) if let Some(position) = variable.position => {
+                self.named((self.facts.type_of_result)(&value.ty, position, variable.iterates))
+            }
             (_, Some(value)) if !variable.iterates => value.ty.clone(),
             (_, Some(range)) if range.form == Form::Slice => best_of_parts(range),
             (_, Some(call)) if call.form == Form::Call && call.name() == "range" => {
@@ -106,6 +109,7 @@ impl Inference<'_> {
         let (facts, first) = (self.facts, || type_of(term.parts().next()));
         let is_test = |it| is_comparison(it) || is_logical(it) && !facts.logic_gives_operand;
         match term.form {
+            _ if let Some(name) = (facts.type_by_own_rule)(term) => self.named(&name),
             Form::Number => {
                 let digits = term.text();
                 let is_real = digits.contains(['.', 'e', 'E']) && !digits.contains(['x', 'X', 'z']);

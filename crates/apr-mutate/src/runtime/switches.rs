@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::syntax::{Digest, ParsedFile};
 
@@ -70,6 +71,8 @@ pub(crate) struct FileSwitches {
     pub included: u64,
     /// The tracepoints in its macros, each with its offset.
     pub in_macros: Vec<(usize, String)>,
+    /// The types that the compiler has told, by question.
+    pub types: Arc<BTreeMap<String, String>>,
     /// The text that stays as it is written: sorted, and with no overlaps.
     bare: Vec<Range<usize>>,
 }
@@ -93,8 +96,8 @@ impl FileSwitches {
                 is_const: function.is_const,
             });
         }
-        let (by_place, in_macros) = Default::default();
-        Self { by_place, functions, first_switch, included: 0, in_macros, bare }
+        let (by_place, in_macros, types) = Default::default();
+        Self { by_place, functions, first_switch, included: 0, in_macros, types, bare }
     }
 
     /// A hash of the switches and of what is bare. Zero if there is neither.

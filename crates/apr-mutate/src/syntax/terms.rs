@@ -131,6 +131,8 @@ pub(crate) struct Variable {
     /// The expression that it starts as or, if it `iterates`, takes its values from.
     pub value: Option<Range<usize>>,
     pub iterates: bool,
+    /// Which of the several results of `value`, or of each turn of the loop, it gets.
+    pub position: Option<usize>,
     pub visible: Range<usize>,
     pub is_parameter: bool,
     pub is_constant: bool,

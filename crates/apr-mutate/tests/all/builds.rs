@@ -59,9 +59,11 @@ impl<'a> Build<'a> {
             bare.extend(blame.bare.iter().cloned());
             self.instrumented =
                 Instrumented::new(self.program, &self.board, &switches, &bare).unwrap();
+            rounds.push(blame);
+            let types = rounds.iter().flat_map(|blame| blame.types.clone()).collect();
+            self.instrumented.use_types(self.program, &types);
             write(self.path(), self.program.files());
             write(self.path(), self.instrumented.files());
-            rounds.push(blame);
         }
         rounds
     }

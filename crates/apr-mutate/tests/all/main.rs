@@ -1,6 +1,7 @@
 //! Tests of the public API. Those that need more than Rust and a C compiler are ignored, with the reason.
 #![cfg(all(
     feature = "c",
+    feature = "go",
     feature = "java",
     feature = "python",
     feature = "rust",
@@ -13,6 +14,7 @@ mod definitions;
 mod diffs;
 mod failures;
 mod general;
+mod go_runs;
 mod java_runs;
 mod layout;
 mod operators;

@@ -14,8 +14,13 @@ use proptest::test_runner::RngSeed;
 
 use crate::support::*;
 
-const SAMPLES: &[(&str, &str)] =
-    &[("f.c", C_SAMPLE), ("F.java", JAVA_SAMPLE), ("f.py", PYTHON_SAMPLE), ("f.rs", RUST_SAMPLE)];
+const SAMPLES: &[(&str, &str)] = &[
+    ("f.c", C_SAMPLE),
+    ("f.go", GO_SAMPLE),
+    ("F.java", JAVA_SAMPLE),
+    ("f.py", PYTHON_SAMPLE),
+    ("f.rs", RUST_SAMPLE),
+];
 
 const DEBRIS: &[&str] = &[
     "",

@@ -79,6 +79,8 @@ pub enum Construct {
     Loop,
     /// `break` or `continue`, perhaps with an identifier as its label.
     LoopJump,
+    /// It only wraps its children, and each is to its parent what it is itself.
+    List,
     Other,
 }
 

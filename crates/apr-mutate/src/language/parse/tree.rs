@@ -242,13 +242,18 @@ impl<'t> Node<'t> {
 
     /// Its named children, with what its rule says of each.
     pub(super) fn parts(self) -> impl Iterator<Item = (Self, Part)> {
-        self.named().enumerate().map(move |(position, child)| {
+        let parts = self.named().enumerate().map(move |(position, child)| {
             let is_this =
                 |key: &str| key == "*" || key == child.field_name() || key.parse() == Ok(position);
             match self.node_kind().rule.parts.iter().find(|(key, _)| is_this(key)) {
                 Some((_, Part::Header)) => (child.inner(), CONDITION),
                 listed => (child, listed.map_or(VALUE, |(_, part)| *part)),
             }
+        });
+        parts.flat_map(|(child, part)| {
+            let is_list = child.construct() == Construct::List;
+            let members = is_list.then(|| child.named()).into_iter().flatten();
+            members.chain((!is_list).then_some(child)).map(move |member| (member, part))
         })
     }
 
