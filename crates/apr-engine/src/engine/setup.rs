@@ -34,7 +34,7 @@ impl Engine {
             )));
         }
         // A build would take most of the time again, so only the set-up of scripts is kept.
-        let is_script = |path: &PathBuf| language_of(path).is_some_and(|it| !it.is_compiled());
+        let is_script = |path: &PathBuf| language_of(path).is_some_and(|it| !it.has_switches());
         let may_keep = failing != FailingTests::Ignored && sources.edited.iter().any(is_script);
         let cache = if may_keep { Cache::open(settings)? } else { None };
         let workspace = open_workspace(settings, failing, tell)?;

@@ -172,7 +172,7 @@ impl Engine {
             tell(Event::Note(note.into()));
             self.evaluators.iter_mut().for_each(|it| it.reloads_work = false);
             let PreparedProject { program, suspects, .. } = &*self.project;
-            if !suspects.ranked().iter().any(|(at, _)| program.language(*at).is_compiled()) {
+            if !suspects.ranked().iter().any(|(at, _)| program.language(*at).has_switches()) {
                 self.start = Start::Build;
             }
         }

@@ -53,6 +53,10 @@ impl ImageWorker {
             let left_over: HashSet<_> = image.left_over().iter().collect();
             let refused = refused.filter(|edit| !left_over.contains(&edit.id()));
             self.unswitchable.extend(refused.map(|edit| (edit.id(), Readiness::NeedsBuild)));
+            for &(edit, error) in image.invalid() {
+                self.unswitchable.insert(edit, Readiness::Invalid);
+                self.errors.insert(edit, format!("the edit has {error}"));
+            }
 
             let mut watch = Watch::new(profile, &image, &unedited, &no_patch, true);
             let (files, started) = (as_files(image.files()), Instant::now());

@@ -61,6 +61,7 @@ impl<'a> VendorSigns<'a> {
         let is_generated = || {
             self.marked.matched(file, false).is_ignore()
                 || has_generators_header(&self.dir.join(file))
+                || (language.is_generated)(file, &|path| fs::read(self.dir.join(path)).ok())
                 || is_table(&self.dir.join(file))
         };
         let vendored = paths.into_iter().rev().find(|path| self.is_vendored(path, language));

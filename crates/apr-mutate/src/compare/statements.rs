@@ -71,7 +71,7 @@ impl Versions<'_> {
     }
 
     pub(super) fn wants_switches(&self) -> bool {
-        self.grain == Grain::Switchable && self.language.is_compiled()
+        self.grain == Grain::Switchable && self.language.has_switches()
     }
 
     /// Pairs the statements of a region that are alike, and exchanges those between the pairs.
@@ -213,7 +213,7 @@ impl Versions<'_> {
         let [open, close]: [&[u8]; 2] =
             if last.next.is_none() { [b"if (x) {\n", b"\n}"] } else { [b"", b""] };
         let parsed = || Code::parse(self.language, [open, &source[span.clone()], close].concat());
-        let self_contained = !self.language.is_compiled()
+        let self_contained = !self.language.has_switches()
             || run.iter().all(|&index| statements[index].needs.is_some())
             || parsed().is_ok_and(|code| code.shape().self_contained);
         let simple = run.len() == 1 && last.kind != Kind::Compound;

@@ -120,7 +120,7 @@ impl Versions<'_> {
 
     /// Whether an instrumented program would show a rewrite of this part of a statement.
     fn can_rewrite(&self, statement: &Statement, source: &[u8], part: &Range<usize>) -> bool {
-        if self.language.is_compiled() || !statement.expressions.is_empty() {
+        if self.language.has_switches() || !statement.expressions.is_empty() {
             return statement
                 .expressions
                 .iter()

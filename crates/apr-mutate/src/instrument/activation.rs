@@ -46,7 +46,8 @@ impl Instrumented {
             return None;
         }
         let files = program.changes_by_file(patch.edits()).ok()?.into_iter();
-        for (file, changes) in files.filter(|(file, _)| !program.language_of(*file).is_compiled()) {
+        for (file, changes) in files.filter(|(file, _)| !program.language_of(*file).has_switches())
+        {
             let (bytes, reloads) = match &self.states.get(file.number)?.1 {
                 State::Reloaded(language, lines) => {
                     language.patch(file, &self.board, &changes, lines)
@@ -63,9 +64,9 @@ impl Instrumented {
 
 impl Program {
     /// Whether an edit must be among the switches of an [`Instrumented`] to run without a rebuild:
-    /// false if it changes only statements, of files that are not [compiled](crate::Language::is_compiled).
+    /// false if it changes only statements, of files whose language [has none](crate::Language::has_switches).
     pub fn needs_switch(&self, edit: &Edit) -> bool {
         edit.is_outside()
-            || edit.statements().any(|id| self.contains(id) && self.language(id).is_compiled())
+            || edit.statements().any(|id| self.contains(id) && self.language(id).has_switches())
     }
 }

@@ -54,6 +54,7 @@ pub struct Instrumented {
     /// For each edit, the board offset and the value of each of its switches.
     choices: Map<EditId, Vec<(usize, u16)>>,
     left_over: Vec<EditId>,
+    invalid: Vec<(EditId, &'static str)>,
     unprobed: Vec<StatementId>,
     /// In the order of their slots on the board.
     traced_macros: Vec<StatementId>,
@@ -98,16 +99,19 @@ impl Instrumented {
                     State::Switched(Planner::new(language, switching, file, switches))
                 }
             };
-            capacity += if language.is_compiled() { plan::capacity(file) } else { 0 };
+            capacity += if language.has_switches() { plan::capacity(file) } else { 0 };
             states.push((path.clone(), state));
         }
         let board = Board::new(board_path, program.statements().len(), capacity)?;
-        let (files, choices, left_over, traced_macros) = Default::default();
-        let mut new = Self { files, board, states, choices, left_over, unprobed, traced_macros };
+        let (files, choices, left_over, invalid, traced_macros) = Default::default();
+        let mut new =
+            Self { files, board, states, choices, left_over, invalid, unprobed, traced_macros };
         for edit in switches {
             let changes = program.changes_by_file(std::slice::from_ref(edit))?;
-            if !new.has_switch(edit.id()) && new.add_switch(edit, &changes) == Err(Refusal::Full) {
-                new.left_over.push(edit.id());
+            match (!new.has_switch(edit.id())).then(|| new.add_switch(edit, &changes)) {
+                Some(Err(Refusal::Full)) => new.left_over.push(edit.id()),
+                Some(Err(Refusal::Invalid(error))) => new.invalid.push((edit.id(), error)),
+                _ => {}
             }
         }
         new.write_files(program);
@@ -193,6 +197,12 @@ impl Instrumented {
     /// would have room for them.
     pub fn left_over(&self) -> &[EditId] {
         &self.left_over
+    }
+
+    /// The edits that got no switch because their text has an error, each with what that is. Only a
+    /// language whose errors no build would show has any.
+    pub fn invalid(&self) -> &[(EditId, &'static str)] {
+        &self.invalid
     }
 
     /// The statements that no trace reports, in ascending order: those that are [bare](Bare),

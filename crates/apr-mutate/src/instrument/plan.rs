@@ -1,9 +1,9 @@
-//! Giving edits their switches, in languages that must be compiled.
+//! Giving edits their switches, in languages that have them.
 
 use std::ops::Range;
 
 use crate::edit::Edit;
-use crate::language::{Definition, Switching};
+use crate::language::{Definition, Switching, Unfit};
 use crate::runtime::{Board, FileSwitches, MAX_VARIANT_LINES, Place, Switch, Variant};
 use crate::syntax::{Code, FileChanges, Map, ParsedFile, Role, Statement, StatementChanges, text};
 
@@ -16,6 +16,8 @@ const VARIANT_OVERHEAD: usize = 28;
 pub(super) enum Refusal {
     /// It would not mean the same behind one.
     Unswitchable,
+    /// It has this error, with or without one.
+    Invalid(&'static str),
     /// This build has no more room.
     Full,
 }
@@ -65,6 +67,17 @@ impl Planner {
             let variants = self.variants(file, statement, changes);
             let variants = variants.filter(|_| self.switches.may_change(statement.span.start));
             for (place, text, changes_flow) in variants.ok_or(Refusal::Unswitchable)? {
+                let expression = match place {
+                    Place::Expression(number) => Some(&statement.expressions[number].span),
+                    Place::Definition(number) => Some(&file.outline.switchable_definitions[number]),
+                    _ => None,
+                };
+                self.language.vet(file, statement, expression, &text).map_err(
+                    |unfit| match unfit {
+                        Unfit::Differs => Refusal::Unswitchable,
+                        Unfit::Invalid(error) => Refusal::Invalid(error),
+                    },
+                )?;
                 *bytes.entry(function_at(file, statement, place)).or_default() += size(&text);
                 let variant = Variant { edit, text, changes_flow, is_alone, lines: 0..0 };
                 planned.push(((index, place), variant));

@@ -52,10 +52,17 @@ impl Definition {
     }
 }
 
+/// Gives the contents of a file of the project, if there is one.
+pub(super) type Reader<'a> = &'a dyn Fn(&Path) -> Option<Vec<u8>>;
+
 /// How a language's projects are laid out and run.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Conventions {
+    /// Whether its files must be built before they run.
+    pub is_compiled: bool,
+    /// Whether a file is a tool's output, by signs that only this language has. Paths are relative to the project.
+    pub is_generated: fn(&Path, read: Reader<'_>) -> bool,
     /// The extensions of files that others include, so that a change there may affect any code.
     pub header_extensions: &'static [&'static str],
     /// Whether tests are usually written in the files that they test.
@@ -71,6 +78,8 @@ pub struct Conventions {
 impl Conventions {
     /// For a language in which counting an iteration costs a call.
     pub(super) const USUAL: Self = Self {
+        is_compiled: true,
+        is_generated: |_, _| false,
         header_extensions: &[],
         has_inline_tests: false,
         vendor_folders: &["vendor"],

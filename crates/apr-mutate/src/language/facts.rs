@@ -28,10 +28,14 @@ pub(crate) struct Facts {
     pub error_jumps: &'static str,
     /// The operators that test whether a collection lacks a key, and whether it has one.
     pub membership: Option<[&'static str; 2]>,
+    /// The usual operators that test whether two scalars are equal, and whether they differ.
+    pub equality: [&'static str; 2],
     /// The pairs of opposite operators that compare two values which are not scalars.
     pub object_comparisons: &'static [[&'static str; 2]],
     /// The templates that test whether `$a` is of the type `$b`, and whether it has a member that the string `$b` names.
     pub type_tests: Option<[&'static str; 2]>,
+    /// The words that may come before the name in a statement that gives a variable its first value.
+    pub declaring_words: &'static str,
     pub exceptions: Option<&'static Exceptions>,
     pub is_macro: fn(TermRef<'_>) -> bool,
     /// Whether a term is a pattern that declares a variable.
@@ -107,6 +111,8 @@ pub(crate) struct Facts {
     pub own_static: Option<&'static str>,
     /// What stands before the name in a call of a method of the same object.
     pub own_method: Option<&'static str>,
+    /// The keyword for the object of a method, if no compiler objects to it elsewhere.
+    pub own_object: Option<&'static str>,
     /// The class of `self`, which may be a subclass, as something to call.
     pub own_class: Option<&'static str>,
     /// The template that calls the inherited method.
@@ -172,8 +178,10 @@ impl Facts {
         may_break_before_block: true,
         error_jumps: "throw",
         membership: None,
+        equality: ["==", "!="],
         object_comparisons: &[["==", "!="]],
         type_tests: None,
+        declaring_words: "",
         exceptions: None,
         is_macro: |_| false,
         declares_variable: |_| false,
@@ -215,6 +223,7 @@ impl Facts {
         static_access: None,
         own_static: None,
         own_method: None,
+        own_object: None,
         own_class: None,
         inherited: None,
         is_always_inherited: |_| false,

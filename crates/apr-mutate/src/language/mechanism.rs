@@ -35,6 +35,15 @@ pub(crate) trait Reloading: Sync {
     fn observer(&self, first_slot: usize, texts: &[&[Vec<u8>; 2]]) -> String;
 }
 
+/// Why a variant must stay out of an image.
+#[derive(Clone, Copy)]
+pub(crate) enum Unfit {
+    /// It would not mean the same behind a switch.
+    Differs,
+    /// It has this error, with or without a switch.
+    Invalid(&'static str),
+}
+
 /// A language that compiles edits in and chooses among them at run time.
 pub(crate) trait Switching: Sync {
     /// The code that records that the statement with this index was reached.
@@ -57,6 +66,22 @@ pub(crate) trait Switching: Sync {
     /// Whether a statement needs braces around it and its tracepoint and switches.
     fn needs_braces(&self, _: &Statement, block: &BlockForm, _has_switch: bool) -> bool {
         matches!(block, BlockForm::Braceless(_))
+    }
+
+    /// What goes around a statement and its tracepoint, if that is not as for other statements.
+    fn enclosure(&self, _: &Statement) -> Option<[&'static str; 2]> {
+        None
+    }
+
+    /// Checks the text of a variant of an expression, or else at a statement. Most languages leave that to a compiler.
+    fn vet(
+        &self,
+        _: ParsedFile<'_>,
+        _: &Statement,
+        _expression: Option<&Range<usize>>,
+        _text: &[u8],
+    ) -> Result<(), Unfit> {
+        Ok(())
     }
 
     /// How many bytes of source a function may grow to with its variants.
@@ -91,6 +116,18 @@ pub(crate) trait Switching: Sync {
 /// Tells a file's support code from that of any other.
 pub(super) fn support_suffix(file: &SourceFile) -> String {
     format!("{:08x}", file.path_hash() >> 32)
+}
+
+/// In a balanced tree of tests `choice <= n` among `count` variants, the `n` of each test that is
+/// written just before the variant with this number. Each comes before the first variant that it leads to.
+pub(super) fn tests_before(number: usize, count: usize) -> impl Iterator<Item = usize> {
+    let (mut tests, mut first, mut last) = (Vec::new(), 1, count);
+    while first < last {
+        let middle = first.midpoint(last);
+        tests.extend((number == first).then_some(middle));
+        (first, last) = if number <= middle { (first, middle) } else { (middle + 1, last) };
+    }
+    tests.into_iter()
 }
 
 /// An offset in the file, and a turn among the insertions there.
@@ -217,9 +254,10 @@ impl<'a> Writer<'a> {
             language.needs_braces(own, &file.outline.blocks[own.block].form, has_switch);
         let tracepoint = language.tracepoint(file, index, is_braced);
 
-        if is_braced {
-            self.put(start, "{ ");
-        }
+        let [open, close] =
+            language.enclosure(own).unwrap_or(if is_braced { ["{ ", " }"] } else { ["", ""] });
+
+        self.put(start, open);
         if !own.comes_first {
             self.put(start, &tracepoint[..]);
         }
@@ -241,8 +279,6 @@ impl<'a> Writer<'a> {
             self.put(end, tracepoint);
         }
         switch(self, Place::After, end, end, None);
-        if is_braced {
-            self.put(end, " }");
-        }
+        self.put(end, close);
     }
 }

@@ -11,6 +11,8 @@ mod facts;
 mod go;
 #[cfg(feature = "java")]
 mod java;
+#[cfg(feature = "javascript")]
+mod javascript;
 mod mechanism;
 mod operators;
 mod parse;
@@ -18,6 +20,8 @@ mod parse;
 mod python;
 #[cfg(feature = "rust")]
 mod rust;
+#[cfg(feature = "typescript")]
+mod typescript;
 
 use std::path::Path;
 
@@ -26,7 +30,7 @@ pub use definition::Conventions;
 pub(crate) use definition::Definition;
 use definition::has_extension;
 pub(crate) use facts::{Crash, Facts, Hazard, NegativeIndex};
-pub(crate) use mechanism::{Mechanism, Reloading, Switching};
+pub(crate) use mechanism::{Mechanism, Reloading, Switching, Unfit};
 
 use crate::error::Error;
 use crate::syntax::Code;
@@ -38,10 +42,14 @@ pub(crate) static LANGUAGES: &[&Definition] = &[
     &go::GO,
     #[cfg(feature = "java")]
     &java::JAVA,
+    #[cfg(feature = "javascript")]
+    &javascript::JAVASCRIPT,
     #[cfg(feature = "python")]
     &python::PYTHON,
     #[cfg(feature = "rust")]
     &rust::RUST,
+    #[cfg(feature = "typescript")]
+    &typescript::TYPESCRIPT,
 ];
 
 /// Every language whose cargo feature is on.
@@ -85,6 +93,11 @@ pub trait Language: Defined + Send + Sync {
 
     /// Whether its files must be built before they run.
     fn is_compiled(&self) -> bool {
+        self.conventions().is_compiled
+    }
+
+    /// Whether an edit must be written into an image, behind a switch, to run without a build of its own.
+    fn has_switches(&self) -> bool {
         matches!(self.definition().mechanism, Mechanism::Switches(_))
     }
 }

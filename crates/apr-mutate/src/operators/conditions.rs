@@ -68,7 +68,10 @@ fn subject_of<'t>(site: &Site<'_>, term: TermRef<'t>) -> Option<(TermRef<'t>, bo
             // `len(x) == 0` tests `x`.
             let measured = only_part(left)
                 .filter(|_| left.form == Form::Call && left.ty.sort == Sort::Integer);
-            Some((measured.unwrap_or(left), matches!(term.operator, "==" | "is" | "<=" | "<")))
+            Some((
+                measured.unwrap_or(left),
+                matches!(term.operator, "==" | "===" | "is" | "<=" | "<"),
+            ))
         }
         (Form::Call, Some(only)) if only.role == Use::Receiver && site.facts.has_static_types => {
             Some((only, !term.is_named(site.facts.presence_queries)))

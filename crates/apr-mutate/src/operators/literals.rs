@@ -32,7 +32,11 @@ fn constant(site: &Site<'_>, out: &mut Proposals<'_>) {
                 neighbours(site, term).iter().for_each(|it| propose(change(it.0), &it.1))
             }
             // A format string must go on fitting its arguments.
-            (Form::Text, _) if old.len() > 40 || old.contains(['{', '%', '\n']) => continue,
+            (Form::Text, _)
+                if old.len() > 40 || old.starts_with('/') || old.contains(['{', '%', '\n']) =>
+            {
+                continue;
+            }
             (Form::Text, _) => {
                 Quoted::parse(old).iter().for_each(|it| propose(change("empty"), &it.holding("")))
             }

@@ -54,8 +54,13 @@ fn strings(site: &Site<'_>, out: &mut Proposals<'_>) {
         let spell = |part: &str| {
             if is_regex && !quoted.is_raw() { part.replace('\\', "\\\\") } else { part.into() }
         };
+        let mut flags = Vec::new();
         for rule in rules::of(site, "text") {
             let Action::InString { old, new, needs_regex } = rule.action else { continue };
+            if old == "flag" {
+                flags.extend(quoted.toggling(new).map(|it| (rule.text, it)));
+                continue;
+            }
             let at = match old {
                 _ if needs_regex != is_regex => continue,
                 "start" => vec![0],
@@ -97,6 +102,9 @@ fn strings(site: &Site<'_>, out: &mut Proposals<'_>) {
                 character.into()
             };
             classes.iter().map(end).for_each(|at| change(features.clone(), at, "", &spelt));
+        }
+        for (rule, whole) in flags {
+            out.rewrite(Features::of("rule", rule), term, term.span.clone(), whole);
         }
     }
 }
@@ -141,6 +149,7 @@ fn is_regex(site: &Site<'_>, term: TermRef<'_>, quoted: &Quoted<'_>) -> bool {
     let target = term.ancestors().last().and_then(|it| it.operands()).map_or("", |it| it.0.name());
     let mut words =
         [call, target, site.program.defined_name(site.id)].into_iter().flat_map(name_words);
-    (quoted.is_raw() || words.any(|it| text::is_one_of(it.as_bytes(), REGEX_WORDS)))
-        && quoted.inside.contains(['\\', '[', '(', '*', '+', '?', '^', '$', '|'])
+    quoted.is_regex()
+        || (quoted.is_raw() || words.any(|it| text::is_one_of(it.as_bytes(), REGEX_WORDS)))
+            && quoted.inside.contains(['\\', '[', '(', '*', '+', '?', '^', '$', '|'])
 }

@@ -18,7 +18,9 @@ impl DefinitionIndex {
     pub fn new(program: &Program) -> Self {
         let mut index = Self::default();
         for id in program.statements().filter(|&id| program.home(id).1.is_none()) {
-            if let Some(name) = assigned_name(program.text(id)) {
+            if let Some(name) =
+                assigned_name(program.text(id), program.definition(id).facts.declaring_words)
+            {
                 index.by_name.entry(name.into()).or_default().push(id);
             }
         }
@@ -41,9 +43,9 @@ impl DefinitionIndex {
     }
 }
 
-/// The name in `name = value` or `name: type = value`.
-fn assigned_name(statement: &[u8]) -> Option<&[u8]> {
-    let mut tokens = text::tokens(statement);
+/// The name in `name = value` or `name: type = value`, after any `declaring_words`.
+fn assigned_name<'a>(statement: &'a [u8], declaring_words: &str) -> Option<&'a [u8]> {
+    let mut tokens = text::tokens(statement).skip_while(|it| text::is_one_of(it, declaring_words));
     let (name, next) = (tokens.next()?, tokens.next()?);
     (next == b"=" || next == b":" && name != b"try").then_some(name)
 }
@@ -53,7 +55,7 @@ impl Program {
     /// arguments of decorators, and the bodies of macros. Their ids follow those of the statements.
     ///
     /// Operators can rewrite a definition, and [`text`](Self::text) and the like take its id. It has
-    /// no coverage, so any test may notice an edit of it. Only the fields of Java can have a switch.
+    /// no coverage, so any test may notice an edit of it. In most languages it can have no switch.
     ///
     /// ```
     /// use apr_mutate::{Program, SourceFile};

@@ -107,7 +107,9 @@ impl Inference<'_> {
 
     fn of_term(&self, term: TermRef<'_>) -> Type {
         let (facts, first) = (self.facts, || type_of(term.parts().next()));
-        let is_test = |it| is_comparison(it) || is_logical(it) && !facts.logic_gives_operand;
+        let is_test = |it| {
+            is_comparison(it) || it == "instanceof" || is_logical(it) && !facts.logic_gives_operand
+        };
         match term.form {
             _ if let Some(name) = (facts.type_by_own_rule)(term) => self.named(&name),
             Form::Number => {
@@ -235,8 +237,8 @@ impl Inference<'_> {
                 return Type::of(if is_static { Sort::Reference } else { Sort::Unknown });
             }
             "=" => true,
-            "==" | "!=" => side.ty.sort.is_scalar() || !is_static,
-            "<<" | ">>" | ">>>" | "<<=" | ">>=" | "in" | "not in" => false,
+            "==" | "!=" | "===" | "!==" => side.ty.sort.is_scalar() || !is_static,
+            "<<" | ">>" | ">>>" | "<<=" | ">>=" | "in" | "not in" | "instanceof" => false,
             operator if is_logical(operator) => false,
             // These also format a string and repeat a list.
             "%" | "*" if !is_static => false,

@@ -56,7 +56,7 @@ impl Site<'_> {
         let shown: Vec<String> = match term.form {
             Form::Number if !term.text().contains('.') => self.failure.numbers.clone(),
             Form::Null if !self.facts.has_static_types => {
-                self.failure.strings.iter().map(|it| format!("\"{it}\"")).collect()
+                self.failure.strings.iter().map(|it| self.usual_string(it).text).collect()
             }
             Form::Text => self.failure.strings.iter().filter_map(|it| spell(it)).collect(),
             Form::Character => self.failure.characters().into_iter().filter_map(spell).collect(),
@@ -158,6 +158,11 @@ pub(crate) struct Quoted<'a> {
 
 impl<'a> Quoted<'a> {
     pub fn parse(literal: &'a str) -> Option<Self> {
+        if literal.starts_with(['`', '/']) {
+            let (open, rest) = literal.split_at(1);
+            let (inside, close) = rest.split_at(rest.rfind(open)?);
+            return Some(Self { open, inside, close });
+        }
         let start = literal.find(['"', '\''])?;
         let is_long = ["\"\"\"", "'''"].iter().any(|it| literal[start..].starts_with(it));
         let quotes = if is_long { 3 } else { 1 };
@@ -177,6 +182,21 @@ impl<'a> Quoted<'a> {
 
     /// Whether a backslash in it stands for itself.
     pub fn is_raw(&self) -> bool {
-        self.open.contains(['r', 'R'])
+        self.open.contains(['r', 'R']) || self.is_regex()
+    }
+
+    /// Whether it is a regular expression between slashes. Its flags are a part of `close`.
+    pub fn is_regex(&self) -> bool {
+        self.open == "/"
+    }
+
+    /// Such a regular expression with a flag that it lacks, or without one that it has.
+    pub fn toggling(&self, flag: &str) -> Option<String> {
+        let close = if self.close.contains(flag) {
+            self.close.replace(flag, "")
+        } else {
+            [self.close, flag].concat()
+        };
+        self.is_regex().then(|| [self.open, self.inside, &close].concat())
     }
 }

@@ -71,7 +71,7 @@ impl Site<'_> {
                 }
                 _ => message,
             };
-            let parts = [Phrase::atom(name), Phrase::atom(format!("\"{message}\""))];
+            let parts = [Phrase::atom(name), self.usual_string(message)];
             let throw = self.facts.exceptions.map_or("", |it| it.throw);
             let throw = self.fill_holes(throw, |hole| Some(&parts[usize::from(hole == "b")]));
             jumps.push((throw.text, Features::of("exit", "the expected error")));

@@ -1,5 +1,7 @@
 //! New expressions, put together with just the parentheses that they need.
 
+use std::borrow::Cow;
+
 use super::{Form, Site, TermRef, Use};
 use crate::syntax::{OPERATORS, Side, is_logical, opposite};
 
@@ -145,6 +147,12 @@ impl Site<'_> {
         template: &str,
         phrase: impl Fn(&str) -> Option<&'p Phrase>,
     ) -> Phrase {
+        let has_double_quotes = self.file.outline.habits.quote == Some('"');
+        let template = &*if has_double_quotes {
+            template.replace('\'', "\"").into()
+        } else {
+            Cow::from(template)
+        };
         let mut pieces = template.split('$');
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for (hole, piece) in holes(template).zip(pieces) {
@@ -220,10 +228,11 @@ impl Site<'_> {
             }
             // These operators make no term, so only the text around shows them.
             _ => {
-                let is_tight =
-                    ["await", "*", "&", "&mut"].iter().any(|it| before.trim_end().ends_with(it))
-                        || ["?", ".", " instanceof"].iter().any(|it| after.starts_with(it))
-                            && !after.starts_with("..");
+                let is_tight = ["await", "typeof", "*", "&", "&mut"]
+                    .iter()
+                    .any(|it| before.trim_end().ends_with(it))
+                    || ["?", ".", " instanceof"].iter().any(|it| after.starts_with(it))
+                        && !after.starts_with("..");
                 let is_chained =
                     after.trim_start().starts_with("&&") && phrase.top == Top::Binary("||");
                 phrase.enclosed_if(is_chained || is_tight && phrase.top != Top::Atom)

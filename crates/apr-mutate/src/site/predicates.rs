@@ -73,8 +73,8 @@ impl Site<'_> {
         let own = Set::from_iter(self.terms().map(TermRef::text));
         for (number, &first) in values.iter().enumerate() {
             let comparisons: &[_] = match first.ty.sort {
-                Sort::Integer | Sort::Real => &[[">=", "<"], [">", "<="], ["==", "!="]],
-                Sort::Character => &[["==", "!="]],
+                Sort::Integer | Sort::Real => &[[">=", "<"], [">", "<="], self.facts.equality],
+                Sort::Character => &[self.facts.equality],
                 Sort::Truth => continue,
                 _ => self.facts.object_comparisons,
             };

@@ -139,6 +139,11 @@ impl Site<'_> {
             }),
             (Form::Name | Form::Member | Form::Call, _) if self.is_not_yet_set(term) => false,
             (Form::Name, _) if is_hidden() => false,
+            (Form::Name, _) if facts.own_object == Some(term.text()) => {
+                let owner = self.routine().map_or("", |it| &it.owner);
+                owner == term.owner()
+                    && (!owner.is_empty() || self.offers((facts.jump)(term.text())))
+            }
             (Form::Name, _) if facts.checks_types && !is_global(term.text()) => false,
             (Form::Call, _) if term.name.is_empty() || term.receiver().is_some() => true,
             (Form::Name | Form::Call, _) if facts.needs_declarations => is_outer(term.name()),

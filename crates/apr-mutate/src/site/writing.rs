@@ -21,8 +21,19 @@ impl Site<'_> {
         })
     }
 
-    /// Whether the first string nearby is written between apostrophes.
+    /// Likewise if the file has a habit, and else between double quotes.
+    pub(crate) fn usual_string(&self, inside: &str) -> Phrase {
+        match self.file.outline.habits.quote {
+            Some(_) => self.string(inside),
+            None => Phrase::atom(format!("\"{inside}\"")),
+        }
+    }
+
+    /// Whether the file's strings, or else the first one nearby, are written between apostrophes.
     fn prefers_apostrophes(&self) -> bool {
+        if let Some(quote) = self.file.outline.habits.quote {
+            return quote == '\'';
+        }
         let texts = self.nearby_terms().filter(|term| term.ty.sort == Sort::Text);
         let mut ends = texts.filter_map(|term| term.text().chars().next_back());
         !self.facts.has_static_types && ends.find(|last| matches!(last, '"' | '\'')) == Some('\'')
@@ -69,13 +80,14 @@ impl Site<'_> {
     /// Whether a part of the statement can change with no build of its own.
     pub(crate) fn is_switchable(&self, span: &Range<usize>) -> bool {
         let mut wholes = self.statement.expressions.iter().map(|expression| &expression.span);
-        !self.language.is_compiled()
+        !self.language.has_switches()
             || wholes.any(|whole| whole.start <= span.start && span.end <= whole.end)
     }
 
     /// One statement with no body, no loop and no string of several lines. It gains its terminator.
     pub(crate) fn simple(&self, text: &str) -> Code {
-        let text = format!("{text}{}", self.facts.terminator);
+        let is_omitted = self.file.outline.habits.omits_terminators;
+        let text = format!("{text}{}", if is_omitted { "" } else { self.facts.terminator });
         Code::plain(self.language.name, text, Shape { simple: true, ..Shape::BLOCK })
     }
 

@@ -24,8 +24,8 @@ pub(crate) use declaration::{ALIAS, Declaration, Parameter, Receiver};
 pub(crate) use hash::{Digest, Map, Set};
 pub(crate) use names::{Grants, Names, Need, UNUSABLE};
 pub(crate) use outline::{
-    Binary, Block, BlockForm, Counter, Defined, Expression, Function, Kind, MAX_DONOR_BYTES,
-    Operand, Outline, Role, Row, Scope, Side, Statement, Users,
+    Binary, Block, BlockForm, Counter, Defined, Expression, Function, Habits, Kind,
+    MAX_DONOR_BYTES, Operand, Outline, Role, Row, Scope, Side, Statement, Users,
 };
 pub(crate) use packed_terms::PackedTerms;
 pub(crate) use parsed_file::{ParsedFile, StatementId};

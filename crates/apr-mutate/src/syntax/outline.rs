@@ -35,6 +35,7 @@ pub(crate) struct Outline {
     pub names: Names,
     /// The tests among the code, which hold no statement to edit.
     pub tests: Vec<Range<usize>>,
+    pub habits: Habits,
     /// Some of the text did not parse.
     pub flawed: bool,
     /// The file's code that is in no statement, as statements that can only be rewritten.
@@ -43,6 +44,14 @@ pub(crate) struct Outline {
     pub defined: Vec<Defined>,
     /// In an outline of statements: the definitions that a switch may enclose.
     pub switchable_definitions: Vec<Range<usize>>,
+}
+
+/// How a file is mostly written, where its language leaves the choice.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Habits {
+    pub omits_terminators: bool,
+    /// What its strings open with.
+    pub quote: Option<char>,
 }
 
 pub(crate) struct Defined {

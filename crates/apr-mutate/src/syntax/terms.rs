@@ -197,12 +197,42 @@ impl FileTerms {
 
 /// The binary operators of all the languages, loosest first.
 pub(crate) const OPERATORS: &[&str] = &[
-    "or", "||", "and", "&&", "is not", "not in", "is", "in", "==", "!=", "<=", ">=", "<", ">", "|",
-    "^", "&", "<<", ">>", ">>>", "+", "-", "*", "/", "//", "%", "@", "**",
+    "??",
+    "or",
+    "||",
+    "and",
+    "&&",
+    "is not",
+    "not in",
+    "is",
+    "in",
+    "instanceof",
+    "===",
+    "!==",
+    "==",
+    "!=",
+    "<=",
+    ">=",
+    "<",
+    ">",
+    "|",
+    "^",
+    "&",
+    "<<",
+    ">>",
+    ">>>",
+    "+",
+    "-",
+    "*",
+    "/",
+    "//",
+    "%",
+    "@",
+    "**",
 ];
 
 const OPPOSITES: &[[&str; 2]] =
-    &[["==", "!="], ["<", ">="], [">", "<="], ["is", "is not"], ["in", "not in"]];
+    &[["==", "!="], ["===", "!=="], ["<", ">="], [">", "<="], ["is", "is not"], ["in", "not in"]];
 
 /// The comparison that holds where this one does not.
 pub(crate) fn opposite(operator: &str) -> Option<&'static str> {

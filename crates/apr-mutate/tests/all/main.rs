@@ -5,6 +5,7 @@
     feature = "java",
     feature = "python",
     feature = "rust",
+    feature = "typescript",
     feature = "serde"
 ))]
 
@@ -16,6 +17,7 @@ mod failures;
 mod general;
 mod go_runs;
 mod java_runs;
+mod javascript_runs;
 mod layout;
 mod operators;
 mod parsing;

@@ -18,6 +18,8 @@ const SAMPLES: &[(&str, &str)] = &[
     ("f.c", C_SAMPLE),
     ("f.go", GO_SAMPLE),
     ("F.java", JAVA_SAMPLE),
+    ("f.js", JAVASCRIPT_SAMPLE),
+    ("f.ts", TYPESCRIPT_SAMPLE),
     ("f.py", PYTHON_SAMPLE),
     ("f.rs", RUST_SAMPLE),
 ];

@@ -11,6 +11,8 @@ use rand::{RngExt, SeedableRng};
 pub const C_SAMPLE: &str = include_str!("samples/tangle.c");
 pub const GO_SAMPLE: &str = include_str!("samples/tangle.go");
 pub const JAVA_SAMPLE: &str = include_str!("samples/Tangle.java");
+pub const JAVASCRIPT_SAMPLE: &str = include_str!("samples/tangle.js");
+pub const TYPESCRIPT_SAMPLE: &str = include_str!("samples/tangle.ts");
 pub const RUST_SAMPLE: &str = include_str!("samples/tangle.rs.in");
 pub const PYTHON_SAMPLE: &str = include_str!("samples/tangle.py");
 

@@ -1,6 +1,6 @@
 //! Instrumented Java: tracepoints, iteration counters and switches, all within source level 8.
 
-use crate::language::mechanism::{Switching, Writer, support_suffix};
+use crate::language::mechanism::{Switching, Writer, support_suffix, tests_before};
 use crate::runtime::{Board, FileSwitches, Switch};
 use crate::syntax::{Counter, ParsedFile, Role, SourceFile};
 
@@ -42,15 +42,9 @@ impl Switching for Switches {
         out.text(format!("{test}{choice} == 0{then}{open}"));
         out.original();
         for (number, variant) in (1..).zip(&switch.variants) {
-            // Each test is written before the first variant that it leads to.
-            let (mut tests, mut first, mut last) = (String::new(), 1, switch.variants.len());
-            while first < last {
-                let middle = first.midpoint(last);
-                if number == first {
-                    tests += &format!("{test}{choice} <= {middle}{then}");
-                }
-                (first, last) = if number <= middle { (first, middle) } else { (middle + 1, last) };
-            }
+            let middles = tests_before(number, switch.variants.len());
+            let tests =
+                String::from_iter(middles.map(|it| format!("{test}{choice} <= {it}{then}")));
             out.text([close, otherwise].concat());
             out.variant(tests + open, &variant.text, "");
         }

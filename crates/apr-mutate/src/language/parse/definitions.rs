@@ -52,7 +52,7 @@ pub fn add_definitions<'t>(
         if taken_until > span.start || span.len() > MAX_DEFINITION_BYTES {
             continue;
         }
-        taken_until = span.end;
+        (taken_until, own.habits) = (span.end, outline.habits);
         outline.switchable_definitions.extend(is_switchable.then(|| span.clone()));
         let (index, kind) = (own.statements.len(), Kind::Declaration);
         let mut statement =

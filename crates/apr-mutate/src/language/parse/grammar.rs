@@ -97,7 +97,7 @@ pub enum Part {
     Header,
     /// It makes the message of an error.
     Message,
-    /// A part of a string, in which only the field `expression` of an `interpolation` is code.
+    /// A part of a string, in which only the expression of a field is code.
     Fields,
 }
 

@@ -140,11 +140,11 @@ impl<'t, S: Hooks<'t, P>, P: Copy> Walker<'t, S, P> {
         let (entry, end) = self.with_bindings(|walker| {
             walker.scope_end = node.end();
             let first_test = condition.filter(|_| final_test.is_none());
-            for part in node.fields("init initializer value").chain(first_test) {
+            for part in node.fields("init initializer value right").chain(first_test) {
                 S::header_part(walker, part, body);
             }
             let entry = walker.falls_through();
-            node.fields("update").for_each(|step| S::header_part(walker, step, body));
+            node.fields("update increment").for_each(|step| S::header_part(walker, step, body));
             walker.rewind(&entry);
 
             walker.targets.push(Target::new(label, node, body));
@@ -160,7 +160,8 @@ impl<'t, S: Hooks<'t, P>, P: Copy> Walker<'t, S, P> {
             }
             (entry, end)
         });
-        let is_endless = node.field("value").is_none() && condition.is_none_or(|it| it.is("true"));
+        let is_endless =
+            node.fields("value right").next().is_none() && condition.is_none_or(|it| it.is("true"));
         self.leave_target(&entry, if is_endless { Vec::new() } else { vec![end] })
     }
 }

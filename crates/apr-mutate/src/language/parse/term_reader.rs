@@ -12,6 +12,9 @@ use crate::syntax::{
 const ASSIGNMENTS: &[&str] =
     &["=", "+=", "-=", "*=", "/=", "//=", "%=", "&=", "|=", "^=", "<<=", ">>="];
 
+/// The kinds of node in a string whose first child is code.
+const FIELDS: &str = "interpolation template_substitution";
+
 /// What a node inherits from those around it.
 #[derive(Clone, Default)]
 pub struct Frame<'t> {
@@ -130,8 +133,8 @@ impl<'t> TermReader<'t> {
         if term.form == Form::Call {
             *parts = parts.drain(..).flat_map(parts_of_call).collect();
         } else if parts.first().is_some_and(|first| first.1 == Part::Fields) {
-            let fields = parts.drain(..).flat_map(|(part, _)| part.outermost("interpolation"));
-            *parts = fields.filter_map(|it| Some((it.field("expression")?, VALUE))).collect();
+            let fields = parts.drain(..).flat_map(|(part, _)| part.outermost(FIELDS));
+            *parts = fields.filter_map(|it| Some((it.named().next()?, VALUE))).collect();
         }
         if let Some((name, _)) = parts.iter().find(|(_, part)| *part == Part::Name) {
             term.name = name.span();

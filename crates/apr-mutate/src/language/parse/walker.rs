@@ -320,7 +320,7 @@ impl<'t, S, P: Copy> Walker<'t, S, P> {
         self.add_expression(whole, binaries);
     }
 
-    fn allows_switch(&self, span: &Range<usize>) -> bool {
+    pub fn allows_switch(&self, span: &Range<usize>) -> bool {
         let next = self.barriers.partition_point(|&at| at < span.start);
         self.barriers.get(next).is_none_or(|&at| at >= span.end)
     }

@@ -18,7 +18,7 @@ pub(super) static PYTHON: Definition = Definition {
     extensions: &["py"],
     context_extensions: &[],
     is_test_file: |path| file_stem(path) == "conftest" || is_named_as_test(path),
-    conventions: Conventions { quick_iterations: 10_000, ..Conventions::USUAL },
+    conventions: Conventions { is_compiled: false, quick_iterations: 10_000, ..Conventions::USUAL },
     parse: |files, _| files.iter().map(|file| parse(&file.bytes)).collect(),
     parse_code,
     comments: &[("#", "\n")],

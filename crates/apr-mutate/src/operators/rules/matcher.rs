@@ -8,7 +8,7 @@ use crate::model::{Features, Level};
 use crate::operators::proposals::Proposals;
 use crate::program::Position;
 use crate::site::{Difference, Form, Phrase, Site, TermRef, Type, Use, holes};
-use crate::syntax::{Set, text};
+use crate::syntax::{Declaration, Set, text};
 
 /// How many of a statement's terms are matched, and how many ways to fill an open hole are tried.
 const MAX_TERMS: usize = 30;
@@ -48,7 +48,11 @@ type Property = fn(&Site<'_>, &Filling<'_>) -> bool;
 /// Beside these, a filling has its sort, `form:` and its form, and `use:` and its use.
 const PROPERTIES: &[(&str, Property)] = &[
     ("assignable", |_, it| it.is_assignable),
+    ("awaitable", |site, it| may_use(site, it, "await")),
     ("copied", |site, it| !site.facts.moves(&it.ty)),
+    ("dotted", |site, it| {
+        it.term.is_some_and(|it| site.slice(it.span.end..it.span.end + 1) == ".")
+    }),
     ("last", |_, it| it.term.is_some_and(|it| it.is_last_element())),
     ("literal", |_, it| it.form.is_literal()),
     ("named", |_, it| it.ty.is_named()),
@@ -56,10 +60,18 @@ const PROPERTIES: &[(&str, Property)] = &[
         (site.facts.may_wrap)(&it.ty)
             && !(site.facts.checks_types && site.facts.is_promoted(&it.ty))
     }),
+    ("returnable", |site, it| may_use(site, it, "return")),
     ("signed", |site, it| (site.facts.may_be_negative)(&it.ty)),
     ("sum", |_, it| it.term.is_some_and(is_in_sum)),
     ("wrappable", |site, it| it.term.is_some_and(|it| site.is_wrappable(it))),
 ];
+
+/// Whether a keyword that only some functions allow may stand where a term of the statement does.
+fn may_use(site: &Site<'_>, filling: &Filling<'_>, keyword: &str) -> bool {
+    let start = |routine: Option<&Declaration>| routine.map(|it| it.span.start);
+    site.offers((site.facts.jump)(keyword))
+        && filling.term.is_some_and(|it| start(it.routine()) == start(site.routine()))
+}
 
 /// Whether it is a part of a sum, or a sum with a number, which other edits change.
 fn is_in_sum(term: TermRef<'_>) -> bool {
