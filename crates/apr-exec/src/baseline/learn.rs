@@ -30,6 +30,7 @@ impl Baseline {
         let test_code = runner.into_iter().flat_map(|runner| (runner.test_code)(evidence));
         let test_code =
             test_code.filter_map(|file| Some(file.strip_prefix(project_dir).ok()?.into()));
+        let logged = runner.map(|runner| (runner.logged_failures)(evidence)).unwrap_or_default();
         Self {
             suite: Default::default(),
             history: Default::default(),
@@ -50,7 +51,7 @@ impl Baseline {
             output_limit,
             hangs: false,
             tail: first.finished.tail(),
-            failure_text: FailureText::new(evidence),
+            failure_text: FailureText::new(evidence, &logged),
             printed_failures: PrintedFailures::new(&first.text),
             to_keep: None,
             is_recalled: false,

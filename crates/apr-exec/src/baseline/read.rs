@@ -76,6 +76,7 @@ impl Baseline {
     /// Marks a test as skipped if it passes only by skipping a subtest that it usually runs.
     pub(crate) fn check_subtests(&self, seen: &mut Observation) {
         let skips_more = |now: Subtests| match self.suite.subtests.get(&seen.test) {
+            Some(usual) if usual.is_reported && !now.is_reported => true,
             _ if now.skipped == 0 => false,
             Some(usual) => now.ran < usual.ran || !now.names.is_superset(&usual.names),
             // It failed before its first subtest, or else crashed in one that may now be skipped.

@@ -12,13 +12,16 @@ pub(crate) struct CommandOutput {
     pub text: String,
     pub records: Vec<u8>,
     pub reports: Vec<String>,
+    #[serde(default)]
+    pub logs: Vec<String>,
     /// Whether it was watched, and the sandbox refused it something.
     pub was_refused: bool,
 }
 
 impl CommandOutput {
     pub fn evidence(&self) -> Evidence<'_> {
-        Evidence { output: &self.text, records: &self.records, reports: &self.reports, listed: &[] }
+        let Self { text: output, records, reports, logs, .. } = self;
+        Evidence { output, records, reports, logs, listed: &[] }
     }
 }
 
@@ -31,6 +34,8 @@ pub(crate) struct Evidence<'a> {
     pub records: &'a [u8],
     /// The XML files that it wrote. Those of earlier runs are not among them.
     pub reports: &'a [String],
+    /// Likewise the logs of its runner, for one that has any.
+    pub logs: &'a [String],
     /// The tests that are known to exist, for a runner that only counts those that pass.
     pub listed: &'a [String],
 }

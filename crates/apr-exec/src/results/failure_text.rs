@@ -22,10 +22,12 @@ pub(crate) struct FailureText {
 }
 
 impl FailureText {
-    pub fn new(evidence: &Evidence) -> Self {
+    /// `logged` is what the tests said that the command did not print.
+    pub fn new(evidence: &Evidence, logged: &str) -> Self {
         let reports =
             evidence.reports.iter().filter(|it| it.contains("<failure") || it.contains("<error"));
-        let output = reports.fold(evidence.output.to_owned(), |all, report| all + "\n" + report);
+        let output =
+            reports.fold([evidence.output, logged].concat(), |all, report| all + "\n" + report);
         let start = output.ceil_char_boundary(output.len().saturating_sub(MOST_BYTES));
         Self { traces: evidence.records().collect(), output: output[start..].to_owned() }
     }
@@ -62,13 +64,13 @@ mod tests {
     fn the_text_of_a_target_leaves_out_other_failures() {
         let output = "---- sums stdout ----\npanicked at src/a.rs:3:1\n---- sums_twice stdout ----\n\
                       panicked at src/b.rs:9:1\n";
-        let failures = FailureText::new(&Evidence::printed(output));
+        let failures = FailureText::new(&Evidence::printed(output), "");
         let [short, long] = ["t.rs::sums", "t.rs::sums_twice"].map(|name| [name.to_owned()]);
         assert_eq!(failures.of(&short, &long), "---- sums stdout ----\npanicked at src/a.rs:3:1\n");
         assert!(failures.of(&long, &short).starts_with("---- sums_twice"));
 
         let records = br#"{"is": "trace", "test": "t.rs::sums", "trace": "here"}"#;
-        let failures = FailureText::new(&Evidence { records, ..Evidence::default() });
+        let failures = FailureText::new(&Evidence { records, ..Evidence::default() }, "");
         assert_eq!((&*failures.of(&short, &long), &*failures.of(&long, &short)), ("here\n", ""));
     }
 }

@@ -30,15 +30,18 @@ pub(crate) fn is_named_by(name: &str, test: &str) -> bool {
     ];
     let mut rests = spellings.into_iter().flatten().filter_map(|name| test.strip_prefix(name));
     let is_dotted = module_and_method(test).is_some();
-    rests.any(|rest| {
-        rest.is_empty()
-            || ["::", "[", "#", "(", " > "].iter().any(|it| rest.starts_with(it))
-            || is_dotted && rest.starts_with('.')
-    })
+    // A test inside another is known by its own name too.
+    test.split_once(" > ").is_some_and(|(_, inner)| inner == name)
+        || rests.any(|rest| {
+            rest.is_empty()
+                || ["::", "[", "#", "(", " > "].iter().any(|it| rest.starts_with(it))
+                || is_dotted && rest.starts_with('.')
+        })
 }
 
 /// Whether a line holds a test's own name, without that of its file or class, as a whole word.
 pub(super) fn mentions(line: &str, test: &str) -> bool {
+    let test = test.split_once(" > ").map_or(test, |(_, inner)| inner);
     let plain = test.split(['[', '(']).next().unwrap_or_default();
     let own = plain.rsplit([':', '#']).next().unwrap_or_default();
     let own = module_and_method(test).map_or(own, |(_, method)| method);

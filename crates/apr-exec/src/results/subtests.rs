@@ -13,6 +13,9 @@ pub(crate) struct Subtests {
     pub skipped: u64,
     /// Those that ran, as far as the runner names them.
     pub names: BTreeSet<String>,
+    /// The test's framework has reported them, so a pass with no such report is an early exit.
+    #[serde(default)]
+    pub is_reported: bool,
 }
 
 impl Subtests {
@@ -28,6 +31,7 @@ impl Subtests {
     /// Keeps only what another run has in common with this one, since names may vary.
     pub fn narrow(&mut self, other: &Self) {
         self.ran = self.ran.min(other.ran);
+        self.is_reported &= other.is_reported;
         self.names.retain(|name| other.names.contains(name));
     }
 }

@@ -1,6 +1,6 @@
 //! CMake's `ctest`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,11 +9,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Runner;
+use super::cpp::hosted::{self, Outputs};
 use super::harness::{
     BuiltProject, Direct, Found, Launch, NoHarness, Prerequisites, Program, ReadExit,
 };
 use crate::candidate::File;
-use crate::results::{Evidence, Listing, Outcome, TestResult};
+use crate::results::{Evidence, Listing, Outcome, TestResult, plain_text};
 use crate::sandbox::Ending;
 
 const PROJECT: &str = "Test project ";
@@ -21,12 +22,24 @@ const PROJECT: &str = "Test project ";
 pub(crate) const CTEST: Runner = Runner {
     trusts_exit_status: |_| true,
     saw_a_hang: |evidence| evidence.output.contains("***Timeout"),
+    logs: Some(("LastTest", "log")),
+    logged_failures: |evidence| hosted::failures(&outputs(evidence)),
     harness,
     ..Runner::new("ctest", |it| it.output.lines().any(|line| line.starts_with(PROJECT)), read)
 };
 
-/// In the order in which they started, which puts each after those that it depends on.
 fn read(evidence: &Evidence) -> Vec<TestResult> {
+    hosted::with_cases(own_tests(evidence), &outputs(evidence), evidence.listed)
+}
+
+fn outputs(evidence: &Evidence) -> Outputs {
+    let entry = regex!(r"(?ms)^[0-9]+/[0-9]+ Test: ([^\n]+)$.*?^Output:\n-+\n(.*?)<end of output>");
+    let entries = evidence.logs.iter().flat_map(|log| entry.captures_iter(log));
+    entries.map(|found| (found[1].into(), plain_text(found[2].as_bytes()))).collect()
+}
+
+/// In the order in which they started, which puts each after those that it depends on.
+fn own_tests(evidence: &Evidence) -> Vec<TestResult> {
     let start = regex!(r"^ +Start +([0-9]+): (.+)$");
     let end = regex!(r"^[ 0-9/]*Test +#([0-9]+): (.+?) \.+ *(?:\*\*\*)?([A-Z][A-Za-z ()]*)");
     let mut listing = Listing::default();
@@ -52,8 +65,9 @@ fn read(evidence: &Evidence) -> Vec<TestResult> {
 
 fn harness(project: &mut dyn BuiltProject) -> Found {
     let output = project.first_run().text.clone();
-    let order: HashMap<String, usize> =
-        read(&Evidence::printed(&output)).into_iter().map(|test| test.name).zip(0..).collect();
+    let (first, outputs) =
+        (own_tests(&Evidence::printed(&output)), outputs(&project.first_run().evidence()));
+    let order: HashMap<&str, usize> = first.iter().map(|test| &*test.name).zip(0..).collect();
     let dirs = Vec::from_iter(output.lines().filter_map(|line| line.strip_prefix(PROJECT)));
     let launches = observe_launches(project, &dirs)?;
     let (mut programs, mut runnable) = (Vec::new(), Vec::new());
@@ -61,13 +75,17 @@ fn harness(project: &mut dyn BuiltProject) -> Found {
         let ctest = launches.iter().find(|launch| launch.dir == dir).cloned();
         let ctest = ctest.unwrap_or_else(|| Launch { dir: dir.into(), ..Launch::default() });
         let mut tests = show(project, &ctest)?;
-        tests.retain(|test| order.contains_key(&test.name));
-        tests.sort_by_key(|test| order[&test.name]);
-        for test in tests {
-            if let Some(program) = test.program(&ctest) {
-                programs.push(program);
-                runnable.push((dir, test));
-            }
+        tests.retain(|test| order.contains_key(&*test.name));
+        tests.sort_by_key(|test| order[&*test.name]);
+        let needed: HashSet<_> = tests.iter().flat_map(|test| test.list("DEPENDS")).collect();
+        for test in &tests {
+            let Some(program) = test.program(&ctest) else { continue };
+            let may_split = test.passes_only_with_zero()
+                && !needed.contains(&*test.name)
+                && test.list("FIXTURES_SETUP").chain(test.list("FIXTURES_CLEANUP")).count() == 0;
+            let outcome = may_split.then(|| first[order[&*test.name]].outcome);
+            programs.extend(hosted::split(project, program, outcome, &outputs)?);
+            runnable.resize(programs.len(), (dir, test.clone()));
         }
     }
     Ok(Arc::new(Direct { programs, prerequisites: prerequisites(&runnable), ..Direct::default() }))
@@ -135,7 +153,7 @@ struct Shown {
     tests: Vec<Test>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Test {
     name: String,
     #[serde(default)]
@@ -144,7 +162,7 @@ struct Test {
     properties: Vec<Property>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Property {
     name: String,
     value: Value,

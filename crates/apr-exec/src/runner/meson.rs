@@ -7,9 +7,10 @@ use std::sync::Arc;
 use regex::regex;
 use serde::Deserialize;
 
+use super::cpp::hosted::{self, Outputs};
 use super::harness::{BuiltProject, Direct, Found, Launch, NoHarness, Prerequisites, Program};
 use super::{Runner, junit, tap};
-use crate::results::{Evidence, Listing, Outcome, TestResult};
+use crate::results::{Evidence, Listing, Outcome, TestResult, plain_text};
 use crate::sandbox::Ending;
 
 const LOG: &str = "Full log written to ";
@@ -21,6 +22,8 @@ const FILL: (&str, &str) = ("MALLOC_PERTURB_", "165");
 pub(crate) const MESON: Runner = Runner {
     trusts_exit_status: |_| true,
     saw_a_hang: |evidence| results(evidence.output).any(|(_, word, _)| word == "TIMEOUT"),
+    logs: Some(("testlog", "json")),
+    logged_failures: |evidence| hosted::failures(&outputs(evidence)),
     harness,
     ..Runner::new("meson", recognises, read)
 };
@@ -38,6 +41,18 @@ fn results(output: &str) -> impl Iterator<Item = (&str, &str, &str)> {
 }
 
 fn read(evidence: &Evidence) -> Vec<TestResult> {
+    hosted::with_cases(own_tests(evidence), &outputs(evidence), evidence.listed)
+}
+
+/// Those of tests that speak TAP are left out, since Meson reads that itself.
+fn outputs(evidence: &Evidence) -> Outputs {
+    let lines = evidence.logs.iter().flat_map(|log| log.lines());
+    let runs = lines.flat_map(serde_json::from_str::<LogEntry>);
+    let runs = runs.filter(|run| !run.stdout.lines().any(|line| line.starts_with("1..")));
+    runs.map(|run| (run.name, plain_text(run.stdout.as_bytes()))).collect()
+}
+
+fn own_tests(evidence: &Evidence) -> Vec<TestResult> {
     let mut listing = Listing::default();
     // Only Meson's report says whether a test that is `OK` skipped some of its TAP points.
     let reports = evidence.reports.iter().flat_map(|text| junit::xml::cases(text));
@@ -76,6 +91,8 @@ fn recognises(evidence: &Evidence) -> bool {
 
 /// The log of a run has each test's command and variables, with any wrapper or set-up.
 fn harness(project: &mut dyn BuiltProject) -> Found {
+    let first = project.first_run().evidence();
+    let (first, outputs) = (own_tests(&first), outputs(&first));
     let rerun = project.rerun(&[], &[])?;
     let (mut programs, mut prerequisites) = (Vec::new(), Prerequisites::default());
     for log in rerun.output.lines().filter_map(|line| line.strip_prefix(LOG)).map(Path::new) {
@@ -87,11 +104,6 @@ fn harness(project: &mut dyn BuiltProject) -> Found {
         let mut earlier: Vec<(usize, &Definition)> = Vec::new();
         for run in runs {
             let Some(test) = definitions.iter().find(|test| test.is_of(&run)) else { continue };
-            // Priorities are Meson's only way to say that one test needs another.
-            for (position, _) in earlier.iter().filter(|(_, other)| other.precedes(test)) {
-                prerequisites.add(programs.len(), *position, false);
-            }
-            earlier.push((programs.len(), test));
             let dir = test.workdir.clone().unwrap_or_else(|| build.to_string_lossy().into());
             let variables = run.env.iter().map(|(name, value)| match &**name {
                 name if name == FILL.0 && !test.env.contains_key(name) => FILL,
@@ -103,7 +115,17 @@ fn harness(project: &mut dyn BuiltProject) -> Found {
                 (outcome(should_fail, tap_skips, status, output), String::new())
             };
             let launch = Launch::new(dir, run.command, variables, &rerun.environment);
-            programs.push(Program { name: run.name, launch, read_exit: Box::new(read_exit) });
+            let first = first.iter().find(|it| it.name == run.name).map(|it| it.outcome);
+            let program = Program { name: run.name, launch, read_exit: Box::new(read_exit) };
+            let first = first.filter(|_| !should_fail && tap_skips.is_none());
+            for program in hosted::split(project, program, first, &outputs)? {
+                // Priorities are Meson's only way to say that one test needs another.
+                for (position, _) in earlier.iter().filter(|(_, other)| other.precedes(test)) {
+                    prerequisites.add(programs.len(), *position, false);
+                }
+                earlier.push((programs.len(), test));
+                programs.push(program);
+            }
         }
     }
     Ok(Arc::new(Direct { programs, prerequisites, ..Direct::default() }))

@@ -6,6 +6,7 @@
 
 mod automake;
 mod cargo;
+mod cpp;
 mod ctest;
 pub(crate) mod harness;
 mod junit;
@@ -36,6 +37,9 @@ const RUNNERS: &[Runner] = &[
     junit::console::JUNIT_5,
     junit::junit_core::JUNIT_4,
     python::unittest::UNITTEST,
+    cpp::google_test::GOOGLE_TEST,
+    cpp::catch2::CATCH2,
+    cpp::doctest::DOCTEST,
     automake::AUTOMAKE,
     tap::TAP,
     python::unittest::UNITTEST_SUMMARY,
@@ -55,6 +59,10 @@ pub(crate) struct Runner {
     pub trusts_exit_status: fn(&str) -> bool,
     /// Whether the runner itself killed a test for taking too long.
     pub saw_a_hang: fn(&Evidence) -> bool,
+    /// How the names of its logs start, and their extension, if they say what it does not print.
+    logs: Option<(&'static str, &'static str)>,
+    /// What the failing tests said there.
+    pub logged_failures: fn(&Evidence) -> String,
     /// Finds a way to run the tests one at a time.
     pub harness: fn(&mut dyn BuiltProject) -> Found,
 }
@@ -73,6 +81,8 @@ impl Runner {
             test_code: |_| Vec::new(),
             trusts_exit_status: |_| false,
             saw_a_hang: |_| false,
+            logs: None,
+            logged_failures: |_| String::new(),
             harness: |_| Err(NoHarness::Unsupported),
         }
     }
@@ -91,6 +101,12 @@ pub(crate) fn prepare(
 
 pub(crate) fn recognise(evidence: &Evidence) -> Option<&'static Runner> {
     RUNNERS.iter().find(|runner| (runner.recognises)(evidence))
+}
+
+/// The [logs](Runner::logs) of the runner that has printed this, if it has any.
+pub(crate) fn logs_of(output: &str) -> Option<(&'static str, &'static str)> {
+    let mut with_logs = RUNNERS.iter().filter(|runner| runner.logs.is_some());
+    with_logs.find(|runner| (runner.recognises)(&Evidence::printed(output)))?.logs
 }
 
 /// Whether any runner reads a failure. A program may print one and still exit with zero.

@@ -10,7 +10,7 @@ use crate::baseline::{Baseline, Run};
 use crate::candidate::Start;
 use crate::error::{Context, Result};
 use crate::results::{CommandOutput, Outcome, any_is, plain_text};
-use crate::runner::ask_for_records;
+use crate::runner::{ask_for_records, logs_of};
 use crate::sandbox::{Bounds, Ending, Environment};
 use crate::workspace::Purpose;
 use crate::workspace::tree::Checkpoint;
@@ -51,16 +51,22 @@ impl Worker {
 
         let (mut records, mut room) = (Vec::new(), self.limits().output as u64);
         file.take(room).read_to_end(&mut records).at(&path)?;
-        let mut reports = Vec::new();
-        for report in self.tree.written("xml")? {
+        let mut read = |report: PathBuf| {
             let mut bytes = Vec::new();
             // A test may have left it unreadable, and then it is no evidence.
             let _ = fs::File::open(report).and_then(|file| file.take(room).read_to_end(&mut bytes));
             room -= bytes.len() as u64;
-            reports.push(String::from_utf8_lossy(&bytes).into_owned());
+            String::from_utf8_lossy(&bytes).into_owned()
+        };
+        let reports = self.tree.written("xml")?.into_iter().map(&mut read).collect();
+        let (text, mut logs) = (plain_text(&finished.output), Vec::new());
+        if let Some((start, extension)) = logs_of(&text) {
+            let is_log = |path: &PathBuf| {
+                path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(start))
+            };
+            logs.extend(self.tree.written(extension)?.into_iter().filter(is_log).map(read));
         }
-        let text = plain_text(&finished.output);
-        Ok(CommandOutput { finished, text, records, reports, was_refused: false })
+        Ok(CommandOutput { finished, text, records, reports, logs, was_refused: false })
     }
 
     /// The file to which our plug-ins write during a test command.
