@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use apr_exec::Baseline;
-use apr_mutate::{Language, Program, language_of};
+use apr_mutate::{Language, Program, language_of, languages_of};
 
 use super::other_language::other_language;
 use super::vendored::VendorSigns;
@@ -47,7 +47,8 @@ impl Sources {
         for root in roots {
             let root = resolve(root)?;
             let files = walk(&dir, &root, &TEST_FOLDERS).filter(|path| {
-                language_of(path).is_some_and(|language| !language.is_test_file(path))
+                language_of(path).is_some()
+                    && !is_test_file(path)
                     && !dir.join(path).is_symlink()
                     && !excluded.iter().any(|excluded| path.starts_with(excluded))
             });
@@ -79,14 +80,13 @@ impl Sources {
                 known_languages()
             )));
         }
-        let language = |path: &PathBuf| language_of(path).map(|language| language.name());
-        let languages: BTreeSet<_> = edited.iter().map(language).collect();
+        let languages = edited.iter().flat_map(|path| languages_of(path));
+        let languages = BTreeSet::from_iter(languages.map(|language| language.name()));
         let is_context = |path: &PathBuf| {
-            language_of(path).is_some_and(|language| language.is_context(path))
-                && languages.contains(&language(path))
+            languages_of(path).any(|it| it.is_context(path) && languages.contains(it.name()))
                 && !edited.contains(path)
         };
-        let mut tests = Vec::from_iter(walk(&dir, "", &[]).filter(|it| language(it).is_some()));
+        let mut tests = Vec::from_iter(walk(&dir, "", &[]).filter(|it| language_of(it).is_some()));
         let context = tests.iter().filter(|it| is_context(it)).cloned().collect();
         let has_tests = |it: &dyn Language| it.conventions().has_inline_tests;
         tests.retain(|path| is_named_as_test(path) || language_of(path).is_some_and(has_tests));
@@ -136,8 +136,12 @@ pub(crate) fn words_of(command: &str) -> impl Iterator<Item = &Path> {
 
 /// Whether a path marks a test, or something that tests use, by its own name or by a folder's.
 pub(crate) fn is_named_as_test(path: &Path) -> bool {
-    language_of(path).is_some_and(|language| language.is_test_file(path))
+    is_test_file(path)
         || path.iter().any(|part| TEST_FOLDERS.iter().any(|name| part.eq_ignore_ascii_case(name)))
+}
+
+fn is_test_file(path: &Path) -> bool {
+    languages_of(path).any(|language| language.is_test_file(path))
 }
 
 fn is_named(settings: &Settings, path: &Path) -> bool {

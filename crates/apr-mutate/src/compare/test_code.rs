@@ -2,13 +2,13 @@
 
 use super::Version;
 use super::regions::Lines;
-use crate::language::LANGUAGES;
+use crate::language::language_in;
 use crate::syntax::SourceFile;
 
 /// The `new` text of a file with the tests that it had in `old`, such as a Rust module under
 /// `#[cfg(test)]`. `None` if the two have the same tests.
 pub fn with_original_tests(old: &SourceFile, new: &[u8]) -> Option<Vec<u8>> {
-    let language = LANGUAGES.iter().find(|language| language.owns(&old.path))?;
+    let language = language_in(old)?;
     let tests = |bytes: &[u8]| {
         Some(Version::parse(language, SourceFile::new(&old.path, bytes))?.outline.tests)
     };

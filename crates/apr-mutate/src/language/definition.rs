@@ -73,6 +73,8 @@ pub struct Conventions {
     pub copied_frameworks: &'static [&'static str],
     /// About how many counted loop iterations take a few milliseconds.
     pub quick_iterations: u64,
+    /// Whether a file shows that it is in this language, though another has its extension too.
+    pub(super) is_evident_in: fn(&[u8]) -> bool,
 }
 
 impl Conventions {
@@ -85,6 +87,7 @@ impl Conventions {
         vendor_folders: &["vendor"],
         copied_frameworks: &[],
         quick_iterations: 100_000,
+        is_evident_in: |_| false,
     };
 }
 

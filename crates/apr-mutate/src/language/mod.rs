@@ -5,6 +5,8 @@ mod braces;
 #[cfg(feature = "c")]
 mod c;
 pub(crate) mod compile_error;
+#[cfg(feature = "cpp")]
+mod cpp;
 mod definition;
 mod facts;
 #[cfg(feature = "go")]
@@ -33,11 +35,13 @@ pub(crate) use facts::{Crash, Facts, Hazard, NegativeIndex};
 pub(crate) use mechanism::{Mechanism, Reloading, Switching, Unfit};
 
 use crate::error::Error;
-use crate::syntax::Code;
+use crate::syntax::{Code, SourceFile};
 
 pub(crate) static LANGUAGES: &[&Definition] = &[
     #[cfg(feature = "c")]
     &c::C,
+    #[cfg(feature = "cpp")]
+    &cpp::CPP,
     #[cfg(feature = "go")]
     &go::GO,
     #[cfg(feature = "java")]
@@ -57,9 +61,25 @@ pub fn languages() -> impl Iterator<Item = &'static dyn Language> {
     LANGUAGES.iter().map(|language| *language as _)
 }
 
-/// The language of a file, by its extension: `.c` and `.h`, `.java`, `.py` or `.rs`.
+/// The language of a file, by its extension. Where several [share one](languages_of), it is the
+/// first of them; a [`Program`](crate::Program) also looks at the file's text.
 pub fn language_of(path: &Path) -> Option<&'static dyn Language> {
-    Some(*LANGUAGES.iter().find(|language| language.owns(path))?)
+    languages_of(path).next()
+}
+
+/// The languages that a file may be in, by its extension. Few extensions have more than one.
+pub fn languages_of(path: &Path) -> impl Iterator<Item = &'static dyn Language> {
+    owners(path).map(|language| language as _)
+}
+
+fn owners(path: &Path) -> impl Iterator<Item = &'static Definition> {
+    LANGUAGES.iter().copied().filter(move |language| language.owns(path))
+}
+
+/// Of the languages that have a file's extension, the one that its text shows, or else the first.
+pub(crate) fn language_in(file: &SourceFile) -> Option<&'static Definition> {
+    let mut later = owners(&file.path).skip(1);
+    later.find(|it| (it.conventions.is_evident_in)(&file.bytes)).or(owners(&file.path).next())
 }
 
 /// A programming language that this crate can edit. Only this crate can implement it.

@@ -22,7 +22,7 @@ pub use fit::Position;
 use self::definitions::DefinitionIndex;
 use self::donors::DonorIndex;
 use crate::error::Error;
-use crate::language::{Definition, LANGUAGES, Language};
+use crate::language::{Definition, LANGUAGES, Language, language_in};
 use crate::model::Model;
 use crate::syntax::{
     Code, MAX_FILE_BYTES, Map, Outline, PackedTerms, ParsedFile, Set, Shape, SkipReason, Skipped,
@@ -122,14 +122,20 @@ impl Program {
         context.sort_by_cached_key(|file| file.portable_path());
 
         let (mut results, mut catalogues) = (Map::default(), Map::<_, Catalogue>::default());
+        let assigned = Vec::from_iter(files.iter().map(language_in));
         for language in LANGUAGES {
             let is_readable =
                 |file: &&SourceFile| language.owns(&file.path) && refusal(&file.bytes).is_none();
-            let sources = Vec::from_iter(files.iter().filter(is_readable));
+            let readable = files.iter().zip(&assigned).filter(|(file, _)| is_readable(file));
+            let (mut sources, mut others) = (Vec::new(), Vec::new());
+            for (file, own) in readable {
+                let is_own = own.is_some_and(|own| own.name == language.name);
+                if is_own { &mut sources } else { &mut others }.push(file);
+            }
             if sources.is_empty() {
                 continue;
             }
-            let others = Vec::from_iter(context.iter().copied().filter(is_readable));
+            others.extend(context.iter().copied().filter(is_readable));
             let parsed = (language.parse)(&sources, &others);
             let catalogue = catalogues.entry(language.name).or_default();
             for (file, result) in sources.iter().chain(&others).zip(&parsed) {
@@ -142,7 +148,7 @@ impl Program {
 
         let (mut parsed, mut definitions, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         for (index, file) in files.iter().enumerate() {
-            let language = LANGUAGES.iter().find(|language| language.owns(&file.path));
+            let language = assigned[index];
             let unread = language.and(refusal(&file.bytes)).unwrap_or(SkipReason::UnknownLanguage);
             match (results.remove(&file.path).unwrap_or(Err(unread)), language) {
                 (Ok((mut outline, terms)), Some(language)) => {

@@ -28,6 +28,8 @@ pub(crate) struct Outline {
     pub amendments: Vec<(Range<usize>, Box<[u8]>)>,
     /// For a statement that is compiled only under some condition, the text that says so.
     pub conditions: Map<usize, Box<[u8]>>,
+    /// For a statement that cannot have its tracepoint beside it, the offset at which that goes.
+    pub traced_at: Map<usize, usize>,
     /// Where the run-time support goes, if not at the top.
     pub prelude_at: usize,
     /// The hashes of the paths of the files that it includes.
@@ -240,6 +242,10 @@ pub(crate) enum Role {
     Value,
     /// Likewise, but a switch around it needs parentheses.
     Enclosed,
+    /// It is copied to a variable that takes its type.
+    Copied,
+    /// A reference is bound to it.
+    Bound,
 }
 
 impl Outline {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::tokens::{Token, has, outside_brackets, partners, split};
 use crate::syntax::Digest;
 
-pub(super) struct Function<'t> {
+pub struct Function<'t> {
     /// The tokens between the last function and this one.
     pub before: &'t [Token<'t>],
     /// What precedes its name.
@@ -23,7 +23,7 @@ impl Function<'_> {
     }
 }
 
-pub(super) fn functions<'t>(tokens: &'t [Token<'t>]) -> Vec<Function<'t>> {
+pub fn functions<'t>(tokens: &'t [Token<'t>]) -> Vec<Function<'t>> {
     let (partners, mut functions, mut outside) = (partners(tokens), Vec::new(), 0);
     // Where the current declaration starts. For the last `name(...)`: where its declaration starts,
     // its name and its `(`.
@@ -77,13 +77,13 @@ fn is_identifier(token: &Token<'_>) -> bool {
 }
 
 /// The tokens after the last function.
-pub(super) fn rest<'t>(tokens: &'t [Token<'t>], functions: &[Function<'t>]) -> &'t [Token<'t>] {
+pub fn rest<'t>(tokens: &'t [Token<'t>], functions: &[Function<'t>]) -> &'t [Token<'t>] {
     let end = functions.last().map_or(0, |last| last.body_span().end);
     &tokens[tokens.partition_point(|token| token.start < end)..]
 }
 
 /// The names outside the parameters and bodies of function definitions.
-pub(super) fn file_level_names<'t>(
+pub fn file_level_names<'t>(
     tokens: &'t [Token<'t>],
     functions: &[Function<'t>],
 ) -> impl Iterator<Item = &'t Token<'t>> {
@@ -92,20 +92,20 @@ pub(super) fn file_level_names<'t>(
 }
 
 /// A declared name, and the tokens of its type.
-pub(super) type Declarator<'s> = (Token<'s>, Vec<Token<'s>>);
+pub type Declarator<'s> = (Token<'s>, Vec<Token<'s>>);
 
-pub(super) fn type_hash<'a, 's: 'a>(tokens: impl IntoIterator<Item = &'a Token<'s>>) -> u64 {
+pub fn type_hash<'a, 's: 'a>(tokens: impl IntoIterator<Item = &'a Token<'s>>) -> u64 {
     let storage = "static extern register auto inline __inline __inline__ typedef";
     let words = tokens.into_iter().filter(|token| !token.is_one_of(storage));
     words.fold(Digest::default(), |hash, token| hash.bytes(token.text)).value()
 }
 
-pub(super) fn parameters<'s>(tokens: &[Token<'s>]) -> Vec<Declarator<'s>> {
+pub fn parameters<'s>(tokens: &[Token<'s>]) -> Vec<Declarator<'s>> {
     let is_old_style = tokens.last().is_some_and(|last| last.is(";"));
     split(tokens, if is_old_style { ";" } else { "," }).flat_map(declarators).collect()
 }
 
-pub(super) fn declarators<'s>(declaration: &[Token<'s>]) -> Vec<Declarator<'s>> {
+pub fn declarators<'s>(declaration: &[Token<'s>]) -> Vec<Declarator<'s>> {
     let (mut found, mut base) = (Vec::new(), &declaration[..0]);
     for mut own in split(declaration, ", ;").filter_map(|part| split(part, "=").next()) {
         let Some(mut name) = name_index(own) else { continue };

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::declarations::{Function, declarators, rest};
 use super::disguise::as_shown;
-use super::grammar::GRAMMAR;
 use super::macros::parts_of;
 use super::preprocess::Preprocessed;
 use super::tokens::{Token, has, is_balanced, split};
+use crate::language::parse::grammar::Grammar;
 use crate::language::parse::{Found, MAX_DEFINITION_BYTES, Tree, add_definitions};
 use crate::syntax::{Outline, Users};
 
@@ -52,11 +52,25 @@ impl<'s> Piece<'s> {
     }
 }
 
-pub(super) fn add(
+/// A name, and the tokens of its value.
+pub type Value<'t> = (&'t [u8], &'t [Token<'t>]);
+
+/// Those of the variables outside functions.
+pub fn values<'t>(tokens: &'t [Token<'t>], functions: &[Function<'t>]) -> Vec<Value<'t>> {
+    let outside = functions.iter().map(|it| it.before).chain([rest(tokens, functions)]);
+    let value = |item| match (&declarators(item)[..], &Vec::from_iter(split(item, "="))[..]) {
+        ([(name, _)], [_, value]) => Some((name.text, *value)),
+        _ => None,
+    };
+    outside.flat_map(|tokens| split(tokens, ";")).filter_map(value).collect()
+}
+
+pub fn add(
     outline: &mut Outline,
+    grammar: &'static Grammar,
     source: &[u8],
     file: &Preprocessed<'_>,
-    functions: &[Function<'_>],
+    values: Vec<Value<'_>>,
 ) {
     let macros = file.directives.iter().filter(|it| it.is("define")).filter_map(|directive| {
         let ((name, parameters, body), base) = (parts_of(directive)?, directive.start + 1);
@@ -64,24 +78,18 @@ pub(super) fn add(
         piece.hide_false_casts(base, parameters, body);
         Some(piece)
     });
-    let outside = functions.iter().map(|it| it.before).chain([rest(&file.tokens, functions)]);
-    let variables = outside.flat_map(|tokens| split(tokens, ";")).filter_map(|item| {
-        let ([(name, _)], [_, value]) =
-            (&declarators(item)[..], &Vec::from_iter(split(item, "="))[..])
-        else {
-            return None;
-        };
-        let piece = Piece::new(name.text, Users::Anywhere, 0, value);
+    let variables = values.into_iter().filter_map(|(name, value)| {
+        let piece = Piece::new(name, Users::Anywhere, 0, value);
         piece.filter(|it| file.directives_in(it.span.clone()).is_empty())
     });
     let mut pieces = Vec::from_iter(macros.chain(variables));
     let shown = pieces.iter_mut().map(|it| std::mem::take(&mut it.shown));
-    if let Ok(tree) = Tree::parse(&GRAMMAR, source, shown) {
+    if let Ok(tree) = Tree::parse(grammar, source, shown) {
         let found = pieces.into_iter().zip(tree.roots());
         let found = found.map(|(Piece { name, users, span, .. }, node)| Found {
             span,
             ..Found::new(name, users, node)
         });
-        add_definitions(outline, &GRAMMAR, source, found.collect());
+        add_definitions(outline, grammar, source, found.collect());
     }
 }

@@ -13,11 +13,12 @@ enum Shape {
 }
 
 /// `body` is not empty, and runs from brace to brace. Adds to `unknown_heads` the offsets of the
-/// macros that are shown as loops but may be something else.
-pub(super) fn disguise(
+/// macros that are shown as loops but may be something else. `is_value` tells a list in braces from a block.
+pub fn disguise(
     source: &[u8],
     body: &[Token<'_>],
     macros: &Macros<'_>,
+    is_value: fn(before: &Token<'_>, braced: &[Token<'_>]) -> bool,
     unknown_heads: &mut Vec<usize>,
 ) -> Vec<u8> {
     let (base, mut text) = (body[0].start, as_shown(body));
@@ -25,12 +26,20 @@ pub(super) fn disguise(
     while index + 1 < body.len() {
         let (before, token) = (&body[index - 1], &body[index]);
         let follows_tag = || has(&body[index.saturating_sub(2)..index], "struct union enum");
-        if token.is("{") && (before.is("=") || follows_tag()) || token.is_one_of("( [") {
+        let braced = &body[index..=partners[index].max(index)];
+        if token.is("{") && (is_value(before, braced) || follows_tag()) || token.is_one_of("( [") {
             index = partners[index].max(index);
         } else if token.is_name() && before.is_one_of("; { } ) : else do") {
             let last = if body[index + 1].is("(") { partners[index + 1].max(index) } else { index };
             let shape = body
                 .get(last + 1)
+                .filter(|next| {
+                    !next.is("{")
+                        || !is_value(
+                            &body[last],
+                            &body[last + 1..=partners[last + 1].max(last + 1)],
+                        )
+                })
                 .and_then(|next| shape(source, &body[index..=last], next, macros));
             let shown = &mut text[token.start - base..body[last].end() - base];
             match shape.inspect(|_| shown.fill(b' ')) {
@@ -50,7 +59,7 @@ pub(super) fn disguise(
 }
 
 /// Some tokens at their own distances, with no comments, and with each literal as a plain string.
-pub(super) fn as_shown(tokens: &[Token<'_>]) -> Vec<u8> {
+pub fn as_shown(tokens: &[Token<'_>]) -> Vec<u8> {
     let (base, mut text) = (tokens.first().map_or(0, |first| first.start), Vec::new());
     for token in tokens {
         text.resize(token.start - base, b' ');

@@ -1,21 +1,39 @@
 //! The errors of gcc, clang and the linker.
 
-use crate::language::compile_error::{CompileError, ErrorKind, gnu_heading};
+use crate::language::compile_error::{CompileError, ErrorKind, FileLine, gnu_heading};
+use crate::runtime::FIRST_VIRTUAL_LINE;
 
-pub(super) fn read(output: &str) -> Vec<CompileError> {
-    let (mut errors, mut in_error) = (Vec::new(), false);
+/// Parts of the errors that a variant may get only because the original stands beside it.
+const CLASHES: [&str; 4] =
+    ["apr_same_", "inconsistent deduction", "inconsistent types", "deduced as"];
+/// How gcc and clang say where a template or a constant was needed.
+const NEEDED_FROM: [&str; 5] =
+    ["required from", "required by", "' expansion of", "’ expansion of", "in instantiation of"];
+
+pub fn read(output: &str) -> Vec<CompileError> {
+    let (mut errors, mut in_error, mut needed_from) = (Vec::new(), false, Vec::new());
     for line in output.lines() {
         if let Some(symbol) = undefined_symbol(line) {
             let message = format!("undefined reference to `{symbol}`");
             errors.push(CompileError::new(ErrorKind::Undefined, &message, None, Some(symbol)));
         }
+        let is_needed = NEEDED_FROM.iter().any(|words| line.contains(words));
+        // gcc gives those places once, before all the errors that they lead to.
+        if line.contains(": In ") || line.contains(": At ") {
+            needed_from.clear();
+        } else if let Some((place, _)) = line.split_once(":   ").filter(|_| is_needed) {
+            needed_from.extend(FileLine::parse(place));
+        }
         let severities = ["error: ", "fatal error: ", "warning: ", "note: "];
         let Some((Some(at), title)) = gnu_heading(line, &severities) else { continue };
         if !title.starts_with("note") {
             in_error = !title.starts_with("warning");
-            errors.extend(
-                in_error.then(|| CompileError::new(ErrorKind::Invalid, title, Some(at), None)),
-            );
+            if in_error {
+                let clashes = CLASHES.iter().any(|words| title.contains(words));
+                let kind = if clashes { ErrorKind::Clash } else { ErrorKind::Invalid };
+                let error = errors.push_mut(CompileError::new(kind, title, Some(at), None));
+                needed_from.iter().for_each(|at| add_user(error, at.clone()));
+            }
         } else if let Some(error) = errors.last_mut().filter(|_| in_error) {
             if title.contains("in expansion of") {
                 // gcc reports an error inside a macro at its definition, and the notes lead to its use.
@@ -24,6 +42,8 @@ pub(super) fn read(output: &str) -> Vec<CompileError> {
                 // A call that comes before the function declares it, and the error is at the function.
                 error.kind = ErrorKind::Conflict;
                 error.causes.push(at);
+            } else if is_needed {
+                add_user(error, at);
             } else {
                 error.notes.push(at);
             }
@@ -32,9 +52,23 @@ pub(super) fn read(output: &str) -> Vec<CompileError> {
     errors
 }
 
+/// Notes that the code at `user` needs the template in which an error lies. If that is a variant and
+/// the template is as it was written, the fault is the variant's.
+fn add_user(error: &mut CompileError, user: FileLine) {
+    let is_variant = |at: &FileLine| at.line >= FIRST_VIRTUAL_LINE;
+    match (error.at.as_ref().is_some_and(is_variant), is_variant(&user)) {
+        (false, true) => error.related.extend(error.at.replace(user)),
+        (true, true) if error.at.as_ref() != Some(&user) => error.kind = ErrorKind::Clash,
+        _ => error.related.push(user),
+    }
+}
+
+/// Without its parameters, and without the scopes that it is in.
 fn undefined_symbol(line: &str) -> Option<&str> {
     let (_, rest) =
         line.split_once("undefined reference to").or(line.split_once("undefined symbol:"))?;
-    let mut words = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let head = rest.split(['(', '<', '[']).next()?;
+    let mut words =
+        head.rsplit("::").next()?.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     words.find(|word| !word.is_empty())
 }

@@ -7,7 +7,7 @@ use crate::language::parse::{LOCAL, Node};
 use crate::syntax::{Expression, Role, Sort, text};
 
 impl<'t> Walk<'t> {
-    pub(super) fn declaration(&mut self, node: Node<'t>) {
+    pub fn declaration(&mut self, node: Node<'t>) {
         let tokens = self.state.file.tokens_in(node.span());
         let locals = declarators(tokens);
         self.declare_locals(locals.clone(), node.start() + 1..self.scope_end);
@@ -23,7 +23,7 @@ impl<'t> Walk<'t> {
     }
 
     /// With no `role`, the expression's operators can be exchanged but not behind a switch.
-    pub(super) fn expression(&mut self, node: Node<'t>, role: Option<Role>) {
+    pub fn expression(&mut self, node: Node<'t>, role: Option<Role>) {
         let is_whole = |span| self.state.file.directives_in(span).is_empty();
         let mut binaries = self.binaries(node, |binary, operands| {
             binary.only = self.suitable_operators(binary.operator, operands);
@@ -39,7 +39,11 @@ impl<'t> Walk<'t> {
     }
 
     /// The only operators that could replace this one, if its operands' types rule some out.
-    fn suitable_operators(&self, operator: &str, operands: [Node<'t>; 2]) -> Option<&'static str> {
+    pub fn suitable_operators(
+        &self,
+        operator: &str,
+        operands: [Node<'t>; 2],
+    ) -> Option<&'static str> {
         match operands.map(|operand| self.sort_of(operand, 8)) {
             _ if operands.iter().any(|operand| operand.kind() == "null") => Some("== !="),
             _ if !text::is_one_of(operator.as_bytes(), "+ - * / += -= *= /=") => None,

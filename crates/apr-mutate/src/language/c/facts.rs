@@ -1,13 +1,19 @@
 //! What shared code may ask about C.
 
-use crate::language::facts::{Crash, Facts, Hazard, NUMBER_CHECKS, NegativeIndex, check};
+use crate::language::facts::{Check, Crash, Facts, Hazard, NUMBER_CHECKS, NegativeIndex, check};
 use crate::language::parse::read_need;
 use crate::syntax::Sort::{
     self, Character, Integer, Object, Real, Reference, Text, Truth, Unknown,
 };
 use crate::syntax::{Form, Type, text};
 
-pub(super) static FACTS: Facts = Facts {
+pub const ZERO_CHECKS: &[Check] = &[
+    check(Hazard::Zero, &[Unknown], ["!$", "$"]),
+    check(Hazard::Empty, &[Text], ["*$ == '\\0'", "*$ != '\\0'"]),
+    check(Hazard::Zero, &[Character], ["$ == '\\0'", "$ != '\\0'"]),
+];
+
+pub const FACTS: Facts = Facts {
     null: "NULL",
     error_jumps: "goto",
 
@@ -38,12 +44,8 @@ pub(super) static FACTS: Facts = Facts {
         ("abs labs fabs", "="),
     ],
     checks: &[
-        &[
-            check(Hazard::Null, &[Reference, Text], ["$ == NULL", "$ != NULL"]),
-            check(Hazard::Zero, &[Unknown], ["!$", "$"]),
-            check(Hazard::Empty, &[Text], ["*$ == '\\0'", "*$ != '\\0'"]),
-            check(Hazard::Zero, &[Character], ["$ == '\\0'", "$ != '\\0'"]),
-        ],
+        &[check(Hazard::Null, &[Reference, Text], ["$ == NULL", "$ != NULL"])],
+        ZERO_CHECKS,
         NUMBER_CHECKS,
     ],
     lengths: &[(Text, "strlen($)")],
@@ -73,7 +75,7 @@ pub(super) static FACTS: Facts = Facts {
     ..Facts::USUAL
 };
 
-fn sort_of(name: &str) -> Sort {
+pub fn sort_of(name: &str) -> Sort {
     let has = |words| text::words(name.as_bytes()).any(|word| text::is_one_of(word, words));
     let is_sized = name.ends_with("_t")
         && ["int", "size", "off", "ptrdiff"].iter().any(|it| name.contains(it));
@@ -92,7 +94,7 @@ fn is_unsigned(ty: &Type) -> bool {
     ty.name.starts_with('u') || ty.name == "size_t"
 }
 
-fn defaults(ty: &Type) -> &'static [&'static str] {
+pub fn defaults(ty: &Type) -> &'static [&'static str] {
     match ty.sort {
         Truth => &["false", "true"],
         Integer if is_unsigned(ty) => &["0", "1"],

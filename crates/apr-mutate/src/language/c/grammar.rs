@@ -10,7 +10,7 @@ use crate::language::parse::grammar::*;
 use crate::language::parse::{Node, TermReader};
 use crate::syntax::{ALIAS, Declaration, PackedTerms, Parameter, Use, Variable, readable};
 
-pub(super) static GRAMMAR: Grammar = Grammar {
+pub static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_c::LANGUAGE.into(),
     rules: RULES,
     scopes: "compound_statement for_statement",
@@ -47,7 +47,7 @@ const RULES: &[Rule] = &[
 ];
 
 /// The terms of a file. `bodies` has the tree of each function, or is empty for only declarations.
-pub(super) fn read_terms<'t>(
+pub fn read_terms<'t>(
     source: &'t [u8],
     file: &'t Preprocessed<'t>,
     functions: &[Function<'t>],
@@ -68,6 +68,14 @@ pub(super) fn read_terms<'t>(
         }
     }
     file_level(&mut reader, rest(&file.tokens, functions));
+    finish_terms(reader, source, file)
+}
+
+pub fn finish_terms(
+    mut reader: TermReader<'_>,
+    source: &[u8],
+    file: &Preprocessed<'_>,
+) -> PackedTerms {
     reader.terms.disregard(|term| {
         // A declarator with no value looks like a use of its name.
         let is_declarator = (term.form, term.parent, term.role) == (Form::Name, None, Use::Value)

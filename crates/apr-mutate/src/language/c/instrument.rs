@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::language::mechanism::{Switching, Writer, write};
 use crate::runtime::{Board, FIRST_VIRTUAL_LINE, FileSwitches, MAX_VARIANT_LINES, Switch};
-use crate::syntax::{BlockForm, Counter, ParsedFile, Role, Statement, text};
+use crate::syntax::{BlockForm, Counter, ParsedFile, Role, Splices, Statement, text};
 
 /// Each file's variants have a band of line numbers, to tell files with the same name apart.
 const BANDS: usize = 2000;
@@ -23,7 +23,7 @@ const MANY_VARIANTS: usize = 100;
 const OPTIMISE_LITTLE: &str = "#if defined __OPTIMIZE__ && __GNUC__ >= 12 && !defined __clang__\n\
     #pragma GCC optimize(\"Og\")\n#endif\n";
 
-pub(super) struct Switches;
+pub struct Switches;
 
 impl Switching for Switches {
     fn needs_braces(&self, statement: &Statement, _: &BlockForm, has_switch: bool) -> bool {
@@ -66,7 +66,7 @@ impl Switching for Switches {
                 [b"(__typeof__(", &out.file.source.bytes[name.clone()], b"))("].concat()
             }
             Role::Effect | Role::Statement => b"(void)(".to_vec(),
-            Role::Value | Role::Enclosed => b"(".to_vec(),
+            _ => b"(".to_vec(),
         };
         out.text(format!("(APR_ON_({at}) ? ("));
         for (n, variant) in variants {
@@ -83,47 +83,58 @@ impl Switching for Switches {
 
     fn support(&self, _: ParsedFile<'_>, board: &Board, switches: &FileSwitches) -> String {
         let variants: usize = switches.by_place.values().map(|it| it.variants.len()).sum();
-        let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
-        String::from_iter(LATE_WARNINGS.split(' ').map(ignore))
-            + if variants >= MANY_VARIANTS { OPTIMISE_LITTLE } else { "" }
-            + &board.fill(include_str!("runtime.h"), &board.path_in_octal())
+        runtime(board, if variants >= MANY_VARIANTS { OPTIMISE_LITTLE } else { "" })
     }
 
-    /// `#line` gives each variant line numbers of its own, and the original code keeps its numbers.
     fn instrument(
         &self,
         file: ParsedFile<'_>,
         board: &Board,
         switches: &mut FileSwitches,
     ) -> Vec<u8> {
-        let mut line = FIRST_VIRTUAL_LINE + file.number % BANDS * MAX_VARIANT_LINES;
-        for variant in switches.by_place.values_mut().flat_map(|switch| &mut switch.variants) {
-            variant.lines = line..line + text::count_lines(&variant.text);
-            line = variant.lines.end;
-        }
-        let Writer { mut splices, variants, .. } = write(self, file, board, switches);
-        let (source, mut lines) = (&file.source.bytes, text::LineCounter::new(&file.source.bytes));
-        for (at, order) in BTreeSet::from_iter(variants.values().flatten().map(|it| it.0)) {
-            splices.insert(at, order, format!("\n#line {}\n", lines.line_at(at)));
-        }
-
-        // A system header gets no warnings, and only an included file can be one: so the file
-        // includes itself.
-        let name = file.source.path.file_name().unwrap_or_default().as_encoded_bytes();
-        let is_quotable = !name.iter().any(|byte| matches!(byte, b'"' | b'\n' | b'\r'));
-        let itself = if is_quotable { [b"\"", name, b"\""].concat() } else { b"__FILE__".to_vec() };
-        let support = self.support(file, board, switches);
-        let head = format!("\n#else\n#pragma GCC system_header\n{support}#line 1\n");
-        let body = &splices.apply(source)[text::content_start(source)..];
-        // `-MMD` does not list what a system header includes, so this file changes when those do.
-        let end = format!("\n\n#endif /* {:016x} */\n", switches.included);
-        [
-            b"#if __INCLUDE_LEVEL__ == 0\n#include ",
-            &itself[..],
-            head.as_bytes(),
-            body,
-            end.as_bytes(),
-        ]
-        .concat()
+        instrument(self, file, board, switches, |_| {})
     }
+}
+
+/// The support code, after some `pragmas`.
+pub fn runtime(board: &Board, pragmas: &str) -> String {
+    let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
+    String::from_iter(LATE_WARNINGS.split(' ').map(ignore))
+        + pragmas
+        + &board.fill(include_str!("runtime.h"), &board.path_in_octal())
+}
+
+/// `#line` gives each variant line numbers of its own, and the original code keeps its numbers.
+/// `add` makes any further splices.
+pub fn instrument(
+    language: &dyn Switching,
+    file: ParsedFile<'_>,
+    board: &Board,
+    switches: &mut FileSwitches,
+    add: impl FnOnce(&mut Splices),
+) -> Vec<u8> {
+    let mut line = FIRST_VIRTUAL_LINE + file.number % BANDS * MAX_VARIANT_LINES;
+    for variant in switches.by_place.values_mut().flat_map(|switch| &mut switch.variants) {
+        variant.lines = line..line + text::count_lines(&variant.text);
+        line = variant.lines.end;
+    }
+    let Writer { mut splices, variants, .. } = write(language, file, board, switches);
+    add(&mut splices);
+    let (source, mut lines) = (&file.source.bytes, text::LineCounter::new(&file.source.bytes));
+    for (at, order) in BTreeSet::from_iter(variants.values().flatten().map(|it| it.0)) {
+        splices.insert(at, order, format!("\n#line {}\n", lines.line_at(at)));
+    }
+
+    // A system header gets no warnings, and only an included file can be one: so the file
+    // includes itself.
+    let name = file.source.path.file_name().unwrap_or_default().as_encoded_bytes();
+    let is_quotable = !name.iter().any(|byte| matches!(byte, b'"' | b'\n' | b'\r'));
+    let itself = if is_quotable { [b"\"", name, b"\""].concat() } else { b"__FILE__".to_vec() };
+    let support = language.support(file, board, switches);
+    let head = format!("\n#else\n#pragma GCC system_header\n{support}#line 1\n");
+    let body = &splices.apply(source)[text::content_start(source)..];
+    // `-MMD` does not list what a system header includes, so this file changes when those do.
+    let end = format!("\n\n#endif /* {:016x} */\n", switches.included);
+    [b"#if __INCLUDE_LEVEL__ == 0\n#include ", &itself[..], head.as_bytes(), body, end.as_bytes()]
+        .concat()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::preprocess::Directive;
-use super::tokens::{Token, has, is_balanced, outside_brackets, partners};
+use super::tokens::{Token, TokenKind, has, is_balanced, outside_brackets, partners};
 use crate::syntax::Map;
 
 /// Past this many names, further definitions of a macro add none: each use goes through them all, and
@@ -12,7 +12,7 @@ const ENOUGH_NAMES: usize = 64;
 
 /// All the definitions of one name, taken together.
 #[derive(Default)]
-pub(super) struct Macro<'s> {
+pub struct Macro<'s> {
     /// The names in it that are not parameters. Some may be locals of the function that uses it.
     pub names: BTreeSet<&'s [u8]>,
     pub labels: BTreeSet<&'s [u8]>,
@@ -29,10 +29,10 @@ pub(super) struct Macro<'s> {
     pub has_body: bool,
 }
 
-pub(super) type Macros<'s> = Map<&'s [u8], Macro<'s>>;
+pub type Macros<'s> = Map<&'s [u8], Macro<'s>>;
 
 /// The name, the parameters and the body of a `#define`.
-pub(super) fn parts_of<'d, 's>(
+pub fn parts_of<'d, 's>(
     directive: &'d Directive<'s>,
 ) -> Option<(&'d Token<'s>, &'d [Token<'s>], &'d [Token<'s>])> {
     let [_, name, rest @ ..] = &directive.words[..] else { return None };
@@ -43,7 +43,7 @@ pub(super) fn parts_of<'d, 's>(
 }
 
 /// Adds what a `#define` defines.
-pub(super) fn define<'s>(macros: &mut Macros<'s>, directive: &Directive<'s>) {
+pub fn define<'s>(macros: &mut Macros<'s>, directive: &Directive<'s>) {
     let Some((name, parameters, body)) = parts_of(directive) else { return };
     let is_free = |token: &Token<'_>| {
         token.is_name() && parameters.iter().all(|parameter| parameter.text != token.text)
@@ -71,12 +71,24 @@ pub(super) fn define<'s>(macros: &mut Macros<'s>, directive: &Directive<'s>) {
 }
 
 /// Whether a statement opens with a type and a name.
-pub(super) fn looks_like_declaration(tokens: &[Token<'_>]) -> bool {
+pub fn looks_like_declaration(tokens: &[Token<'_>]) -> bool {
     let Some((first, rest)) = tokens.split_first() else { return false };
     if !first.is_name() {
         let statements =
             "if else for while do switch case default return break continue goto sizeof";
-        return first.is_word() && !first.is_one_of(statements);
+        return first.kind == TokenKind::Word && !first.is_one_of(statements);
+    }
+    // Only a dialect has these tokens, with which the name of a type goes on.
+    let goes_on = |pair: &[Token<'_>]| {
+        pair[0].is("::") || pair[1].is("::") || pair[1].kind == TokenKind::Angle
+    };
+    if tokens.get(..2).is_some_and(goes_on) {
+        let outer = Vec::from_iter(outside_brackets(tokens).map(|(_, token)| *token));
+        let past = outer.windows(2).take_while(|pair| goes_on(pair)).count() + 1;
+        return outer[past..]
+            .iter()
+            .find(|it| !it.is_one_of("* & const"))
+            .is_some_and(Token::is_name);
     }
     // The type may be made by a macro, as in `LIST(int) *list`.
     let has_arguments = rest.first().is_some_and(|open| open.is("("));

@@ -3,33 +3,37 @@
 //! tree-sitter cannot read macros and conditional compilation. So a file is first split into tokens,
 //! its `#if` branches are chosen and its functions found, and only their bodies are parsed.
 
-mod declarations;
-mod definitions;
-mod disguise;
+pub(super) mod declarations;
+pub(super) mod definitions;
+pub(super) mod dialect;
+pub(super) mod disguise;
 mod errors;
 mod expressions;
-mod facts;
-mod grammar;
-mod instrument;
-mod macros;
-mod names;
-mod preprocess;
+pub(super) mod facts;
+pub(super) mod grammar;
+pub(super) mod instrument;
+pub(super) mod macros;
+pub(super) mod names;
+pub(super) mod preprocess;
 mod project;
-mod statements;
-mod tokens;
+pub(super) mod statements;
+pub(super) mod tokens;
 
+use super::braces;
 use super::definition::{Conventions, Definition, Parsed, file_stem, is_named_as_test};
 use super::mechanism::Mechanism;
 use super::operators::{C_FAMILIES, C_PRECEDENCE, COMMON_FAMILIES, COMPARISONS};
 use super::parse::Tree;
-use super::{Language, braces};
-use crate::syntax::{Code, Kind, Outline, Shape, Side, SourceFile, text};
-use declarations::Function;
+use crate::syntax::{Side, text};
+use declarations::{Function, file_level_names, functions};
+use dialect::Dialect;
 use macros::Macros;
-use project::Project;
-use tokens::{Token, TokenKind, has, is_balanced, lex};
+use tokens::lex;
 
-pub(super) static C: Definition = Definition {
+pub(super) static C: Definition = DEFINITION;
+
+/// A dialect states only where it differs from this.
+pub(super) const DEFINITION: Definition = Definition {
     name: "C",
     extensions: &["c", "h"],
     context_extensions: &["h"],
@@ -59,8 +63,8 @@ pub(super) static C: Definition = Definition {
         quick_iterations: 1_000_000,
         ..Conventions::USUAL
     },
-    parse: parse_project,
-    parse_code,
+    parse: |files, context| DIALECT.parse_project(files, context),
+    parse_code: |code| DIALECT.parse_code(code),
     comments: braces::COMMENTS,
     facts: &facts::FACTS,
     exits: |code| {
@@ -79,65 +83,35 @@ pub(super) static C: Definition = Definition {
     mechanism: Mechanism::Switches(&instrument::Switches),
 };
 
-fn parse_project(files: &[&SourceFile], context: &[&SourceFile]) -> Vec<Parsed> {
-    let headers = context.iter().filter(|file| C.is_header(&file.path));
-    let project = Project::new(&Vec::from_iter(files.iter().chain(headers).copied()));
-    let edited = files.iter().enumerate().map(|(index, file)| {
-        let (mut outline, terms) = parse(&file.bytes, &project.macros)?;
-        let headers = project.included_by(index, true).into_iter();
-        outline.names.imported = headers.map(|header| project.exports[header].clone()).collect();
-        let included = project.included_by(index, false).into_iter().filter_map(|it| files.get(it));
-        outline.includes = included.map(|other| other.path_hash()).collect();
-        Ok((outline, terms))
-    });
-    let declarations = context.iter().map(|file| {
-        let source = if C.is_header(&file.path) { &file.bytes[..] } else { b"" };
-        let header = preprocess::preprocess(source)?;
-        let functions = declarations::functions(&header.tokens);
-        Ok((Outline::default(), grammar::read_terms(source, &header, &functions, [].into_iter())))
-    });
-    edited.chain(declarations).collect()
-}
+static DIALECT: Dialect = Dialect {
+    language: &C,
+    lex,
+    always_true: "1",
+    never_true: "0 __cplusplus",
+    parse,
+    read_declarations: |source, header| {
+        grammar::read_terms(source, header, &functions(&header.tokens), [].into_iter())
+    },
+    outer_names: |tokens| file_level_names(tokens, &functions(tokens)).copied().collect(),
+    own_statement: |_, _| None,
+    declaration: |walk, node| walk.declaration(node),
+    expression: |walk, node, role| walk.expression(node, role),
+};
 
 fn parse(source: &[u8], macros: &Macros<'_>) -> Parsed {
-    let file = preprocess::preprocess(source)?;
-    let (functions, mut unknown_heads) = (declarations::functions(&file.tokens), Vec::new());
+    let file = preprocess::preprocess(source, &DIALECT)?;
+    let (functions, mut unknown_heads) = (functions(&file.tokens), Vec::new());
     let bodies = functions.iter().map(|&Function { body, .. }| {
-        (body[0].start, disguise::disguise(source, body, macros, &mut unknown_heads))
+        let shown =
+            disguise::disguise(source, body, macros, |it, _| it.is("="), &mut unknown_heads);
+        (body[0].start, shown)
     });
     let tree = Tree::parse(&grammar::GRAMMAR, source, bodies)?;
-    let mut outline =
-        statements::outline(&tree, &functions, names::State::new(&file, macros, unknown_heads))?;
-    definitions::add(&mut outline, source, &file, &functions);
+    let state = names::State::new(&DIALECT, &file, macros, unknown_heads);
+    let mut outline = statements::outline(&tree, &functions, state)?;
+    let values = definitions::values(&file.tokens, &functions);
+    definitions::add(&mut outline, &grammar::GRAMMAR, source, &file, values);
     Ok((outline, grammar::read_terms(source, &file, &functions, tree.roots())))
-}
-
-fn parse_code(code: &[u8]) -> Option<Code> {
-    let source = [b"void f() {\n", code, b"\n}\n"].concat();
-    let [_, _, _, _, _, inner @ .., _] = &lex(&source)[..] else { return None };
-    let span = inner.first()?.start..inner.last().filter(|last| last.is_one_of("; }"))?.end();
-    let (mut outline, _) = parse(&source, &Macros::default()).ok()?;
-    if outline.flawed
-        || !is_balanced(inner)
-        || inner.iter().any(|it| it.kind == TokenKind::Directive)
-    {
-        return None;
-    }
-    outline.finish(b"", &source);
-    let simple = matches!(&outline.statements[..], [only] if only.span == span && only.kind != Kind::Compound);
-    // A declaration inside braces of the code's own is not seen from outside it.
-    let declares = outline.statements.iter().any(|statement| {
-        let before = inner.partition_point(|token| token.start < statement.span.start);
-        statement.kind == Kind::Declaration && is_balanced(&inner[..before])
-    });
-    let is_label =
-        |it: &[Token<'_>]| it[0].is_one_of("; { }") && !it[1].is("default") && it[2].is(":");
-    let has_label = inner.get(1).is_some_and(|second| second.is(":"))
-        || inner.windows(3).any(is_label)
-        || has(inner, "case default") && !has(inner, "switch");
-    let self_contained = !declares && !has_label && !has(inner, "static typedef");
-    let shape = Shape { simple, self_contained, ..Shape::default() };
-    Some(Code::cut(C.name, &source, &outline, span, shape))
 }
 
 fn needs_parentheses(inner: &str, outer: &str, side: Side) -> bool {

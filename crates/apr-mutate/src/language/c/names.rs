@@ -3,10 +3,11 @@
 
 use std::ops::Range;
 
-use super::declarations::{Declarator, Function, file_level_names, parameters, type_hash};
+use super::declarations::{Declarator, type_hash};
+use super::dialect::Dialect;
 use super::macros::Macros;
 use super::preprocess::Preprocessed;
-use super::tokens::{Token, has};
+use super::tokens::{Token, TokenKind, has};
 use crate::language::parse::{Binding, LOCAL, Walker, read_need};
 use crate::syntax::{Map, Need, Set, Sort};
 
@@ -16,9 +17,10 @@ const SCALARS: &str = "* char short int long float double signed unsigned size_t
 const MAX_SEARCH: usize = 500;
 
 /// Its place is the start of the innermost `switch`.
-pub(super) type Walk<'t> = Walker<'t, State<'t>, usize>;
+pub type Walk<'t> = Walker<'t, State<'t>, usize>;
 
-pub(super) struct State<'t> {
+pub struct State<'t> {
+    pub dialect: &'static Dialect,
     pub file: &'t Preprocessed<'t>,
     pub macros: &'t Macros<'t>,
     /// The macros that are shown as loops but may be something else, in ascending order.
@@ -30,31 +32,42 @@ pub(super) struct State<'t> {
     /// What is offered to each region of the file.
     offered: Set<(Need, usize)>,
     /// The current function's result type, and all its variables so far.
-    result_hash: u64,
+    pub result_hash: u64,
     locals: Vec<Token<'t>>,
 }
 
 impl<'t> State<'t> {
     pub fn new(
+        dialect: &'static Dialect,
         file: &'t Preprocessed<'t>,
         macros: &'t Macros<'t>,
         unknown_heads: Vec<usize>,
     ) -> Self {
         let (labels, declared_at, offered, result_hash, locals) = Default::default();
-        Self { file, macros, unknown_heads, labels, declared_at, offered, result_hash, locals }
+        Self {
+            dialect,
+            file,
+            macros,
+            unknown_heads,
+            labels,
+            declared_at,
+            offered,
+            result_hash,
+            locals,
+        }
     }
 }
 
-pub(super) fn member_need(name: &[u8]) -> Need {
+pub fn member_need(name: &[u8]) -> Need {
     Need::new("member", name)
 }
 
 /// For `break`, `continue` or `return`.
-pub(super) fn jump_need(keyword: &str) -> Need {
+pub fn jump_need(keyword: &str) -> Need {
     Need::new("jump", keyword.as_bytes())
 }
 
-pub(super) fn label_need(name: &[u8]) -> Need {
+pub fn label_need(name: &[u8]) -> Need {
     Need::new("label", name)
 }
 
@@ -66,7 +79,7 @@ fn unset_need(name: &[u8]) -> Need {
 
 impl<'t> Walk<'t> {
     /// Offers the macros and the names that are declared outside functions.
-    pub(super) fn offer_file_level(&mut self, functions: &[Function<'t>]) {
+    pub fn offer_file_level(&mut self) {
         let file = self.state.file;
         for directive in &file.directives {
             let rest = directive.start..file.regions[directive.region].end;
@@ -79,7 +92,7 @@ impl<'t> Walk<'t> {
                 self.grants.grant(read_need(name).hidden(), rest);
             }
         }
-        for token in file_level_names(&file.tokens, functions) {
+        for token in &(self.state.dialect.outer_names)(&file.tokens) {
             self.state.declared_at.entry(token.text).or_insert(token.start);
             self.offer_in_region(read_need(token.text), token.start, token);
             self.offer_in_region(member_need(token.text), token.start, token);
@@ -93,41 +106,55 @@ impl<'t> Walk<'t> {
     }
 
     /// The part of a range that is in the same conditional branch as a token.
-    pub(super) fn in_region(&self, range: Range<usize>, token: &Token<'_>) -> Range<usize> {
+    pub fn in_region(&self, range: Range<usize>, token: &Token<'_>) -> Range<usize> {
         let region = &self.state.file.regions[token.region];
         range.start.max(region.start)..range.end.min(region.end)
     }
 
-    pub(super) fn enter_function(&mut self, function: &Function<'t>) {
-        let (body, macros) = (function.body_span(), self.state.macros);
+    pub fn enter_function(
+        &mut self,
+        result: &[Token<'t>],
+        parameters: Vec<Declarator<'t>>,
+        body: Range<usize>,
+    ) {
+        let macros = self.state.macros;
         let is_type = |token: &&Token<'_>| {
             macros.get(token.text).is_none_or(|it| {
                 it.has_body && it.names.iter().all(|name| !name.starts_with(b"__"))
             })
         };
-        self.state.result_hash = type_hash(function.result.iter().filter(is_type));
+        self.state.result_hash = type_hash(result.iter().filter(is_type));
         self.offer_here(self.return_need(), body.clone());
-        self.declare_locals(parameters(function.parameters), body);
+        self.declare_locals(parameters, body);
     }
 
     /// A name that a body uses and does not declare comes from a header, which its neighbours see too.
-    pub(super) fn leave_function(&mut self, body: &[Token<'t>]) {
+    /// Returns those of which `may_be_own` says otherwise, given their positions in the body.
+    pub fn leave_function(
+        &mut self,
+        body: &[Token<'t>],
+        may_be_own: impl Fn(usize) -> bool,
+    ) -> Vec<&'t [u8]> {
+        let mut own = Vec::new();
         let locals = Set::from_iter(self.state.locals.drain(..).map(|local| local.text));
-        for (before, token) in body.iter().zip(&body[1..]).filter(|(_, token)| token.is_name()) {
+        for (index, token) in body.iter().enumerate().skip(1).filter(|(_, token)| token.is_name()) {
             let from = self.state.declared_at.get(token.text).copied().unwrap_or(0);
-            if before.is_one_of(". ->") {
+            if body[index - 1].is_one_of(". ->") {
                 self.offer_in_region(member_need(token.text), from, token);
+            } else if may_be_own(index) {
+                own.extend((!locals.contains(token.text)).then_some(token.text));
             } else if !locals.contains(token.text) {
                 self.offer_in_region(read_need(token.text), from.min(token.start), token);
             }
         }
+        own
     }
 
     fn return_need(&self) -> Need {
         jump_need("return").meaning(self.state.result_hash)
     }
 
-    pub(super) fn declare_locals(&mut self, locals: Vec<Declarator<'t>>, visible: Range<usize>) {
+    pub fn declare_locals(&mut self, locals: Vec<Declarator<'t>>, visible: Range<usize>) {
         for (name, its_type) in locals {
             let sorts = [("* [", Sort::Reference), ("float double", Sort::Real)];
             let sort =
@@ -151,7 +178,8 @@ impl<'t> Walk<'t> {
         let rest = file.tokens_in(name.end()..usize::MAX);
         let head =
             before[before.len().saturating_sub(MAX_SEARCH)..].rsplit(ends_statement).next()?;
-        if !rest.first()?.is_one_of(", ;") || !has(head, SCALARS) || has(head, "static extern") {
+        let is_scalar = has(head, SCALARS) && head.iter().all(|it| it.kind != TokenKind::Angle);
+        if !rest.first()?.is_one_of(", ;") || !is_scalar || has(head, "static extern") {
             return None;
         }
         // A loop or a jump may come back with a value from further on.
@@ -179,11 +207,7 @@ impl<'t> Walk<'t> {
     }
 
     /// The `needs` of a statement just walked, with those of its names. `None` if it cannot be copied.
-    pub(super) fn with_names(
-        &self,
-        mut needs: Vec<Need>,
-        span: Range<usize>,
-    ) -> Option<Box<[Need]>> {
+    pub fn with_names(&self, mut needs: Vec<Need>, span: Range<usize>) -> Option<Box<[Need]>> {
         let State { file, macros, locals, .. } = &self.state;
         let own = &locals[locals.partition_point(|local| local.start < span.start)..];
         let local = |name| self.binding(LOCAL, name).map(Binding::read);

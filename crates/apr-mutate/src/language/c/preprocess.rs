@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
+use super::dialect::Dialect;
 use super::tokens::{Token, TokenKind, is_balanced, lex};
 use crate::syntax::{MAX_NESTING, Set, SkipReason};
 
 #[derive(Default)]
-pub(super) struct Preprocessed<'s> {
+pub struct Preprocessed<'s> {
     /// The code that is kept.
     pub tokens: Vec<Token<'s>>,
     pub directives: Vec<Directive<'s>>,
@@ -17,7 +18,7 @@ pub(super) struct Preprocessed<'s> {
     pub regions: Vec<Range<usize>>,
 }
 
-pub(super) struct Directive<'s> {
+pub struct Directive<'s> {
     pub start: usize,
     pub region: usize,
     /// What follows the `#`. Their offsets count from there.
@@ -65,11 +66,12 @@ struct Group {
     branches: Vec<(usize, Guess)>,
 }
 
-pub(super) fn preprocess(source: &[u8]) -> Result<Preprocessed<'_>, SkipReason> {
+pub fn preprocess<'s>(source: &'s [u8], dialect: &Dialect) -> Result<Preprocessed<'s>, SkipReason> {
     let mut file = Preprocessed::default();
     file.regions.push(0..source.len());
     let (mut groups, mut region) = (Vec::<Group>::new(), 0);
-    let mut defined = Set::default();
+    let mut defined = Set::from_iter(dialect.always_true.split(' ').map(str::as_bytes));
+    let (lex, never) = (dialect.lex, dialect.never_true);
     let all = lex(source);
     for (index, token) in all.iter().enumerate() {
         if token.kind != TokenKind::Directive {
@@ -92,7 +94,7 @@ pub(super) fn preprocess(source: &[u8]) -> Result<Preprocessed<'_>, SkipReason> 
             }
             region = group.outer_region;
             if is_branch {
-                group.branches.push((file.tokens.len(), guess(&directive.words, &defined)));
+                group.branches.push((file.tokens.len(), guess(&directive.words, &defined, never)));
                 if !(file.tokens.is_empty() && is_include_guard(&directive, all.get(index + 1))) {
                     region = file.regions.len();
                     file.regions.push(token.start..source.len());
@@ -113,7 +115,7 @@ fn is_include_guard(directive: &Directive<'_>, next: Option<&Token<'_>>) -> bool
     matches!(next.as_deref(), Some([define, name, ..]) if define.is("define") && directive.operand_of("ifndef") == Some(name.text))
 }
 
-fn guess(words: &[Token<'_>], defined: &Set<&[u8]>) -> Guess {
+fn guess(words: &[Token<'_>], defined: &Set<&[u8]>, never: &str) -> Guess {
     let Some((keyword, condition)) = words.split_first() else { return Guess::Unlikely };
     let negated =
         keyword.text.ends_with(b"ndef") || condition.first().is_some_and(|first| first.is("!"));
@@ -121,8 +123,8 @@ fn guess(words: &[Token<'_>], defined: &Set<&[u8]>) -> Guess {
         condition.iter().filter(|word| !word.is_one_of("! defined ( )")).collect();
     match subject[..] {
         [] => Guess::Likely,
-        [only] if only.is_one_of("0 __cplusplus") && !negated => Guess::Never,
-        [first, ..] if negated != (first.is("1") || defined.contains(first.text)) => Guess::Likely,
+        [only] if only.is_one_of(never) && !negated => Guess::Never,
+        [first, ..] if negated != defined.contains(first.text) => Guess::Likely,
         _ => Guess::Unlikely,
     }
 }

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::C;
-use super::declarations::{file_level_names, functions};
+use super::dialect::Dialect;
 use super::macros::{self, Macros};
 use super::names::member_need;
 use super::preprocess::{Directive, Preprocessed, preprocess};
@@ -13,7 +12,7 @@ use crate::language::parse::read_need;
 use crate::syntax::{Map, Need, Set, SourceFile};
 
 #[derive(Default)]
-pub(super) struct Project<'s> {
+pub struct Project<'s> {
     pub macros: Macros<'s>,
     /// For each file, the files of the project that it includes, and whether it always does.
     includes: Vec<Vec<(usize, bool)>>,
@@ -22,14 +21,14 @@ pub(super) struct Project<'s> {
 }
 
 impl<'s> Project<'s> {
-    pub fn new(files: &[&'s SourceFile]) -> Self {
+    pub fn new(files: &[&'s SourceFile], dialect: &Dialect) -> Self {
         let mut by_name: Map<_, Vec<usize>> = Map::default();
         for (index, file) in files.iter().enumerate() {
             by_name.entry(file.path.file_name()).or_default().push(index);
         }
         let mut project = Self::default();
         for file in files {
-            let preprocessed = preprocess(&file.bytes).unwrap_or_default();
+            let preprocessed = preprocess(&file.bytes, dialect).unwrap_or_default();
             let definitions = preprocessed.directives.iter().filter(|it| it.is("define"));
             definitions.for_each(|directive| macros::define(&mut project.macros, directive));
             let resolve = |directive: &Directive<'_>| {
@@ -42,7 +41,8 @@ impl<'s> Project<'s> {
                 Some((best?, directive.region == 0))
             };
             project.includes.push(preprocessed.directives.iter().filter_map(resolve).collect());
-            let exported = C.is_header(&file.path).then(|| exports(&preprocessed));
+            let is_header = dialect.language.is_header(&file.path);
+            let exported = is_header.then(|| exports(&preprocessed, dialect));
             project.exports.push(Arc::new(exported.unwrap_or_default()));
         }
         project
@@ -68,9 +68,8 @@ fn included(directive: &Directive<'_>) -> Option<String> {
     Some(String::from_utf8_lossy(&name).trim_matches(['"', '<', '>']).to_owned())
 }
 
-fn exports(header: &Preprocessed<'_>) -> Set<Need> {
-    let functions = functions(&header.tokens);
-    let words = file_level_names(&header.tokens, &functions).filter(|token| token.region == 0);
+fn exports(header: &Preprocessed<'_>, dialect: &Dialect) -> Set<Need> {
+    let words = (dialect.outer_names)(&header.tokens).into_iter().filter(|token| token.region == 0);
     let macros = header.directives.iter().filter(|directive| directive.region == 0);
     let macros = macros.filter_map(|directive| directive.operand_of("define")).map(read_need);
     words.flat_map(|token| [read_need(token.text), member_need(token.text)]).chain(macros).collect()

@@ -1,6 +1,6 @@
 //! The outline of C's functions and statements.
 
-use super::declarations::Function;
+use super::declarations::{Function, parameters};
 use super::macros::looks_like_declaration;
 use super::names::{State, Walk, label_need};
 use super::tokens::{Token, TokenKind, is_balanced};
@@ -8,23 +8,32 @@ use crate::language::parse::{End, Hooks, Member, Node, Sequence, Target, Tree, c
 use crate::syntax::{BlockForm, Counter, Digest, Kind, Outline, Role, SkipReason};
 
 /// The tree has a root for the body of each function.
-pub(super) fn outline<'t>(
+pub fn outline<'t>(
     tree: &'t Tree<'t>,
     functions: &[Function<'t>],
     state: State<'t>,
 ) -> Result<Outline, SkipReason> {
-    let (tokens, mut walk) = (&state.file.tokens, Walk::new(tree, state, 0));
-    walk.offer_file_level(functions);
+    let mut walk = Walk::new(tree, state, 0);
+    walk.offer_file_level();
     for (function, root) in functions.iter().zip(tree.roots()) {
         let name = Vec::from_iter(function.name.iter().flat_map(|token| token.text).copied());
         walk.in_function(&name, function.name[0].start..function.body_span().end, |walk| {
             // Edit ids depend on this value.
             walk.scope_mut().name = Digest::of(&name).value();
-            walk.enter_function(function);
+            walk.enter_function(
+                function.result,
+                parameters(function.parameters),
+                function.body_span(),
+            );
             walk.members(root.named().collect(), BlockForm::MayBeEmpty, root.end());
-            walk.leave_function(function.body);
+            walk.leave_function(function.body, |_| false);
         });
     }
+    finish(walk)
+}
+
+pub fn finish(mut walk: Walk<'_>) -> Result<Outline, SkipReason> {
+    let tokens = &walk.state.file.tokens;
     let long = tokens.iter().filter(|it| it.kind == TokenKind::Literal && it.text.contains(&b'\n'));
     walk.outline.verbatim = long.map(|literal| literal.start..literal.end()).collect();
     walk.finish()
@@ -60,20 +69,30 @@ impl<'t> Hooks<'t, usize> for State<'t> {
     }
 
     fn parts(walk: &mut Walk<'t>, node: Node<'t>, _: &Member) -> End {
-        if let Some(end) = walk.structure(node, None) {
+        let dialect = walk.state.dialect;
+        if let Some(end) =
+            (dialect.own_statement)(walk, node).or_else(|| walk.structure(node, None))
+        {
             return end;
         }
         let tokens = walk.state.file.tokens_in(node.span());
         let own = walk.owner_mut().map(|own| (own.kind, own.pinned));
         match (node.kind(), node.field("body")) {
             ("switch_statement", Some(body)) => {
-                node.fields("condition").for_each(|subject| walk.expression(subject, None));
+                node.fields("condition")
+                    .for_each(|subject| (dialect.expression)(walk, subject, None));
                 walk.place = node.start();
                 return walk.breakable(Target::new(None, node, body), |walk| walk.body(body));
             }
-            _ if node.is("declaration") || looks_like_declaration(tokens) => walk.declaration(node),
+            _ if node.is("declaration") || looks_like_declaration(tokens) => {
+                (dialect.declaration)(walk, node)
+            }
             _ if matches!(own, Some((Kind::Declaration, _))) => {}
-            _ => walk.expression(node, matches!(own, Some((_, false))).then_some(Role::Statement)),
+            _ => (dialect.expression)(
+                walk,
+                node,
+                matches!(own, Some((_, false))).then_some(Role::Statement),
+            ),
         }
         walk.falls_through()
     }
@@ -107,10 +126,11 @@ impl<'t> Hooks<'t, usize> for State<'t> {
     }
 
     fn header_part(walk: &mut Walk<'t>, part: Node<'t>, _: Node<'t>) {
+        let dialect = walk.state.dialect;
         match (part.kind(), part.field_name()) {
-            ("declaration", _) => walk.declaration(part),
-            (_, "initializer" | "update") => walk.expression(part, Some(Role::Effect)),
-            _ => walk.expression(part, Some(Role::Condition)),
+            ("declaration", _) => (dialect.declaration)(walk, part),
+            (_, "initializer" | "update") => (dialect.expression)(walk, part, Some(Role::Effect)),
+            _ => (dialect.expression)(walk, part, Some(Role::Condition)),
         }
     }
 

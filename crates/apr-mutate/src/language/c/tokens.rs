@@ -10,19 +10,23 @@ const KEYWORDS: &[&str] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum TokenKind {
+pub enum TokenKind {
     Word,
+    /// A word that a dialect reserves, and C does not.
+    Reserved,
     Number,
     /// A string or a character.
     Literal,
     /// One character, or `->`.
     Punctuation,
+    /// A `<` or a `>` that is a bracket, in a dialect that has such.
+    Angle,
     /// A whole preprocessor line.
     Directive,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Token<'s> {
+pub struct Token<'s> {
     pub text: &'s [u8],
     pub start: usize,
     pub kind: TokenKind,
@@ -44,12 +48,12 @@ impl Token<'_> {
     }
 
     pub fn is_word(&self) -> bool {
-        self.kind == TokenKind::Word
+        matches!(self.kind, TokenKind::Word | TokenKind::Reserved)
     }
 
     /// A word that is not a keyword.
     pub fn is_name(&self) -> bool {
-        self.is_word() && !KEYWORDS.iter().any(|keyword| self.is(keyword))
+        self.kind == TokenKind::Word && !KEYWORDS.iter().any(|keyword| self.is(keyword))
     }
 
     /// Written in capitals, as macros are.
@@ -58,15 +62,23 @@ impl Token<'_> {
     }
 
     fn opens(&self) -> bool {
-        matches!(self.text, b"(" | b"[" | b"{")
+        matches!(self.text, b"(" | b"[" | b"{") || self.kind == TokenKind::Angle && self.is("<")
     }
 
     fn closes(&self) -> bool {
-        matches!(self.text, b")" | b"]" | b"}")
+        matches!(self.text, b")" | b"]" | b"}") || self.kind == TokenKind::Angle && self.is(">")
     }
 }
 
-pub(super) fn lex(source: &[u8]) -> Vec<Token<'_>> {
+pub type Lexer = fn(&[u8]) -> Vec<Token<'_>>;
+/// Gives the kind and the end of the token that starts at an offset.
+type TokenAt = fn(&[u8], usize) -> (TokenKind, usize);
+
+pub fn lex(source: &[u8]) -> Vec<Token<'_>> {
+    lex_with(source, token_at)
+}
+
+pub fn lex_with(source: &[u8], token_at: TokenAt) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut at = text::content_start(source);
     let mut line_is_new = true;
@@ -78,7 +90,7 @@ pub(super) fn lex(source: &[u8]) -> Vec<Token<'_>> {
             continue;
         }
         let (kind, end) = if byte == b'#' && line_is_new {
-            (TokenKind::Directive, directive_end(source, at))
+            (TokenKind::Directive, directive_end(source, at, token_at))
         } else {
             token_at(source, at)
         };
@@ -88,7 +100,7 @@ pub(super) fn lex(source: &[u8]) -> Vec<Token<'_>> {
 }
 
 /// Skips white space and comments, up to a token or the newline that ends the logical line.
-pub(super) fn skip_on_line(source: &[u8], mut at: usize) -> usize {
+pub fn skip_on_line(source: &[u8], mut at: usize) -> usize {
     loop {
         match &source[at..] {
             [b' ' | b'\t' | b'\r' | b'\x0b' | b'\x0c', ..] => at += 1,
@@ -115,7 +127,7 @@ fn step(source: &[u8], at: usize) -> usize {
     }
 }
 
-fn token_at(source: &[u8], start: usize) -> (TokenKind, usize) {
+pub fn token_at(source: &[u8], start: usize) -> (TokenKind, usize) {
     let run = |keep: fn(u8) -> bool| {
         start + source[start..].iter().take_while(|&&byte| keep(byte)).count()
     };
@@ -138,7 +150,7 @@ fn token_at(source: &[u8], start: usize) -> (TokenKind, usize) {
     }
 }
 
-fn directive_end(source: &[u8], start: usize) -> usize {
+fn directive_end(source: &[u8], start: usize, token_at: TokenAt) -> usize {
     let mut end = start + 1;
     loop {
         let next = skip_on_line(source, end);
@@ -149,7 +161,7 @@ fn directive_end(source: &[u8], start: usize) -> usize {
     }
 }
 
-pub(super) fn is_balanced(tokens: &[Token<'_>]) -> bool {
+pub fn is_balanced(tokens: &[Token<'_>]) -> bool {
     let step = |depth: usize, token: &Token<'_>| {
         (depth + usize::from(token.opens())).checked_sub(usize::from(token.closes()))
     };
@@ -157,7 +169,7 @@ pub(super) fn is_balanced(tokens: &[Token<'_>]) -> bool {
 }
 
 /// For each bracket the index of its partner, and for any other token its own.
-pub(super) fn partners(tokens: &[Token<'_>]) -> Vec<usize> {
+pub fn partners(tokens: &[Token<'_>]) -> Vec<usize> {
     let mut partners: Vec<usize> = (0..tokens.len()).collect();
     let mut open: Vec<usize> = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
@@ -175,7 +187,7 @@ pub(super) fn partners(tokens: &[Token<'_>]) -> Vec<usize> {
 }
 
 /// The tokens that no bracket encloses, opening brackets among them.
-pub(super) fn outside_brackets<'a, 's>(
+pub fn outside_brackets<'a, 's>(
     tokens: &'a [Token<'s>],
 ) -> impl Iterator<Item = (usize, &'a Token<'s>)> {
     let mut depth = 0usize;
@@ -187,7 +199,7 @@ pub(super) fn outside_brackets<'a, 's>(
 }
 
 /// The runs of tokens between the `separators` that no bracket encloses.
-pub(super) fn split<'a, 's>(
+pub fn split<'a, 's>(
     tokens: &'a [Token<'s>],
     separators: &'a str,
 ) -> impl Iterator<Item = &'a [Token<'s>]> {
@@ -197,6 +209,6 @@ pub(super) fn split<'a, 's>(
 }
 
 /// Whether any token is one of the `words`, which are separated by spaces.
-pub(super) fn has(tokens: &[Token<'_>], words: &str) -> bool {
+pub fn has(tokens: &[Token<'_>], words: &str) -> bool {
     tokens.iter().any(|token| token.is_one_of(words))
 }
