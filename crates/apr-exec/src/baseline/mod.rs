@@ -191,6 +191,16 @@ impl Baseline {
         lock(&self.history)
     }
 
+    /// See [`Harness::loads_files`].
+    pub(crate) fn loads_files(&self) -> bool {
+        self.harness.as_ref().is_some_and(|harness| harness.loads_files())
+    }
+
+    /// The start of the server that runs a candidate with this one. Only forks need two servers.
+    pub(crate) fn server_for(&self, start: Start) -> Start {
+        if self.forks() { start } else { Start::Warm }
+    }
+
     /// See [`Harness::forks`].
     pub(crate) fn forks(&self) -> bool {
         self.harness.as_ref().is_some_and(|harness| harness.forks())

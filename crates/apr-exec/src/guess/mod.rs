@@ -5,6 +5,7 @@ mod cmake;
 mod java;
 mod make;
 mod meson;
+mod node;
 mod presets;
 mod python;
 
@@ -23,7 +24,7 @@ type Commands = (Option<String>, String);
 
 /// In order: many projects carry the files of several build systems, and one that is already
 /// configured is the one in use.
-const KINDS: [fn(&Path) -> Option<Commands>; 13] = [
+const KINDS: [fn(&Path) -> Option<Commands>; 15] = [
     python::package,
     cargo::commands,
     java::maven,
@@ -34,13 +35,15 @@ const KINDS: [fn(&Path) -> Option<Commands>; 13] = [
     cmake::unconfigured,
     |dir| meson::unconfigured(dir).filter(|_| is_installed("meson")),
     python::pytest,
+    node::with_runner,
     make::plain,
     make::automake,
     meson::unconfigured,
+    node::commands,
 ];
 
 impl Project {
-    /// The usual commands for a Cargo, pytest, CMake, Meson, automake, Make, Maven or Gradle
+    /// The usual commands for a Cargo, pytest, CMake, Meson, automake, Make, npm, Maven or Gradle
     /// project with tests.
     pub fn guess(dir: &Path) -> Option<Self> {
         let (build, test) = KINDS.into_iter().find_map(|kind| kind(dir))?;

@@ -77,12 +77,14 @@ impl Worker {
 /// See [`Verdict::cost`]. It only shares out work, so it need not be exact.
 fn cost(baseline: &Baseline, verdict: &Verdict) -> u64 {
     let starts_each_test = baseline.harness.as_ref().is_some_and(|it| it.starts_each_test());
+    let shares_forks = baseline.forks() || baseline.loads_files();
     let tests = verdict.tests_run as u64;
     match verdict.start {
         _ if tests == 0 => 0,
         Start::Warm if starts_each_test => 3 * tests,
         // Most that fail a target do so in a fork that they share.
-        Start::Warm if baseline.forks() && verdict.safe.is_none() => 2 + tests,
+        Start::Warm if shares_forks && verdict.safe.is_none() => 2 + tests,
+        Start::Fresh if baseline.loads_files() => 20 + tests,
         Start::Warm => 10 + tests,
         Start::Command => 20 + tests,
         Start::Fresh => 80 + tests,

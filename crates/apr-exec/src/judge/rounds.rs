@@ -179,8 +179,15 @@ impl<'a> Judgement<'a> {
         loop {
             let plan = &baseline.history().plan(tests);
             let (candidate, screens_passes) = (self.candidate, !self.is_known_safe);
-            let request =
-                Request { baseline, candidate, plan, halt: &halt, halts_command, screens_passes };
+            let request = Request {
+                baseline,
+                candidate,
+                plan,
+                halt: &halt,
+                halts_command,
+                screens_passes,
+                is_judging: true,
+            };
             let mut run =
                 self.worker.execute(request, self.monitor)?.map_err(EarlyEnd::DoesNotBuild)?;
             run.tests.iter_mut().for_each(|seen| baseline.check_subtests(seen));

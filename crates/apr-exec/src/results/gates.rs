@@ -16,7 +16,7 @@ fn closing_gate<'a>(evidence: &Evidence<'a>, tests: &[TestResult]) -> Option<&'a
     let gate = regex!(
         r"(?x)
         # Thresholds on coverage: coverage.py, gcovr, lcov, tarpaulin, JaCoCo and the like
-          (?i: (?-u:\b)coverage(?-u:\b).*\ (?:below|less\ than|not\ reached|not\ met|too\ low).*[0-9]
+          (?i: (?-u:\b)coverage(?-u:\b).*\ (?:below|less\ than|not\ reached|not\ m(?:et|eet)|too\ low).*[0-9]
              | [0-9].*\ coverage\ .*(?:below|less\ than|not\ reached|not\ met|too\ low)
              | failed\ (?:minimum\ \w+|'\w+')\ coverage )
         | Rule\ violated\ for\ .*\ covered\ ratio\ is
@@ -26,6 +26,9 @@ fn closing_gate<'a>(evidence: &Evidence<'a>, tests: &[TestResult]) -> Option<&'a
         | ^Found\ [0-9]+\ errors?\.$
         | ^[^\ ]+\.py:[0-9]+:[0-9]+:\ [A-Z]+[0-9]{3}\x20
         | ^Diff\ in\ .*\.rs(?::|\ at\ line\ )[0-9]+:$
+        # ESLint and Prettier
+        | ^✖\ [0-9]+\ problems?\ \([0-9]+\ errors?,
+        | ^\[warn\]\ Code\ style\ issues\ found
         # pytest's limit on warnings, and unittest where our plug-in does not load
         | maximum\ allowed\ warnings\ exceeded
         | ^FAILED\ \((?:(?:skipped|expected\ failures)=[0-9]+,\ )*unexpected\ successes="

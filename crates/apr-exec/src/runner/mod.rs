@@ -13,12 +13,11 @@ mod junit;
 mod libtest;
 mod meson;
 mod nextest;
+mod node;
 mod python;
 mod tap;
 
 use std::path::{Path, PathBuf};
-
-pub(crate) use python::ask_for_records;
 
 use crate::error::Result;
 use crate::results::{Evidence, Outcome, TestResult, any_is};
@@ -33,6 +32,10 @@ const RUNNERS: &[Runner] = &[
     meson::MESON,
     nextest::NEXTEST,
     libtest::LIBTEST,
+    node::MOCHA,
+    node::JEST,
+    node::VITEST,
+    node::NODE_TEST,
     junit::xml::JUNIT_XML,
     junit::console::JUNIT_5,
     junit::junit_core::JUNIT_4,
@@ -96,7 +99,15 @@ pub(crate) fn prepare(
     plugins: &Path,
 ) -> Result<String> {
     nextest::SETTINGS.iter().for_each(|(name, value)| environment.set(name, value));
-    Ok(cargo::report_all(&python::install(command, environment, plugins)?))
+    let command = python::install(command, environment, plugins)?;
+    node::install(environment, plugins)?;
+    Ok(cargo::report_all(&command))
+}
+
+/// Tells our plug-ins to write their records to the file at `path`.
+pub(crate) fn ask_for_records(path: &Path, environment: &mut Environment) {
+    python::ask_for_records(path, environment);
+    node::ask_for_records(path, environment);
 }
 
 pub(crate) fn recognise(evidence: &Evidence) -> Option<&'static Runner> {

@@ -17,6 +17,8 @@ use crate::sandbox::{Bounds, Process, Wake, remove};
 pub(super) enum NoResult {
     /// This kind of server cannot show the candidate's edits.
     Refused,
+    /// The server has yet to load the test's file.
+    Unloaded,
     /// The server itself is gone.
     Lost,
     /// The candidate ended its process.

@@ -23,6 +23,8 @@ pub(crate) struct Request<'a> {
     pub halts_command: bool,
     /// Whether a [screened](Run::is_screened) run will do even if a target passes in it.
     pub screens_passes: bool,
+    /// Whether it judges a candidate. A run that checks the unedited program is never screened.
+    pub is_judging: bool,
 }
 
 impl<'a> Request<'a> {
@@ -35,6 +37,7 @@ impl<'a> Request<'a> {
             halt: &|_| false,
             halts_command: false,
             screens_passes: false,
+            is_judging: false,
         }
     }
 }
@@ -70,7 +73,7 @@ impl Worker {
         let least = start.max(baseline.start.min(Start::Command));
         let served: &[Start] = match least {
             Start::Warm if baseline.forks() => &[Start::Warm, Start::Fresh],
-            Start::Fresh if baseline.forks() => &[Start::Fresh],
+            Start::Fresh if baseline.forks() || baseline.loads_files() => &[Start::Fresh],
             // A server that does not fork has run none of the project's code, so it is fresh too.
             Start::Warm | Start::Fresh => &[Start::Warm],
             Start::Command | Start::Build => &[],

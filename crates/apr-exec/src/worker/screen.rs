@@ -3,12 +3,14 @@
 //! Most candidates fail one at once, and a new fork would cost more than that. The server undoes what
 //! a candidate leaves in the fork, or gives the fork up. It cannot see all state, so a screened run
 //! only ever rejects, and the unedited program is run in the same fork to check it.
+//!
+//! A server that loads files cannot undo anything in the project's modules, so it is checked more.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Monitor, Part, Request, Worker};
-use crate::baseline::{Baseline, Needs, Observation, Role, Run, TestRecord};
+use crate::baseline::{Baseline, Needs, Observation, Role, Run};
 use crate::candidate::Start;
 use crate::error::Result;
 use crate::results::{Outcome, TestId};
@@ -61,7 +63,7 @@ impl Worker {
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Run>> {
         let Request { baseline, plan: whole_plan, .. } = request;
-        let is_suitable = |test: &&TestId| is_worth_screening(&baseline.history()[**test]);
+        let is_suitable = |test: &&TestId| is_worth_screening(baseline, **test);
         let plan =
             &whole_plan[..whole_plan.iter().take(MOST_TESTS).take_while(is_suitable).count()];
         if !self.may_screen(Request { plan, ..request })? {
@@ -80,7 +82,19 @@ impl Worker {
         let Some(last) = run.tests.last().filter(may_end) else { return Ok(None) };
         let has_died = last.outcome == Outcome::Missing;
         let is_finished = has_died || run.tests.len() == whole_plan.len() || (request.halt)(last);
+        let is_new = |seen: &Observation| {
+            seen.failed() && !self.screen.checked.contains(&(seen.test, seen.detail.clone()))
+        };
+        if baseline.loads_files()
+            && fork == Fork::Again
+            && !has_died
+            && run.tests.iter().any(is_new)
+        {
+            self.give_up_fork();
+            return self.screen(request, held.monitor);
+        }
         let is_sound = match has_died {
+            false if baseline.loads_files() => self.check_load(baseline, &run)?,
             true => fork == Fork::First || run.is_cut_short() || self.has_ended_itself(),
             false => self.check_fork(baseline, &run, fork)?,
         };
@@ -93,11 +107,13 @@ impl Worker {
         Ok(Some(Run { is_screened: true, ..run }))
     }
 
-    fn may_screen(&mut self, Request { baseline, candidate, plan, .. }: Request) -> Result<bool> {
-        let is_suitable = baseline.forks()
+    fn may_screen(&mut self, request: Request) -> Result<bool> {
+        let Request { baseline, candidate, plan, is_judging, .. } = request;
+        let is_shown = baseline.forks() && !candidate.reloads.is_empty()
+            || baseline.loads_files() && is_judging;
+        let is_suitable = is_shown
             && candidate.start == Start::Warm
             && candidate.patience == 1
-            && !candidate.reloads.is_empty()
             && self.shared.project.service.is_none()
             && !plan.is_empty();
         if !is_suitable {
@@ -118,15 +134,18 @@ impl Worker {
     /// What a test does unedited, if it does just the same when its fork is used again.
     fn reference(&mut self, baseline: &Baseline, test: TestId) -> Result<Option<Behaviour>> {
         let first = self.behaviour(baseline, test, Fork::First)?;
+        let mut shortest = Duration::MAX;
         for _ in 0..2 {
+            let started = Instant::now();
             if self.next_fork() != Fork::Again
                 || self.behaviour(baseline, test, Fork::Again)? != first
             {
                 self.give_up_fork();
                 return Ok(None);
             }
+            shortest = shortest.min(started.elapsed());
         }
-        Ok(first)
+        Ok(first.filter(|_| !baseline.loads_files() || shortest < SLOWEST_TEST))
     }
 
     fn behaviour(
@@ -161,6 +180,31 @@ impl Worker {
         Ok(true)
     }
 
+    /// The same for a server that loads files. There a failure counts only if a new load has given it
+    /// too, and the unedited program is run after every candidate, so that the next can trust the load.
+    fn check_load(&mut self, baseline: &Baseline, run: &Run) -> Result<bool> {
+        for test in run.tests.iter().map(|seen| seen.test) {
+            let is_as_usual = |worker: &mut Self, fork| {
+                Ok(worker.behaviour(baseline, test, fork)? == worker.screen.references[&test])
+            };
+            if self.next_fork() == Fork::First || is_as_usual(self, Fork::Again)? {
+                continue;
+            }
+            // If even a new load differs, a library or Node itself is damaged.
+            let is_whole: Result<bool> = is_as_usual(self, Fork::First);
+            self.give_up_fork();
+            if !is_whole? {
+                self.warm = None;
+                self.screen.note_fork(false);
+                return Ok(false);
+            }
+        }
+        let failures = run.tests.iter().filter(|seen| seen.failed());
+        self.screen.checked.extend(failures.map(|seen| (seen.test, seen.detail.clone())));
+        self.screen.note_fork(true);
+        Ok(true)
+    }
+
     /// Whether the fork that died chose its status, as at a limit on its loops. One that crashed may
     /// have been damaged by an earlier candidate.
     fn has_ended_itself(&self) -> bool {
@@ -176,13 +220,15 @@ impl Worker {
     }
 }
 
-fn is_worth_screening(record: &TestRecord) -> bool {
+fn is_worth_screening(baseline: &Baseline, test: TestId) -> bool {
+    let record = &baseline.history()[test];
     let is_likely_to_fail = match record.role {
         Role::Target => record.usual.outcome == Outcome::Failed,
         Role::Passing => record.rejections >= FEWEST_REJECTIONS && record.needs == Needs::Nothing,
         _ => false,
     };
-    is_likely_to_fail && record.usual.duration < SLOWEST_TEST
+    // The first run in a server that loads files is far slower than later ones, so it is timed again.
+    is_likely_to_fail && (baseline.loads_files() || record.usual.duration < SLOWEST_TEST)
 }
 
 impl Screen {

@@ -8,6 +8,7 @@ use super::{Monitor, Part, Request, Worker};
 use crate::baseline::{Baseline, Observation, Role, Run};
 use crate::candidate::{Candidate, Start};
 use crate::error::Result;
+use crate::results::TestId;
 use crate::results::names::without_parameters;
 use crate::runner::harness::{Fork, Message};
 
@@ -57,7 +58,7 @@ impl Worker {
         if let Some(run) = &run
             && self.is_service_to_blame(request.baseline, run)?
         {
-            *self.server(run.start) = None;
+            *self.server(request.baseline.server_for(run.start)) = None;
             self.is_disturbed = true;
         }
         Ok(run)
@@ -72,8 +73,8 @@ impl Worker {
         };
         let is_in_doubt = self.shared.project.service.is_some() && self.watcher.is_none();
         // If the candidate has ended the server, the service's data is gone and cannot be checked.
-        if !is_in_doubt || !run.tests.iter().any(is_new_failure) || self.server(run.start).is_none()
-        {
+        let has_ended = self.server(baseline.server_for(run.start)).is_none();
+        if !is_in_doubt || !run.tests.iter().any(is_new_failure) || has_ended {
             return Ok(false);
         }
         let plan = Vec::from_iter(run.tests.iter().map(|seen| seen.test));
@@ -89,7 +90,7 @@ impl Worker {
         monitor: &mut dyn Monitor,
     ) -> Result<Option<Run>> {
         let Request { baseline, candidate, plan, halt, .. } = request;
-        let start = candidate.start;
+        let start = baseline.server_for(candidate.start);
         if start == Start::Fresh && !self.is_fresh_faithful(baseline)? {
             return Ok(None);
         }
@@ -108,8 +109,18 @@ impl Worker {
                 if ended.is_ok() {
                     let is_target = baseline.history()[test].role == Role::Target;
                     let part = if is_target { Part::Target(test) } else { Part::Test(test) };
+                    let next = plan.get(index + 1).copied();
                     self.board.write(part, monitor)?;
-                    let result = server.run(test, plan.get(index + 1).copied(), bounds(test))?;
+                    let mut result = server.run(test, next, bounds(test))?;
+                    if matches!(result, Err(NoResult::Unloaded)) {
+                        result = match self.load_file(&mut server, request, test, monitor)? {
+                            Ok(()) => {
+                                self.board.write(part, monitor)?;
+                                server.run(test, next, bounds(test))?
+                            }
+                            Err(cause) => Err(cause),
+                        };
+                    }
                     ended = result.map(|observed| seen = observed);
                     if !matches!(ended, Err(NoResult::Refused | NoResult::Lost)) {
                         self.board.read(part, ended == Err(NoResult::CutShort), monitor)?;
@@ -128,10 +139,33 @@ impl Worker {
                 // The candidate is blamed only if a new server is lost too.
                 Err(NoResult::Lost) if !is_last_attempt => {}
                 Err(NoResult::Refused) => break,
-                _ => return Ok(Some(Run::part(start, tests, ended == Err(NoResult::CutShort)))),
+                _ => {
+                    return Ok(Some(Run::part(
+                        candidate.start,
+                        tests,
+                        ended == Err(NoResult::CutShort),
+                    )));
+                }
             }
         }
         Ok(None)
+    }
+
+    /// Has the server load the file of `test`. What runs meanwhile is start-up code.
+    fn load_file(
+        &mut self,
+        server: &mut Server,
+        Request { baseline, candidate, .. }: Request,
+        test: TestId,
+        monitor: &mut dyn Monitor,
+    ) -> Result<Answer<()>> {
+        self.board.write(Part::Startup, monitor)?;
+        let loaded =
+            server.load(test, baseline.command_bounds(Duration::ZERO, candidate.patience))?;
+        if loaded.is_ok() {
+            self.board.read(Part::Startup, false, monitor)?;
+        }
+        Ok(loaded)
     }
 
     /// Writes the candidate to the disk, and tells the server of it.
@@ -144,7 +178,7 @@ impl Worker {
     ) -> Result<Answer<()>> {
         self.tree.restore(&server.tree, candidate.files)?;
         let root = self.shared.sandbox.project_dir(&self.folders);
-        if candidate.start == Start::Warm {
+        if baseline.server_for(candidate.start) == Start::Warm {
             let bounds = baseline.command_bounds(Duration::ZERO, candidate.patience);
             server
                 .send(Message::Begin { root, candidate: &candidate, tests: &[], fork }, bounds)?;

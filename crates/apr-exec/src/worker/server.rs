@@ -137,6 +137,16 @@ impl Server {
         }
     }
 
+    /// Has the server load the file that holds `test`.
+    pub(super) fn load(&mut self, test: TestId, bounds: Bounds) -> Result<Answer<()>> {
+        let Some(position) = self.position(test) else { return Ok(Ok(())) };
+        self.connection.send(&(self.harness.encode_load(position) + "\n"), false, bounds)?;
+        Ok(match self.connection.receive(bounds)? {
+            Ok(Record::Idle { .. }) => Ok(()),
+            other => Err(self.unexpected(other)),
+        })
+    }
+
     /// Runs one test. `next` tells the runner which fixtures to keep.
     pub(super) fn run(
         &mut self,
@@ -168,7 +178,12 @@ impl Server {
         let (forks, keeps_fork) = (self.harness.forks(), fork != Fork::Once && ended.is_ok());
         let mut is_kept = false;
         let see = |record| is_kept = matches!(record, Record::Idle { has_fork: true });
-        if ended.is_err_and(|cause| cause == NoResult::Lost || !forks)
+        let is_outlived = |cause| match cause {
+            NoResult::Lost => false,
+            NoResult::Died | NoResult::Refused => forks || self.harness.loads_files(),
+            NoResult::CutShort | NoResult::Unloaded => forks,
+        };
+        if ended.is_err_and(|cause| !is_outlived(cause))
             || self.send(Message::End { keeps_fork }, CLEARING_UP)?
                 && !self.connection.await_idle(CLEARING_UP, see)?
         {
@@ -186,6 +201,7 @@ impl Server {
     fn unexpected(&mut self, answer: Answer<Record>) -> NoResult {
         match answer {
             Ok(Record::Refused) => NoResult::Refused,
+            Ok(Record::Unloaded) => NoResult::Unloaded,
             Ok(Record::Died { status }) => {
                 self.was_killed |= Ending::Exited(status).may_be_from_outside();
                 self.fork_status = status;

@@ -1,3 +1,5 @@
+#[allow(dead_code)]
+pub mod lab;
 mod processes;
 #[allow(dead_code)]
 pub mod programs;

@@ -33,6 +33,17 @@ pub(crate) trait Harness: Send + Sync {
         false
     }
 
+    /// Whether the server loads a test's file, with new copies of the project's modules, when the test
+    /// is first asked for. What it has loaded serves as a [`Fork`]. It outlives a candidate's exit.
+    fn loads_files(&self) -> bool {
+        false
+    }
+
+    /// The line that has such a server load the file of the test at `position`, and send [`Record::Idle`].
+    fn encode_load(&self, _position: usize) -> String {
+        String::new()
+    }
+
     /// Whether each test is a process of its own.
     fn starts_each_test(&self) -> bool {
         false
@@ -91,7 +102,7 @@ pub(crate) enum Message<'a> {
     End { keeps_fork: bool },
 }
 
-/// Which fork runs a candidate, on a server that forks.
+/// Which fork runs a candidate, on a server that forks or [loads files](Harness::loads_files).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fork {
     /// A new one, which ends with the candidate.
@@ -127,6 +138,8 @@ pub(crate) enum Record {
         #[serde(default)]
         has_fork: bool,
     },
+    /// The test cannot run until its file is [loaded](Harness::encode_load).
+    Unloaded,
     /// This kind of server cannot show the candidate's edits.
     Refused,
     /// The candidate ended the process before it was told to.

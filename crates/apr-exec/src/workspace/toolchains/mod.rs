@@ -2,9 +2,10 @@
 
 pub(super) mod cargo;
 pub(super) mod java;
+mod node;
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Project, Shared};
 use crate::error::{Context, Result};
@@ -45,10 +46,11 @@ pub(super) fn sandbox_config(project: &Project) -> Result<Config> {
 /// Folders of a project that can be far larger than the rest, and in which nothing has
 /// to last from one command to the next. A build may install packages that do have to last.
 fn bulky_folders(project: &Project) -> Vec<PathBuf> {
-    let has_packages =
-        |dir: &Path| dir.ends_with("node_modules") || dir.join("pyvenv.cfg").exists();
-    let is_bulky =
-        |dir: &PathBuf| dir.ends_with(".git") || project.build.is_none() && has_packages(dir);
+    let is_bulky = |dir: &PathBuf| {
+        dir.ends_with(".git")
+            || project.build.is_none() && dir.join("pyvenv.cfg").exists()
+            || node::holds_fixed_packages(dir, project.build.as_deref())
+    };
     let data = project.data.iter().flat_map(|it| project.dir.join(it).canonicalize());
     let data = data.filter(|it| it.starts_with(&project.dir) && *it != project.dir);
     subfolders(&project.dir).filter(is_bulky).chain(data).collect()
@@ -73,6 +75,7 @@ pub(crate) enum Purpose {
 impl Shared {
     pub fn environment(&self, purpose: Purpose) -> Environment {
         let mut environment = self.environment.clone();
+        node::set_up(purpose, &mut environment);
         if purpose >= Purpose::Unedited {
             environment.set("RUST_TEST_THREADS", "1");
         }

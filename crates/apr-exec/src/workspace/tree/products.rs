@@ -7,6 +7,8 @@ use std::path::Path;
 /// Byte code, its archives, and the files by which make, libtool and CMake know what is up to date.
 const EXTENSIONS: [&str; 12] =
     ["pyc", "class", "jar", "d", "h", "la", "lai", "lo", "Po", "Plo", "cmake", "ninja"];
+/// What a compiler to JavaScript writes.
+const SCRIPTS: [&str; 5] = ["js", "cjs", "mjs", "map", "tsbuildinfo"];
 const NAMES: [&str; 5] = ["CMakeCache.txt", "Makefile", ".dirstamp", ".ninja_deps", ".ninja_log"];
 /// Folders in which only build tools write.
 const FOLDERS: [&str; 5] = ["CMakeFiles", ".libs", ".gradle", "classes", "maven-status"];
@@ -24,7 +26,8 @@ pub(super) fn is_product(root: &Path, path: &Path) -> bool {
     // libtool puts a script in the place of each program.
     let is_wrapper =
         || on_disk.with_file_name(".libs").join(path.file_name().unwrap_or_default()).exists();
-    path.extension().is_some_and(|own| EXTENSIONS.iter().any(|extension| own == *extension))
+    path.extension()
+        .is_some_and(|own| EXTENSIONS.iter().chain(&SCRIPTS).any(|extension| own == *extension))
         || NAMES.iter().any(|name| path.ends_with(name))
         || path.ancestors().any(is_build_folder)
         || is_machine_code(&on_disk)
