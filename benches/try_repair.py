@@ -187,7 +187,7 @@ def ran_to_its_end(output: str) -> bool:
     """Whether a runner that exited with 0 also reported on its tests."""
     if plan := re.search(r"^1\.\.(\d+)$", output, re.M):
         return len(re.findall(r"^ok \d+", output, re.M)) == int(plan[1])
-    closing = r"\d+ passed|^OK \(\d+ tests?\)|\b0 tests failed|^PASS: "
+    closing = r"\d+ passed|^OK \(\d+ tests?\)|\b0 tests failed|^PASS: |^--- PASS: "
     return re.search(closing, output, re.M) is not None
 
 

@@ -9,7 +9,7 @@ use crate::candidate::Start;
 use crate::error::{Error, Result};
 use crate::results::names::group_of;
 use crate::results::{
-    CommandOutput, FailureText, Outcome, PrintedFailures, TestResult, any_is, gates, not_installed,
+    CommandOutput, FailureText, Outcome, PrintedFailures, TestResult, any_is, gates,
 };
 use crate::runner;
 use crate::sandbox::Ending;
@@ -67,7 +67,7 @@ impl Baseline {
         let mut tests = results.iter().filter(|test| !test.is_container).peekable();
         if tests.peek().is_none() {
             let exited_with = |status: &i32| first.finished.ending == Ending::Exited(*status);
-            if let Some(error) = not_installed(&first.finished) {
+            if let Some(error) = runner::something_missing(&first.finished) {
                 return Err(error);
             } else if self.runner.is_some() && FOUND_NO_TEST.iter().any(exited_with)
                 || results.is_empty() && NOT_RUNNABLE.iter().any(exited_with)

@@ -98,6 +98,16 @@ pub enum Error {
         /// The end of the command's output.
         output: String,
     },
+    /// A build tool would have to download something that the project depends on.
+    #[error("`{name}` is not downloaded, and commands run with no network\n{output}")]
+    NotDownloaded {
+        /// The dependency or toolchain.
+        name: String,
+        /// What to do about it.
+        remedy: &'static str,
+        /// The end of the command's output.
+        output: String,
+    },
     /// The test command ran no test.
     #[error("no test found: the test command ran none\n{output}")]
     NoTests {

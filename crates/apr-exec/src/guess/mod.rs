@@ -2,6 +2,7 @@
 
 mod cargo;
 mod cmake;
+mod go;
 mod java;
 mod make;
 mod meson;
@@ -24,7 +25,7 @@ type Commands = (Option<String>, String);
 
 /// In order: many projects carry the files of several build systems, and one that is already
 /// configured is the one in use.
-const KINDS: [fn(&Path) -> Option<Commands>; 15] = [
+const KINDS: [fn(&Path) -> Option<Commands>; 16] = [
     python::package,
     cargo::commands,
     java::maven,
@@ -34,6 +35,7 @@ const KINDS: [fn(&Path) -> Option<Commands>; 15] = [
     |dir| make::automake(dir).filter(|_| dir.join("Makefile").exists()),
     cmake::unconfigured,
     |dir| meson::unconfigured(dir).filter(|_| is_installed("meson")),
+    go::commands,
     python::pytest,
     node::with_runner,
     make::plain,
@@ -43,8 +45,8 @@ const KINDS: [fn(&Path) -> Option<Commands>; 15] = [
 ];
 
 impl Project {
-    /// The usual commands for a Cargo, pytest, CMake, Meson, automake, Make, npm, Maven or Gradle
-    /// project with tests.
+    /// The usual commands for a Cargo, pytest, CMake, Meson, automake, Make, npm, Go, Maven or
+    /// Gradle project with tests.
     pub fn guess(dir: &Path) -> Option<Self> {
         let (build, test) = KINDS.into_iter().find_map(|kind| kind(dir))?;
         Some(Self { build, ..Self::new(dir, test) })

@@ -90,7 +90,7 @@ impl Baseline {
             Some(Err(NoHarness::Unsupported)) | None => {}
         }
         if let (Some(runner), Some(harness)) = (baseline.runner, &baseline.harness)
-            && harness.starts_each_test()
+            && harness.suits_fork_servers()
         {
             baseline.fork_server = worker.compile_fork_server(runner, first)?;
         }

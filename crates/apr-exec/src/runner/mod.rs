@@ -8,6 +8,7 @@ mod automake;
 mod cargo;
 mod cpp;
 mod ctest;
+pub(crate) mod go;
 pub(crate) mod harness;
 mod junit;
 mod libtest;
@@ -19,9 +20,9 @@ mod tap;
 
 use std::path::{Path, PathBuf};
 
-use crate::error::Result;
-use crate::results::{Evidence, Outcome, TestResult, any_is};
-use crate::sandbox::Environment;
+use crate::error::{Error, Result};
+use crate::results::{Evidence, Outcome, TestResult, any_is, not_installed, plain_text};
+use crate::sandbox::{Environment, Finished};
 use harness::{BuiltProject, Found, NoHarness};
 
 /// In order of trust: a runner's output may quote that of a later one.
@@ -32,6 +33,7 @@ const RUNNERS: &[Runner] = &[
     meson::MESON,
     nextest::NEXTEST,
     libtest::LIBTEST,
+    go::GO_TEST,
     node::MOCHA,
     node::JEST,
     node::VITEST,
@@ -62,6 +64,8 @@ pub(crate) struct Runner {
     pub trusts_exit_status: fn(&str) -> bool,
     /// Whether the runner itself killed a test for taking too long.
     pub saw_a_hang: fn(&Evidence) -> bool,
+    /// The dependency that a failed command would have had to download, and what to do about it.
+    not_downloaded: fn(&str) -> Option<(&str, &'static str)>,
     /// How the names of its logs start, and their extension, if they say what it does not print.
     logs: Option<(&'static str, &'static str)>,
     /// What the failing tests said there.
@@ -84,6 +88,7 @@ impl Runner {
             test_code: |_| Vec::new(),
             trusts_exit_status: |_| false,
             saw_a_hang: |_| false,
+            not_downloaded: |_| None,
             logs: None,
             logged_failures: |_| String::new(),
             harness: |_| Err(NoHarness::Unsupported),
@@ -101,6 +106,7 @@ pub(crate) fn prepare(
     nextest::SETTINGS.iter().for_each(|(name, value)| environment.set(name, value));
     let command = python::install(command, environment, plugins)?;
     node::install(environment, plugins)?;
+    go::install(environment, plugins)?;
     Ok(cargo::report_all(&command))
 }
 
@@ -120,6 +126,18 @@ pub(crate) fn logs_of(output: &str) -> Option<(&'static str, &'static str)> {
     with_logs.find(|runner| (runner.recognises)(&Evidence::printed(output)))?.logs
 }
 
+/// The error for a command that failed for lack of a program or a dependency, if this one did.
+pub(crate) fn something_missing(finished: &Finished) -> Option<Error> {
+    let output = plain_text(&finished.output);
+    let dependency = RUNNERS.iter().find_map(|runner| (runner.not_downloaded)(&output));
+    match dependency.filter(|_| !finished.succeeded()) {
+        Some((name, remedy)) => {
+            Some(Error::NotDownloaded { name: name.into(), remedy, output: finished.tail() })
+        }
+        None => not_installed(finished),
+    }
+}
+
 /// Whether any runner reads a failure. A program may print one and still exit with zero.
 pub(crate) fn names_a_failure(evidence: &Evidence) -> bool {
     RUNNERS.iter().any(|runner| any_is(&(runner.read)(evidence), Outcome::Failed))
@@ -128,7 +146,7 @@ pub(crate) fn names_a_failure(evidence: &Evidence) -> bool {
 /// The tests that `runner` reads in `output`, which also serves as the records.
 #[cfg(test)]
 fn outcomes(runner: &Runner, output: &str) -> Vec<(String, Outcome)> {
-    let (text, records) = (crate::results::plain_text(output.as_bytes()), output.as_bytes());
+    let (text, records) = (plain_text(output.as_bytes()), output.as_bytes());
     let tests = (runner.read)(&Evidence { records, ..Evidence::printed(&text) }).into_iter();
     tests.filter(|test| !test.is_container).map(|test| (test.name, test.outcome)).collect()
 }

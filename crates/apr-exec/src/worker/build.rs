@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::Worker;
 use crate::candidate::File;
 use crate::error::{Error, Result};
-use crate::results::not_installed;
+use crate::runner::something_missing;
 use crate::sandbox::{Bounds, Finished};
 use crate::workspace::Purpose;
 use crate::workspace::tree::{Checkpoint, Keep};
@@ -72,10 +72,10 @@ impl Worker {
         if finished.succeeded() {
             return Ok(());
         }
-        Err(not_installed(&finished).unwrap_or(Error::ServiceFails { output: finished.tail() }))
+        Err(something_missing(&finished).unwrap_or(Error::ServiceFails { output: finished.tail() }))
     }
 }
 
 pub(super) fn unedited_build_fails(build: Finished) -> Error {
-    not_installed(&build).unwrap_or(Error::BuildFails { output: build.tail() })
+    something_missing(&build).unwrap_or(Error::BuildFails { output: build.tail() })
 }

@@ -16,11 +16,13 @@ use crate::error::{Context, Result};
 use crate::runner;
 use crate::sandbox::{Confinement, Environment, PrivateFolders, Process, Sandbox, quote, remove};
 use scratch::Scratch;
-use toolchains::{cargo, java};
+use toolchains::{cargo, go, java};
 use tree::Checkpoint;
 
 /// Names the folder that a project's service may write, and that lasts as long as the service.
 const SERVICE_VARIABLE: &str = "APR_SERVICE_DIR";
+/// Names the folder at which a command sees the project.
+const PROJECT_VARIABLE: &str = "APR_PROJECT";
 /// The copies of a project with more files take seconds to remove.
 const MANY_FILES: usize = 10_000;
 
@@ -75,7 +77,9 @@ impl Workspace {
         let variables =
             variables.filter(|(name, _)| !project.hidden_variables.contains(name)).collect();
         let mut environment = Environment { variables, ..Environment::default() };
-        cargo::set_up(&project.dir, sandbox.confinement != Confinement::Off, &mut environment);
+        let is_offline = sandbox.confinement != Confinement::Off;
+        cargo::set_up(&project.dir, is_offline, &mut environment);
+        go::set_up(&project, &scratch.dir, is_offline, &mut environment)?;
         let plugins = &scratch.dir.join("plugins");
         let test_command = runner::prepare(&project.test, &mut environment, plugins)?;
         let rustc_wrapper = cargo::image_wrapper(&project.dir, plugins, &environment)?;
@@ -131,6 +135,7 @@ impl Shared {
         command: &str,
         mut environment: Environment,
     ) -> Result<Process> {
+        environment.set(PROJECT_VARIABLE, self.sandbox.project_dir(folders));
         if self.project.service.is_some() {
             let dir = folders.service();
             fs::create_dir_all(&dir).at(&dir)?;

@@ -22,6 +22,8 @@ pub(crate) struct Direct {
     pub prerequisites: Prerequisites,
     /// See [`Harness::compiling_only`].
     pub compiling_only: Vec<(String, String)>,
+    /// The programs do not start through the C library, so a [`fork_server`] cannot stop them.
+    pub has_own_start: bool,
 }
 
 impl Harness for Direct {
@@ -31,6 +33,10 @@ impl Harness for Direct {
 
     fn starts_each_test(&self) -> bool {
         true
+    }
+
+    fn suits_fork_servers(&self) -> bool {
+        !self.has_own_start
     }
 
     fn listed(&self) -> Vec<String> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::sandbox::{Environment, quote, quote_path};
 
 /// Variables that a shell or the sandbox sets, and that are no part of a launch.
-const AMBIENT: [&str; 5] = ["_", "PWD", "OLDPWD", "SHLVL", "TMPDIR"];
+const AMBIENT: [&str; 6] = ["_", "PWD", "OLDPWD", "SHLVL", "TMPDIR", "APR_PROJECT"];
 const SYSTEM_PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/local/bin"];
 
 #[derive(Clone, Debug, Default)]

@@ -49,6 +49,11 @@ pub(crate) trait Harness: Send + Sync {
         false
     }
 
+    /// Whether it can use a [`fork_server`].
+    fn suits_fork_servers(&self) -> bool {
+        false
+    }
+
     /// The tests that a server which does not fork can run, by their names in the runner's output.
     fn listed(&self) -> Vec<String> {
         Vec::new()

@@ -1,6 +1,7 @@
 //! What compilers, interpreters and build tools need in order to work well in a confined copy.
 
 pub(super) mod cargo;
+pub(super) mod go;
 pub(super) mod java;
 mod node;
 
@@ -29,6 +30,7 @@ pub(super) fn sandbox_config(project: &Project) -> Result<Config> {
     let home = home.filter(|dir| dir.parent().is_some());
     let in_home = home.iter().flat_map(|home| HOME_CACHES.map(|it| home.join(it)));
     let elsewhere = cargo::outside_folders(&project.dir).chain(java::named_gradle_home());
+    let elsewhere = elsewhere.chain(go::outside_folders(project));
     Ok(Config {
         project: project.dir.clone(),
         confinement: project.confinement,
@@ -75,6 +77,7 @@ pub(crate) enum Purpose {
 impl Shared {
     pub fn environment(&self, purpose: Purpose) -> Environment {
         let mut environment = self.environment.clone();
+        go::adjust(purpose, &mut environment);
         node::set_up(purpose, &mut environment);
         if purpose >= Purpose::Unedited {
             environment.set("RUST_TEST_THREADS", "1");

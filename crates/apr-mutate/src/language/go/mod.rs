@@ -16,7 +16,7 @@ mod types;
 use std::path::Path;
 
 use super::braces;
-use super::definition::{Conventions, Definition, Parsed, file_stem};
+use super::definition::{Conventions, Definition, Parsed, Reader, file_stem};
 use super::mechanism::Mechanism;
 use super::operators::{C_FAMILIES, COMMON_FAMILIES};
 use super::parse::{Tree, add_definitions, as_utf8, body_as_code, read_terms};
@@ -29,7 +29,7 @@ pub(super) static GO: Definition = Definition {
     extensions: &["go"],
     context_extensions: &["go"],
     is_test_file,
-    conventions: Conventions::USUAL,
+    conventions: Conventions { is_generated, ..Conventions::USUAL },
     parse,
     parse_code: |code| {
         let source = [b"package p\nfunc f() {\n", code, b"\n}\n"].concat();
@@ -78,6 +78,15 @@ fn parse(files: &[&SourceFile], context: &[&SourceFile]) -> Vec<Parsed> {
         Ok((outline, read_terms(&tree)))
     };
     files.iter().zip(trees).map(read).collect()
+}
+
+/// Go's own mark, which may be anywhere above the package clause.
+fn is_generated(path: &Path, read: Reader<'_>) -> bool {
+    let source = read(path).unwrap_or_default();
+    let lines = source.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    lines
+        .take_while(|line| !line.starts_with(b"package "))
+        .any(|line| line.starts_with(b"// Code generated ") && line.ends_with(b" DO NOT EDIT."))
 }
 
 fn is_test_file(path: &Path) -> bool {

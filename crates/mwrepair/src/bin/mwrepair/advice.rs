@@ -39,6 +39,7 @@ impl From<Error> for Failure {
             Error::Run(Exec::NotInstalled { .. }) => {
                 "install it or put it on the PATH, or give other commands with --build and --test"
             }
+            Error::Run(Exec::NotDownloaded { remedy, .. }) => remedy,
             Error::Run(Exec::NoTests { .. }) => {
                 "check that the --test command, run by hand in the project, runs the tests"
             }
