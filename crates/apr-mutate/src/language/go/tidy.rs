@@ -11,6 +11,8 @@ use crate::syntax::{Outline, Set, text};
 
 /// Each mend may leave something else unused.
 const MOST_MENDS: usize = 64;
+const MAY_PANIC: &str = "index_expression slice_expression selector_expression \
+    type_assertion_expression type_conversion_expression type_instantiation_expression";
 
 type Splice = (Range<usize>, Vec<u8>);
 
@@ -168,12 +170,8 @@ fn is_unused_label(node: Node<'_>) -> bool {
 fn is_harmless(value: Node<'_>) -> bool {
     value.descendants().all(|node| match node.kind() {
         "call_expression" => text::is_one_of(node.field_text("function"), "len cap"),
-        kind => {
-            !["index_", "slice_e", "selector_", "type_assertion", "type_conversion"]
-                .iter()
-                .any(|it| kind.starts_with(it))
-                && !matches!(kind, "/" | "%" | "<<" | ">>" | "<-")
-                && !(kind == "*" && node.parent().kind() == "unary_expression")
-        }
+        "/" | "%" | "<<" | ">>" | "<-" => false,
+        "*" => !node.parent().is("unary_expression"),
+        _ => !node.is(MAY_PANIC),
     })
 }
