@@ -53,3 +53,12 @@ fn a_warm_jvm_and_plain_builds_agree_in_java() {
     let test = format!("java {path} org.junit.runner.JUnitCore RunsTest");
     assert_both_paths_agree("java", Some(&build), &test, 16);
 }
+
+#[test]
+#[ignore = "needs Node and tsc"]
+fn a_warm_node_and_plain_builds_agree_on_types_too_in_typescript() {
+    let tools = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/node-tools/node_modules");
+    let tsc = Path::new(tools).canonicalize().expect("run .ci/node-tools first").join(".bin/tsc");
+    let build = format!("'{}'", tsc.display());
+    assert_both_paths_agree("typescript", Some(&build), "node --test query.test.cjs", 20);
+}

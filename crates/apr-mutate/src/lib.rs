@@ -66,7 +66,7 @@ pub use edit::{Change, Conflict, Edit, EditId, Nature, Patch, PatchId, minimise}
 #[cfg(feature = "serde")]
 pub use edit::{Restorer, SavedEdit};
 pub use error::Error;
-pub use instrument::{Activation, Bare, Blame, Instrumented, SideBySide};
+pub use instrument::{Activation, Bare, Blame, Drafts, Instrumented, SideBySide, TypeErrors};
 pub use language::{Conventions, Language, language_of, languages, languages_of};
 pub use localise::{Clues, Coverage, PlaceSigns, Reach, may_hold_tests};
 pub use model::{Feature, Model};

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use apr_exec::{File, Worker};
 use apr_mutate::{Activation, Bare, Edit, EditId, Instrumented, Patch, SourceFile};
 
+use super::type_check::TypeCheck;
 use super::watch::Watch;
 use crate::error::Error;
 use crate::executor::Readiness;
@@ -24,12 +25,13 @@ pub(crate) struct ImageWorker {
     pub(super) errors: HashMap<EditId, String>,
     /// What it has told of the types that switches must spell.
     types: BTreeMap<String, String>,
+    type_check: TypeCheck,
 }
 
 impl ImageWorker {
     pub fn new(worker: Worker) -> Self {
-        let (build_times, unswitchable, errors, types) = Default::default();
-        Self { worker, image: None, build_times, unswitchable, errors, types }
+        let (build_times, unswitchable, errors, types, type_check) = Default::default();
+        Self { worker, image: None, build_times, unswitchable, errors, types, type_check }
     }
 
     /// Loads an image with as many of `switches` as will build, or none if nothing helps. Returns
@@ -56,6 +58,13 @@ impl ImageWorker {
             for &(edit, error) in image.invalid() {
                 self.unswitchable.insert(edit, Readiness::Invalid);
                 self.errors.insert(edit, format!("the edit has {error}"));
+            }
+            let ill_typed = self.type_check.run(project, &mut self.worker, &switches)?;
+            if !ill_typed.is_empty() {
+                switches.retain(|edit| !ill_typed.contains_key(&edit.id()));
+                self.unswitchable.extend(ill_typed.keys().map(|id| (*id, Readiness::Invalid)));
+                self.errors.extend(ill_typed);
+                continue;
             }
 
             let mut watch = Watch::new(profile, &image, &unedited, &no_patch, true);

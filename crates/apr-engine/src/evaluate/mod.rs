@@ -4,6 +4,7 @@ mod evaluator;
 mod image;
 mod sharing;
 mod team;
+mod type_check;
 mod watch;
 
 pub use evaluator::Evaluator;

@@ -64,6 +64,28 @@ impl Worker {
         Ok(loaded)
     }
 
+    /// What the build prints with `files` written over the project. If it succeeds and `tests_too`,
+    /// it is what the test command then prints. The image stays as it is.
+    pub fn diagnose(
+        &mut self,
+        baseline: &Baseline,
+        files: &[File],
+        tests_too: bool,
+    ) -> Result<Vec<u8>> {
+        self.retrying(|worker| {
+            worker.restore_built(files)?;
+            match worker.build(Duration::MAX, Purpose::ImageBuild)? {
+                Err(failed) => Ok(failed.output),
+                Ok(()) if tests_too => {
+                    let environment = worker.shared.environment(Purpose::ImageBuild);
+                    let bounds = worker.image_bounds(baseline);
+                    Ok(worker.test_until(bounds, environment, &mut |_| false)?.finished.output)
+                }
+                Ok(()) => Ok(Vec::new()),
+            }
+        })
+    }
+
     /// The image. The unedited project stands in for it until one is loaded.
     fn image(&mut self) -> Result<Checkpoint> {
         self.image.clone().map_or_else(|| self.built(), Ok)

@@ -250,18 +250,24 @@ impl<'a> Search<'a> {
         in_file.or_else(|| earlier.next().filter(|it| *line >= FIRST_VIRTUAL_LINE && has_line(it)))
     }
 
-    /// The compiler may run in any directory, so its paths are matched by how they end.
     fn file_named(&mut self, reported: &str) -> Option<usize> {
-        *self.reported_paths.entry(reported.to_owned()).or_insert_with(|| {
-            let theirs = names(Path::new(reported));
-            let matching = self.files.iter().enumerate().filter_map(|(file, (path, _))| {
-                let ours = names(path);
-                let score = (ours.len().min(theirs.len()), ours.len() == theirs.len());
-                (ours.ends_with(&theirs) || theirs.ends_with(&ours)).then_some((score, file))
-            });
-            matching.max().filter(|_| !theirs.is_empty()).map(|(_, file)| file)
-        })
+        let find = || best_namesake(self.files.iter().map(|file| file.0), reported);
+        *self.reported_paths.entry(reported.to_owned()).or_insert_with(find)
     }
+}
+
+/// Which of some paths a compiler means. It may run in any directory, so they are matched by how they end.
+pub(super) fn best_namesake<'a>(
+    paths: impl Iterator<Item = &'a Path>,
+    reported: &str,
+) -> Option<usize> {
+    let theirs = names(Path::new(reported));
+    let matching = paths.enumerate().filter_map(|(file, path)| {
+        let ours = names(path);
+        let score = (ours.len().min(theirs.len()), ours.len() == theirs.len());
+        (ours.ends_with(&theirs) || theirs.ends_with(&ours)).then_some((score, file))
+    });
+    matching.max().filter(|_| !theirs.is_empty()).map(|(_, file)| file)
 }
 
 /// A path's folders and file name, with each `..` resolved.

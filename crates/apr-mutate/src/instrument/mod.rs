@@ -2,6 +2,7 @@
 
 mod activation;
 mod blame;
+mod drafts;
 mod macros;
 mod plan;
 mod side_by_side;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 pub use activation::Activation;
 pub use blame::{Bare, Blame};
+pub use drafts::{Drafts, TypeErrors};
 pub use side_by_side::SideBySide;
 
 use self::plan::{Planner, Refusal};

@@ -61,6 +61,8 @@ pub(super) type Reader<'a> = &'a dyn Fn(&Path) -> Option<Vec<u8>>;
 pub struct Conventions {
     /// Whether its files must be built before they run.
     pub is_compiled: bool,
+    /// Whether a test runner may check types as it loads a file, where no build has.
+    pub tests_check_types: bool,
     /// Whether a file is a tool's output, by signs that only this language has. Paths are relative to the project.
     pub is_generated: fn(&Path, read: Reader<'_>) -> bool,
     /// The extensions of files that others include, so that a change there may affect any code.
@@ -81,6 +83,7 @@ impl Conventions {
     /// For a language in which counting an iteration costs a call.
     pub(super) const USUAL: Self = Self {
         is_compiled: true,
+        tests_check_types: false,
         is_generated: |_, _| false,
         header_extensions: &[],
         has_inline_tests: false,

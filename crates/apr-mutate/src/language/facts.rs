@@ -48,6 +48,8 @@ pub(crate) struct Facts {
     pub has_static_types: bool,
     /// A value of the wrong type, or a name that is not in scope, fails the build.
     pub checks_types: bool,
+    /// A statement that only a checker of types refuses, if the language has [drafts](crate::Drafts).
+    pub ill_typed: &'static str,
     /// Numbers of any width and sign mix with no cast.
     pub mixes_numbers: bool,
     /// Arithmetic widens `char`, `byte` and `short` to `int`, and `int` to `long`.
@@ -189,6 +191,7 @@ impl Facts {
 
         has_static_types: true,
         checks_types: true,
+        ill_typed: "",
         mixes_numbers: false,
         promotes_integers: false,
         text_is_pointer: false,

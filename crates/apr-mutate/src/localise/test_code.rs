@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::traces::Frame;
+use crate::site::strings_in;
 use crate::syntax::{SourceFile, readable, text};
 
 /// How many tests are read, and how many lines of each.
@@ -45,7 +46,8 @@ pub(super) fn code_of_tests(files: &[SourceFile], tests: &[String], failure: &st
     code
 }
 
-/// The lines of the function that a test's name ends in, with its decorators. Of several, it is one that failed.
+/// The lines of the function that a test's name ends in, with its decorators, or of the call that is
+/// given the end of that name as a title. Of several, it is one that failed.
 fn function_of(test: &str, lines: &[&str], failed: &[usize]) -> Option<std::ops::Range<usize>> {
     let plain = test.split(['[', '(']).next()?.as_bytes();
     let name = str::from_utf8(text::words(plain).last()?).ok()?;
@@ -68,7 +70,17 @@ fn function_of(test: &str, lines: &[&str], failed: &[usize]) -> Option<std::ops:
             (above..head).find(|&at| lines[at].trim_start().starts_with('@')).unwrap_or(head);
         start..head + 1 + lines[head + 1..].iter().take_while(|it| !is_past(it)).count()
     };
-    let heads = (0..lines.len()).filter(|&at| lines[at].contains(name) && defines(lines[at]));
+    let has_title = |line: &str| {
+        let title = line
+            .split_once('(')
+            .filter(|it| it.1.starts_with(['"', '\'']))
+            .and_then(|it| strings_in(it.1).next());
+        let rest = title.filter(|it| !it.is_empty()).and_then(|it| test.strip_suffix(it));
+        rest.is_some_and(|it| !it.ends_with(char::is_alphanumeric))
+            && line.trim_end().ends_with('{')
+    };
+    let is_head = |line: &str| line.contains(name) && defines(line) || has_title(line);
+    let heads = (0..lines.len()).filter(|&at| is_head(lines[at]));
     heads.map(extent).min_by_key(|function| !failed.iter().any(|at| function.contains(at)))
 }
 

@@ -24,7 +24,7 @@ pub(crate) use declaration::{ALIAS, Declaration, Parameter, Receiver};
 pub(crate) use hash::{Digest, Map, Set};
 pub(crate) use names::{Grants, Names, Need, UNUSABLE};
 pub(crate) use outline::{
-    Binary, Block, BlockForm, Counter, Defined, Expression, Function, Habits, Kind,
+    Binary, Block, BlockForm, Counter, Defined, Draftable, Expression, Function, Habits, Kind,
     MAX_DONOR_BYTES, Operand, Outline, Role, Row, Scope, Side, Statement, Users,
 };
 pub(crate) use packed_terms::PackedTerms;

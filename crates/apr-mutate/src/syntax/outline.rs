@@ -38,6 +38,10 @@ pub(crate) struct Outline {
     /// The tests among the code, which hold no statement to edit.
     pub tests: Vec<Range<usize>>,
     pub habits: Habits,
+    /// Each comes before those inside it.
+    pub draftable: Vec<Draftable>,
+    /// The names that it declares outside functions and that no other file can use, if it has drafts.
+    pub private_names: Vec<Range<usize>>,
     /// Some of the text did not parse.
     pub flawed: bool,
     /// The file's code that is in no statement, as statements that can only be rewritten.
@@ -46,6 +50,17 @@ pub(crate) struct Outline {
     pub defined: Vec<Defined>,
     /// In an outline of statements: the definitions that a switch may enclose.
     pub switchable_definitions: Vec<Range<usize>>,
+}
+
+/// A piece of a file, of which a checker of types can be shown edited copies.
+pub(crate) struct Draftable {
+    pub code: Range<usize>,
+    /// Where a copy goes, and what goes around it. `@N@` stands for its number.
+    pub at: usize,
+    pub head: String,
+    pub tail: String,
+    /// Code to go before `head`, which declares something that nothing uses.
+    pub unused: &'static str,
 }
 
 /// How a file is mostly written, where its language leaves the choice.

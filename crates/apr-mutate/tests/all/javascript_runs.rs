@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use apr_mutate::{Edit, Patch, Program, SourceFile};
+use apr_mutate::{Drafts, Edit, Patch, Program, SourceFile};
 
 use crate::builds::*;
 use crate::support::*;
@@ -133,4 +133,50 @@ fn a_syntax_error_that_reaches_an_image_is_blamed() {
     let blame = Build::new(&program, &edits, &[("package.json", r#"{"type": "module"}"#)])
         .blame("node f.js");
     assert_eq!(blame.unwrap().switches, [edits[1].id()]);
+}
+
+const TSC: &str = concat!(
+    "'",
+    env!("CARGO_MANIFEST_DIR"),
+    "/../../target/node-tools/node_modules/.bin/tsc' \
+    --strict --noUnusedLocals --target es2022 --module commonjs --lib es2022 --skipLibCheck"
+);
+
+#[test]
+#[ignore = "needs Node and tsc"]
+fn drafts_find_ill_typed_edits_and_switches_keep_the_types_and_the_meaning_of_the_rest() {
+    let program = parse("tangle.ts", TYPESCRIPT_SAMPLE);
+    let singles = [random_patches(&program, 1, 200, 1), some_of_each(&program, 5)].concat();
+    let edits = edits_of(&singles);
+    // This file is not instrumented, and relies on inferred types.
+    let user = "import { labelOf } from './tangle';\nexport const label: string = labelOf({ kind: 'line', size: 1 });\n";
+    let build = Build::new(&program, &edits, &[("driver.js", DRIVER), ("user.ts", user)]);
+    shell(build.path(), &format!("{TSC} user.ts >&2"));
+
+    let drafts = Drafts::new(&program, &edits);
+    write(&build.path().join("drafts"), drafts.files());
+    let found =
+        drafts.read(shell(build.path(), &format!("! {TSC} --noEmit drafts/tangle.ts")).as_bytes());
+    assert_eq!(Vec::from_iter(&found.checked), ["tangle.ts"]);
+
+    let singles = build.runnable(singles);
+    let alone = |(n, patch)| SourceFile::new(format!("alone/{n}.ts"), applied(&program, patch));
+    write(build.path(), &Vec::from_iter(singles.iter().enumerate().map(alone)));
+    let errors = shell(build.path(), &format!("! {TSC} --noEmit alone/*.ts"));
+    let mut missed = Vec::new();
+    for (n, patch) in singles.iter().enumerate() {
+        let (edit, is_refused) = (&patch.edits()[0], errors.contains(&format!("alone/{n}.ts(")));
+        match found.invalid.get(&edit.id()) {
+            Some(error) => assert!(is_refused, "{}: {error}", program.describe(edit)),
+            None if is_refused => missed.push(program.describe(edit)),
+            None => {}
+        }
+    }
+    assert!(missed.len() * 5 < found.invalid.len(), "{missed:#?}");
+
+    let switched = run_switched(&build, &program, "tangle.js", singles);
+    let command = |numbers: &[usize]| {
+        format!("{TSC} --noCheck p*/tangle.ts && {}", run_plain(numbers, "tangle.js"))
+    };
+    build.assert_agrees(&switched, 200, command);
 }

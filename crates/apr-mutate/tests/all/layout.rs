@@ -6,7 +6,7 @@ use crate::support::*;
 
 /// Each step is a verb, the start of a statement, and new code.
 #[track_caller]
-fn check(
+pub fn check(
     path: &str,
     source: impl AsRef<[u8]>,
     steps: &[(&str, &str, &str)],

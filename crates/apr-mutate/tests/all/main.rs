@@ -17,6 +17,7 @@ mod failures;
 mod general;
 mod go_runs;
 mod java_runs;
+mod javascript;
 mod javascript_runs;
 mod layout;
 mod operators;

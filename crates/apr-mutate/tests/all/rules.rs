@@ -6,7 +6,7 @@ use apr_mutate::{Model, operators};
 use crate::support::*;
 
 /// Whether some operator turns `old` into `new` where it stands for `$` in a frame.
-fn proposes(path: &str, frame: &str, failure: &str, [old, new]: [&str; 2]) -> bool {
+pub fn proposes(path: &str, frame: &str, failure: &str, [old, new]: [&str; 2]) -> bool {
     let (program, failure) = (parse(path, frame.replace('$', old)), Failure::read(failure));
     let (wanted, operators) = (frame.replace('$', new).into_bytes(), operators::all());
     let at =

@@ -5,7 +5,7 @@ use crate::language::compile_error::{CompileError, ErrorKind, FileLine};
 pub(super) fn read(output: &str) -> Vec<CompileError> {
     let lines = Vec::from_iter(output.lines().map(str::trim));
     let error = |(index, line): (usize, &&str)| {
-        if let Some((at, message)) = of_tsc(line) {
+        if let Some((at, message)) = of_tsc(line).or_else(|| of_vitest(&lines[index..])) {
             return Some(CompileError::new(ErrorKind::Invalid, message, Some(at), None));
         }
         // A file may have been transformed before it failed, so its line proves nothing.
@@ -24,6 +24,13 @@ fn of_tsc(line: &str) -> Option<(FileLine, &str)> {
         None => FileLine::parse(place.strip_suffix(" - ")?),
     };
     Some((at?, message))
+}
+
+/// tsc's errors as Vitest passes them on: `TypeCheckError: message`, any details, and `❯ path:line:column`.
+fn of_vitest<'a>(lines: &[&'a str]) -> Option<(FileLine, &'a str)> {
+    let (message, rest) = lines.split_first().filter(|it| it.0.starts_with("TypeCheckError: "))?;
+    let place = rest.iter().take_while(|it| !it.is_empty()).find_map(|it| it.strip_prefix("❯ "))?;
+    Some((FileLine::parse(place)?, message))
 }
 
 /// `SyntaxError: path: message (line:column)`.

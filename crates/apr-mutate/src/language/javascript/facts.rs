@@ -49,6 +49,7 @@ pub(super) static FACTS: Facts = Facts {
     checks_types: false,
     mixes_numbers: true,
     logic_gives_operand: true,
+    ill_typed: ";void (() => \"\".apr$none);",
     truth_type: "boolean",
     sequence_types: "Array ReadonlyArray",
     has_lenient_indices: true,

@@ -56,6 +56,16 @@ pub(super) fn outline(tree: &Tree<'_>, has_types: bool) -> Result<Outline, SkipR
     walk.finish()
 }
 
+/// The names that an import or a declaration of any kind brings in.
+pub(super) fn declared_names(node: Node<'_>) -> Vec<Node<'_>> {
+    if node.is("import_statement") {
+        let is_bound = |it: &Node<'_>| it.parent().field("alias").is_none_or(|own| own == *it);
+        return node.outermost("identifier").into_iter().filter(is_bound).collect();
+    }
+    let own = node.field("name").filter(|_| node.is(NAMED));
+    own.into_iter().chain(declared_patterns(node).into_iter().flat_map(bound_names)).collect()
+}
+
 /// Whether it is the value that a named arrow gives with no block. That counts as a statement,
 /// since it runs at other times than the code around it. A callback is a part of its statement.
 pub(super) fn is_lone_result(node: Node<'_>) -> bool {
@@ -85,19 +95,14 @@ impl<'t> Walk<'t> {
     /// Declares what the members of a block declare, but for `var`s.
     pub(super) fn hoist(&mut self, members: impl Iterator<Item = Node<'t>>, scope: Range<usize>) {
         for member in members.map(|it| it.field("declaration").unwrap_or(it)) {
-            let (mut names, mut from) = (Vec::new(), scope.start);
-            if member.is("import_statement") {
-                let is_bound =
-                    |it: &Node<'_>| it.parent().field("alias").is_none_or(|own| own == *it);
-                names.extend(member.outermost("identifier").into_iter().filter(is_bound));
-            } else if member.is(NAMED) {
-                names.extend(member.field("name"));
-            } else if member.find("var").is_none()
-                && (member.is(VARIABLES) || member.span() == scope)
-            {
-                names.extend(declared_patterns(member).into_iter().flat_map(bound_names));
-                from = member.start() + 1;
+            let names =
+                if member.find("var").is_some() { Vec::new() } else { declared_names(member) };
+            let is_hoisted = member.is(NAMED) || member.is("import_statement");
+            // The head of a loop or a `catch` declares for that alone.
+            if !is_hoisted && !member.is(VARIABLES) && member.span() != scope {
+                continue;
             }
+            let from = if is_hoisted { scope.start } else { member.start() + 1 };
             let is_writable = member.find("let").is_some() || member.is("catch_clause");
             names.into_iter().for_each(|name| self.bind(name, from, scope.clone(), is_writable));
         }

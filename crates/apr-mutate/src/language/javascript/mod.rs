@@ -1,6 +1,7 @@
 //! JavaScript. Its grammar's nodes are nearly those of TypeScript's, so this reads both.
 
 mod definitions;
+mod drafts;
 mod errors;
 mod expressions;
 mod facts;
@@ -48,7 +49,8 @@ pub(super) const BASE: Definition = Definition {
         let calls = ["process.exit(", "process.abort(", "process.reallyExit(", "process.kill("];
         calls.iter().any(|it| text::contains(code, it.as_bytes()))
     },
-    tripwire: "globalThis.process.exit(98);",
+    // A checker of types may know nothing of `process`.
+    tripwire: "globalThis.eval(\"process.exit(98)\");",
     allows_dead_code: true,
     families: &[FAMILIES, COMMON_FAMILIES, C_FAMILIES],
     needs_parentheses: grammar::needs_parentheses,
@@ -87,7 +89,8 @@ impl Dialect {
     fn parse(&self, path: &Path, source: &[u8]) -> Parsed {
         let tree = Tree::parse((self.grammar_of)(path), source, [(0, as_utf8(source))])?;
         let mut outline = items::outline(&tree, self.has_types)?;
-        outline.habits = layout::habits(&tree);
+        (outline.habits, outline.draftable) = (layout::habits(&tree), drafts::pieces(&tree));
+        outline.private_names = drafts::private_names(&tree);
         add_definitions(&mut outline, tree.grammar, source, definitions::values(&tree));
         let (mut terms, fixed) = (read_terms(&tree), Set::from_iter(grammar::fixed_words(&tree)));
         terms

@@ -1,6 +1,6 @@
 //! TypeScript: JavaScript with other grammars, and with types that a compiler may check.
 
-use super::definition::{Definition, has_extension};
+use super::definition::{Conventions, Definition, has_extension};
 use super::javascript::{BASE, Dialect, grammar};
 use super::mechanism::Mechanism;
 use super::parse::grammar::Grammar;
@@ -8,6 +8,7 @@ use super::parse::grammar::Grammar;
 pub(super) static TYPESCRIPT: Definition = Definition {
     name: "TypeScript",
     extensions: &["ts", "mts", "cts", "tsx"],
+    conventions: Conventions { tests_check_types: true, ..BASE.conventions },
     parse: |files, _| DIALECT.parse_files(files),
     parse_code: |code| DIALECT.parse_code(TYPESCRIPT.name, code),
     mechanism: Mechanism::Switches(&DIALECT),

@@ -15,6 +15,10 @@ const LONGEST_LITERAL: usize = 24;
 const EXPECTING: &str = "raises assertRaises assertRaisesRegex assertRaisesRegexp assert_raises \
     assertThrows expected except catch";
 
+/// The calls that take it as their last argument, or only its message.
+const EXPECTING_CALLS: [&str; 5] =
+    [".throws(", ".to.throw(", ".rejects(", ".toThrow(", ".toThrowError("];
+
 /// The names, literals and differences in the output of failing tests, and in their code. The default has none.
 ///
 /// ```
@@ -183,6 +187,13 @@ fn raised_in(line: &str) -> Option<&str> {
 
 /// The exception that a line of a test expects, with the plain text that its message must hold.
 fn expected_in(line: &str) -> Option<(String, String)> {
+    if let Some((_, arguments)) = EXPECTING_CALLS.iter().find_map(|it| line.split_once(it)) {
+        let name = text::words(arguments.as_bytes()).filter(|it| it.ends_with(b"Error")).last();
+        let message = strings_in(arguments).next().filter(|_| arguments.starts_with(['"', '\'']));
+        let name = String::from_utf8_lossy(name.filter(|_| message.is_none()).unwrap_or(b"Error"));
+        return (!line.contains(".not."))
+            .then(|| (name.into(), message.unwrap_or_default().into()));
+    }
     let mut words = text::words(line.as_bytes()).skip_while(|it| !text::is_one_of(it, EXPECTING));
     let name =
         str::from_utf8(words.by_ref().take(4).find(|it| it[0].is_ascii_uppercase())?).ok()?;
