@@ -5,7 +5,7 @@ mod common;
 
 use std::path::Path;
 
-use apr_exec::{Project, Question, Start};
+use apr_exec::{Baseline, Error, File, Project, Question, Start, Workspace};
 use common::lab::Lab;
 use common::lay;
 
@@ -181,7 +181,7 @@ fn the_guess_keeps_what_tests_and_builds_and_drops_the_rest() {
         ),
         "TZ=UTC @mocha 'a && b' -b"
     );
-    assert_eq!(guess(r#""test": "c8 --100 node --test && tsd""#, &[]), "node --test");
+    assert_eq!(guess(r#""test": "c8 --100 node --test && tsd && tsc""#, &[]), "node --test");
     assert_eq!(
         guess(r#""test": "rm -rf dist && tsc && mocha dist""#, &source),
         "rm -rf dist && @tsc THEN @mocha dist"
@@ -196,7 +196,49 @@ fn the_guess_keeps_what_tests_and_builds_and_drops_the_rest() {
     );
     let crate_files = [("Cargo.toml", "[package]"), ("src/lib.rs", "")];
     assert!(guess(r#""test": "mocha""#, &crate_files).ends_with("cargo test"));
+}
 
-    let (_outer, dir) = lay(&[("package.json", r#"{"devDependencies": {"jest": "30"}}"#)]);
-    assert!(Project::guess(&dir).unwrap().build.unwrap().contains("npm install"));
+/// The baseline of a project whose commands are guessed.
+fn measure(files: &[(&str, &str)]) -> Result<Baseline, Error> {
+    let (_outer, dir) = lay(files);
+    let workspace = Workspace::open(Project::guess(&dir).unwrap())?;
+    Baseline::measure(&mut [workspace.worker()?], &[])
+}
+
+const PLAIN: (&str, &str) = ("package.json", r#"{"scripts": {"test": "node --test"}}"#);
+
+#[test]
+#[ignore = "needs Node"]
+fn a_package_that_is_not_installed_is_named() {
+    let missing = |files: &[_]| match measure(files) {
+        Err(Error::NotDownloaded { name, .. }) => name,
+        other => panic!("{:?}", other.err()),
+    };
+    assert_eq!(missing(&[("package.json", r#"{"devDependencies": {"jest": "30"}}"#)]), "jest");
+    let passing = ("test/a.js", "require('node:test')('passes', () => {});");
+    assert_eq!(missing(&[PLAIN, passing, ("test/b.js", "require('@no/such/part');")]), "@no/such");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_failure_is_told_with_its_values_and_the_lines_of_the_source() {
+    let compiled = "exports.f = () => require('assert').strictEqual(12, 34, 'no');
+//# sourceMappingURL=f.js.map
+";
+    let map = r#"{"version": 3, "sources": ["../src/f.ts"], "names": [], "mappings": "AAMA"}"#;
+    let test = ("test/f.js", "require('node:test')('f', require('../out/f.js').f);");
+    let baseline = measure(&[PLAIN, ("out/f.js", compiled), ("out/f.js.map", map), test]).unwrap();
+    let text = baseline.failure_text();
+    assert!(text.contains("expected: 34\nactual: 12") && text.contains("/src/f.ts:7:"), "{text}");
+    assert!(!text.contains("duration"), "{text}");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn an_image_with_a_syntax_error_does_not_work() {
+    let imports = format!("const {NODE_TEST} = require('node:test');");
+    let Lab { worker, baseline, .. } = &mut lab("node --test", false, &imports, "wrong");
+    let files = [File { path: Path::new("double.js"), bytes: b"'use strict'; 010;" }];
+    let loaded = worker.load(baseline, &files, 0, &mut ()).unwrap();
+    assert!(!loaded.works && String::from_utf8_lossy(&loaded.output).contains("SyntaxError"));
 }

@@ -7,6 +7,7 @@ const { relative } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { stringify } = JSON;
 const { Buffer } = require('node:buffer');
+const { partsOf, traceOf } = require('./trace.cjs');
 const { env } = process;
 const [records, root] = [env.APR_EXEC_RECORDS, env.APR_NODE_ROOT ?? process.cwd()];
 
@@ -25,7 +26,7 @@ const [records, root] = [env.APR_EXEC_RECORDS, env.APR_NODE_ROOT ?? process.cwd(
  * @property {string} [project] Tells apart the runs of one file in one launch.
  */
 
-const [LONGEST_MESSAGE, MOST_FRAMES] = [300, 40];
+const LONGEST_MESSAGE = 300;
 /** @type {number | undefined} */
 let descriptor;
 /** @type {number | undefined} */
@@ -52,22 +53,6 @@ function send(record) {
 }
 
 /**
- * @param {any} error Any value can be thrown, and its getters may be the edited code.
- * @returns {{name: string, message: string, frames: string[]}}
- */
-function partsOf(error) {
-  try {
-    const message = String(error?.message ?? error).replace(/\x1b\[[0-9;]*m/g, '');
-    const lines = String(error?.stack || message).replace(/\?apr=\d+/g, '').split('\n');
-    const frames = lines.filter((line) => /^\s+at /.test(line));
-    const name = typeof error?.name === 'string' ? error.name : 'Error';
-    return { name, message: message.split(/\n\s+at /)[0].slice(0, LONGEST_MESSAGE), frames };
-  } catch {
-    return { name: 'Error', message: '', frames: [] };
-  }
-}
-
-/**
  * Where in its own file a test failed and, on further lines, with what message.
  * @type {(file: string, result: Result) => string}
  */
@@ -80,7 +65,7 @@ function detailOf(file, { outcome, error, subtests }) {
   // Which runs first, a timeout or the code that sets it, differs from run to run.
   const isTimeout = /\btime(d ?)?out\b/i.test(message.split('\n')[0]);
   const place = isTimeout ? 'Timeout' : `${name} at line ${parseInt(lines[0], 10) || 0}`;
-  return readable(`${place}\n${message}${tail}`);
+  return readable(`${place}\n${message.slice(0, LONGEST_MESSAGE)}${tail}`);
 }
 
 /**
@@ -94,10 +79,9 @@ function report({ file, index, title, project }, result, more = {}) {
   const [outcome, detail] = [result.outcome, detailOf(file, result)];
   send({ is: 'case', launch, name, file, project, index, title, outcome, detail, ...more });
   if (outcome === 'failed') {
-    const { name: kind, message, frames } = partsOf(result.error);
-    const own = frames.filter((frame) => !/\/node_modules\/|[ (]node:/.test(frame));
-    const trace = [`${kind}: ${message}`, ...own.slice(0, MOST_FRAMES)].join('\n');
-    send({ is: 'trace', test: name, trace: readable(trace) });
+    // With no error, the cause is only in the output.
+    const is_whole = result.error !== undefined;
+    send({ is: 'trace', test: name, trace: readable(traceOf(result.error)), is_whole });
   }
 }
 

@@ -227,7 +227,11 @@ async function serve(loader) {
     residue.watch();
     const server = new Server(loader);
     // Compilers start their helpers and write their caches now, while the worker allows that.
-    for (const position of plan.failing) await server.load(plan.tests[position]);
+    for (const entry of plan.failing.map((position) => plan.tests[position])) {
+      await server.load(entry);
+      // It loaded under the test command. A syntax error in the image would fail every candidate.
+      if (entry.title !== null && 'outcome' in (server.loads.get(keyOf(entry)) ?? {})) return;
+    }
     server.dropAll();
     board()?.after();
     if (server.isRefused) return;

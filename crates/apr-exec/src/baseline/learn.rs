@@ -74,6 +74,8 @@ impl Baseline {
             {
                 return Err(Error::NoTests { output: first.finished.tail() });
             }
+        } else if let Some(error) = runner::missing_in_files(&results, &first.finished) {
+            return Err(error);
         }
         self.listed
             .extend(tests.map(|test| test.name.clone()).filter(|name| !known.contains(name)));

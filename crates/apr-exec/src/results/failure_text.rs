@@ -6,13 +6,16 @@ use super::names::mentions;
 /// How much of a run's output is kept, from its end.
 const MOST_BYTES: usize = 1 << 20;
 
-/// The traceback that our Python plug-ins write for a failing test.
+/// The traceback that our plug-ins write for a failing test.
 #[derive(Debug, serde::Deserialize)]
 struct Trace {
     test: String,
     trace: String,
     #[serde(default)]
     types: Vec<(String, Vec<String>)>,
+    /// Whether it holds all that the test said, so that the output would only add noise.
+    #[serde(default)]
+    is_whole: bool,
 }
 
 #[derive(Debug, Default)]
@@ -41,7 +44,11 @@ impl FailureText {
     /// What the `targets` said, without what the `others` that fail said.
     pub fn of(&self, targets: &[String], others: &[String]) -> String {
         let own = self.traces.iter().filter(|it| targets.contains(&it.test));
-        let mut text: String = own.map(|it| format!("{}\n", it.trace)).collect();
+        let mut text: String = own.clone().map(|it| format!("{}\n", it.trace)).collect();
+        let is_told = |test: &String| own.clone().any(|it| it.is_whole && it.test == *test);
+        if !text.is_empty() && targets.iter().all(is_told) {
+            return text;
+        }
         // A line belongs to the test that was named last.
         let mut is_wanted = true;
         for line in self.output.lines() {

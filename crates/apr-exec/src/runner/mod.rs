@@ -138,6 +138,17 @@ pub(crate) fn something_missing(finished: &Finished) -> Option<Error> {
     }
 }
 
+/// The same, where tests ran and all that fails is whole files that lack a dependency.
+pub(crate) fn missing_in_files(results: &[TestResult], finished: &Finished) -> Option<Error> {
+    let lacks = |test: &TestResult| {
+        let found = RUNNERS.iter().find_map(|runner| (runner.not_downloaded)(&test.detail));
+        let (name, remedy) = found.filter(|_| !test.name.contains("::"))?;
+        Some(Error::NotDownloaded { name: name.into(), remedy, output: finished.tail() })
+    };
+    let failed = results.iter().filter(|test| test.outcome == Outcome::Failed);
+    failed.map(lacks).reduce(|first, next| next.and(first))?
+}
+
 /// Whether any runner reads a failure. A program may print one and still exit with zero.
 pub(crate) fn names_a_failure(evidence: &Evidence) -> bool {
     RUNNERS.iter().any(|runner| any_is(&(runner.read)(evidence), Outcome::Failed))

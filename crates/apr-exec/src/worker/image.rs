@@ -127,7 +127,11 @@ impl Worker {
                     && self.start_server(baseline, Start::Warm, monitor)?
             }
             Some(harness) => {
-                harness.compiling_only().is_empty() && self.tests_compile == Some(false)
+                // With no compiler, only loading the code shows a syntax error.
+                harness.compiling_only().is_empty()
+                    && self.tests_compile == Some(false)
+                    && (!harness.loads_files()
+                        || self.start_server(baseline, Start::Warm, &mut ())?)
             }
             None => false,
         };

@@ -43,6 +43,10 @@ fn guess(dir: &Path) -> Option<(Commands, bool)> {
     let built = built.filter(|last| all[..*last].iter().all(|step| step.kind != Kind::Test));
     let (before, rest) = all.split_at(built.map_or(0, |last| last + 1));
     let (mut build, mut tests) = (without_checks(before), without_checks(rest));
+    // What is compiled after the last test is only checked.
+    if tests.iter().any(|step| step.kind == Kind::Test) {
+        while tests.pop_if(|step| step.kind == Kind::Build).is_some() {}
+    }
     if !tests.iter().any(|step| step.kind == Kind::Test)
         && let Some(usual) = usual_runner(&package, &tests)
     {
@@ -59,10 +63,7 @@ fn guess(dir: &Path) -> Option<(Commands, bool)> {
     if !build.iter().any(|step| step.text.contains("tsc")) {
         build.extend(type_check(&package, &all));
     }
-    let build = match package.lacks_packages(&test) {
-        true => Some(package.demand_for_packages()),
-        false => (!build.is_empty()).then(|| script::join(&package, &build)),
-    };
+    let build = (!build.is_empty()).then(|| script::join(&package, &build));
     Some(((build, test), has_runner))
 }
 

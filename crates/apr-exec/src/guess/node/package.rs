@@ -126,30 +126,6 @@ impl<'a> Package<'a> {
         }
     }
 
-    /// Whether the tests need packages, and none is installed.
-    pub fn lacks_packages(&self, test: &str) -> bool {
-        let Manifest { dependencies, dev_dependencies, .. } = &self.manifest;
-        let script = self.script("test").unwrap_or_default();
-        let is_run =
-            |name: &String| [test, script].iter().any(|it| it.split(' ').any(|word| word == name));
-        let is_imported = |text: String| {
-            let names = || dev_dependencies.keys();
-            names()
-                .any(|name| ['\'', '"'].iter().any(|it| text.contains(&format!("{it}{name}{it}"))))
-        };
-        let is_installed = |name: &String| self.installed(name).is_some();
-        !self.is_plug_and_play()
-            && !dependencies.keys().chain(dev_dependencies.keys()).any(is_installed)
-            && (!dependencies.is_empty()
-                || dev_dependencies.keys().any(is_run)
-                || self.test_texts().any(is_imported))
-    }
-
-    /// A build command that fails, and says what to do.
-    pub fn demand_for_packages(&self) -> String {
-        format!("echo 'node_modules is missing: run \"{} install\" first' && false", self.manager)
-    }
-
     /// The folders that the `build` script probably writes.
     pub fn product_folders(&self) -> Vec<String> {
         let settings =

@@ -9,6 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use regex::regex;
 use serde_json::json;
 
 use super::Runner;
@@ -23,7 +24,7 @@ macro_rules! node_file {
     };
 }
 
-const FILES: [(&str, &str); 21] = [
+const FILES: [(&str, &str); 22] = [
     ("bin/node", include_str!("../../../node/node.sh")),
     node_file!("plug.cjs"),
     node_file!("preload.cjs"),
@@ -33,6 +34,7 @@ const FILES: [(&str, &str); 21] = [
     node_file!("report/mocha.cjs"),
     node_file!("report/node-test.cjs"),
     node_file!("report/records.cjs"),
+    node_file!("report/trace.cjs"),
     node_file!("report/vitest.cjs"),
     node_file!("report/vitest-reporter.mjs"),
     node_file!("report/vitest-runner.mjs"),
@@ -59,6 +61,7 @@ pub(crate) const NODE_TEST: Runner = plugged_in("node:test", |it| is_main("node:
 const fn plugged_in(name: &'static str, recognises: fn(&Evidence) -> bool) -> Runner {
     Runner {
         test_code,
+        not_downloaded,
         harness: server::harness,
         ..Runner::new(name, recognises, |evidence| Records::of(evidence).results())
     }
@@ -78,6 +81,16 @@ fn test_code(evidence: &Evidence) -> Vec<PathBuf> {
     let mut files = Vec::from_iter(cases.filter(|it| it.index.is_some()).map(|it| it.file));
     files.dedup();
     files
+}
+
+/// The package that Node, a runner or `tsc` does not find, or whose program the shell does not.
+fn not_downloaded(output: &str) -> Option<(&str, &'static str)> {
+    let complaint = regex!(
+        r"(?mx) Cannot\ find\ (?:module|package)\ '((?:@[a-z0-9_.-]+/)?[a-z0-9][a-z0-9_.-]*)['/]
+        | [\ /](_?mocha|jest|vitest|tsc|tsx|c8|nyc):\ (?:command\ )?not\ found$"
+    );
+    let name = complaint.captures(output)?.iter().skip(1).flatten().next()?.as_str();
+    Some((name, "run `npm install` in the project, or the like with its own package manager"))
 }
 
 /// Writes our code, and has Node load it first.
