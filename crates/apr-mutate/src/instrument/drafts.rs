@@ -63,15 +63,15 @@ pub struct TypeErrors {
 }
 
 impl Drafts {
-    /// Drafts those of `edits` that change one function, in a language whose images have no types checked.
+    /// Drafts those of `edits` that are in a language whose images have no types checked.
     pub fn new(program: &Program, edits: &[Edit]) -> Self {
         let mut by_file = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
         for edit in edits {
-            if let Ok([(file, changes)]) =
-                program.changes_by_file(std::slice::from_ref(edit)).as_deref()
-                && let Some((piece, draft)) = draft(program, *file, edit, changes)
-            {
-                by_file.entry(file.number).or_default().entry(piece).or_default().push(draft);
+            let files = program.changes_by_file(std::slice::from_ref(edit)).unwrap_or_default();
+            for (file, changes) in files.iter().filter(|it| !it.0.outline.draftable.is_empty()) {
+                for (piece, draft) in drafts_in(program, *file, edit, changes) {
+                    by_file.entry(file.number).or_default().entry(piece).or_default().push(draft);
+                }
             }
         }
         let mut drafts = Self::default();
@@ -162,6 +162,26 @@ impl Drafts {
     }
 }
 
+/// One draft if a piece holds all of an edit's changes to a file, and else one for each piece that it changes.
+fn drafts_in(
+    program: &Program,
+    file: ParsedFile<'_>,
+    edit: &Edit,
+    changes: &FileChanges<'_>,
+) -> Vec<(usize, Draft)> {
+    let draft = |changes: &FileChanges<'_>| draft(program, file, edit, changes);
+    if let Some(whole) = draft(changes) {
+        return vec![whole];
+    }
+    let mut by_piece = BTreeMap::<_, FileChanges<'_>>::new();
+    for (&index, change) in changes {
+        let mut alone = FileChanges::from([(index, change.clone())]);
+        let Some((piece, _)) = draft(&alone) else { return Vec::new() };
+        by_piece.entry(piece).or_default().append(&mut alone);
+    }
+    by_piece.values().filter_map(draft).collect()
+}
+
 /// The piece of a file that holds all of some changes, and its text with them made.
 fn draft(
     program: &Program,
@@ -170,7 +190,7 @@ fn draft(
     changes: &FileChanges<'_>,
 ) -> Option<(usize, Draft)> {
     let (source, pieces) = (&file.source.bytes, &file.outline.draftable);
-    let edited = (!pieces.is_empty()).then(|| program.edited(file, changes))?;
+    let edited = program.edited(file, changes);
     let (head, tail) =
         (text::shared(source, &edited), text::shared(source.iter().rev(), edited.iter().rev()));
     let new_text = |code: &Range<usize>| {

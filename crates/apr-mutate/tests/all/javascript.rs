@@ -190,3 +190,15 @@ fn errors_of_types_are_read_as_tsc_and_vitest_print_them() {
         assert_eq!(Vec::from_iter(&found.checked), ["src/f.ts"], "{form}");
     }
 }
+
+#[test]
+fn a_draft_is_of_a_whole_function_however_long() {
+    let padding = "  n += 1;\n".repeat(200);
+    let source = format!(
+        "function f(n: number) {{\n{padding}  const m = [n].map((x) => x);\n  return m;\n}}\n"
+    );
+    let program = parse("f.ts", source);
+    let drafts = Drafts::new(&program, &[insertion(&program, "const m", "n--;")]);
+    let text = String::from_utf8_lossy(&drafts.files()[0].bytes);
+    assert_eq!([text.matches("n--;").count(), text.matches("return m;").count()], [1, 3]);
+}

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::grammar::{CLASSES, FIELDS, FUNCTIONS, NOT_CODE};
+use super::grammar::{CLASSES, FIELDS, FUNCTIONS, NOT_CODE, VARIABLES};
 use super::items::declared_names;
 use super::statements::span_of;
 use crate::language::parse::{Node, Tree};
@@ -14,12 +14,18 @@ pub(super) fn pieces(tree: &Tree<'_>) -> Vec<Draftable> {
     let piece = |node: Node<'_>| match node.parent().kind() {
         "class_body" => member(tree.source, node),
         "program" if node != node.parent() => statement(tree.source, node),
-        "statement_block" if node.descendants().any(|it| it.is(FUNCTIONS)) => {
-            statement(tree.source, node)
-        }
+        "statement_block" if stands_apart(node) => statement(tree.source, node),
         _ => None,
     };
     sound.filter_map(piece).collect()
+}
+
+/// Whether a statement only makes functions or passes them on, and so decides no type of the code around it.
+fn stands_apart(node: Node<'_>) -> bool {
+    let is_function = |it: Node<'_>| it.is(FUNCTIONS);
+    is_function(node)
+        || node.is("expression_statement") && node.descendants().any(is_function)
+        || node.is(VARIABLES) && node.named().all(|it| it.field("value").is_some_and(is_function))
 }
 
 /// A checker may insist that each of these is used.
