@@ -156,8 +156,9 @@ fn vitest_serves_single_tests() {
 #[test]
 fn the_guess_keeps_what_tests_and_builds_and_drops_the_rest() {
     let guess = |scripts: &str, more: &[(&str, &str)]| {
-        let manifest =
-            format!(r#"{{"scripts": {{{scripts}}}, "devDependencies": {{"mocha": "1"}}}}"#);
+        let manifest = format!(
+            r#"{{"scripts": {{{scripts}}}, "devDependencies": {{"mocha": "1", "typescript": "5"}}}}"#
+        );
         let files = [
             ("package.json", &*manifest),
             ("node_modules/mocha/package.json", "{}"),
@@ -193,6 +194,12 @@ fn the_guess_keeps_what_tests_and_builds_and_drops_the_rest() {
     assert_eq!(
         guess(r#""test": "mocha", "build": "tsc -p all.json""#, &source),
         "@tsc -p all.json --noEmit --incremental --tsBuildInfoFile mwrepair.tsbuildinfo THEN npm test"
+    );
+    let configured = [source[0], ("tsconfig.json", "{}")];
+    assert_eq!(guess(r#""test": "mocha""#, &configured), "npm test");
+    assert_eq!(
+        guess(r#""test": "own-tool test""#, &configured),
+        "@tsc --noEmit --incremental --tsBuildInfoFile mwrepair.tsbuildinfo THEN @mocha"
     );
     let crate_files = [("Cargo.toml", "[package]"), ("src/lib.rs", "")];
     assert!(guess(r#""test": "mocha""#, &crate_files).ends_with("cargo test"));

@@ -12,7 +12,8 @@ use package::Package;
 use script::{Kind, Step};
 
 /// The runners that can be started with no script, and how.
-const RUNNERS: [(&str, &str); 3] = [("vitest", "vitest run"), ("jest", "jest"), ("mocha", "mocha")];
+const RUNNERS: [(&str, &str); 3] =
+    [("vitest", "vitest run --passWithNoTests"), ("jest", "jest"), ("mocha", "mocha")];
 /// In order of how likely each is to be the check of the whole project.
 const TYPE_CHECKS: [&str; 9] = [
     "typecheck",
@@ -47,9 +48,14 @@ fn guess(dir: &Path) -> Option<(Commands, bool)> {
     if tests.iter().any(|step| step.kind == Kind::Test) {
         while tests.pop_if(|step| step.kind == Kind::Build).is_some() {}
     }
+    let mut hidden_check = None;
     if !tests.iter().any(|step| step.kind == Kind::Test)
         && let Some(usual) = usual_runner(&package, &tests)
     {
+        // A tool that hides the runner may hide a check of types too.
+        if !tests.is_empty() && dir.join("tsconfig.json").exists() {
+            hidden_check = Some(Step::new("tsc".into(), Kind::TypeCheck));
+        }
         tests = vec![Step::new(usual, Kind::Test)];
     }
     if tests.is_empty() {
@@ -61,7 +67,7 @@ fn guess(dir: &Path) -> Option<(Commands, bool)> {
         build = without_checks(&script::steps(&package, "build"));
     }
     if !build.iter().any(|step| step.text.contains("tsc")) {
-        build.extend(type_check(&package, &all));
+        build.extend(type_check(&package, &all, hidden_check));
     }
     let build = (!build.is_empty()).then(|| script::join(&package, &build));
     Some(((build, test), has_runner))
@@ -109,9 +115,13 @@ fn tests_import_products(package: &Package, test: &str) -> bool {
 }
 
 /// The project's own use of `tsc`, changed so that it writes nothing and starts from its last run.
-fn type_check(package: &Package, in_tests: &[Step]) -> Option<Step> {
+fn type_check(package: &Package, in_tests: &[Step], hidden: Option<Step>) -> Option<Step> {
     let scripts = TYPE_CHECKS.iter().flat_map(|name| script::steps(package, name));
-    let mut steps = in_tests.iter().cloned().chain(scripts);
+    let mut steps = in_tests
+        .iter()
+        .cloned()
+        .chain(scripts)
+        .chain(hidden.filter(|_| package.depends_on("typescript")));
     let tsc = regex!(r"^tsc(?: |$)");
     let found = steps.find(|step| tsc.is_match(&step.text) && !step.text.contains("--watch"))?;
     if !package.has_typescript() {
