@@ -107,6 +107,8 @@ pub(crate) struct Facts {
     pub has_keyword_arguments: bool,
     /// The name of the method that gives an object's fields their first values, if it has a name.
     pub initialiser: &'static str,
+    /// What stands between a value of a type and one of its members.
+    pub member_access: fn(&Type) -> &'static str,
     /// What stands between a type and one of its static members.
     pub static_access: Option<&'static str>,
     /// What stands before the name in a call of a static function of the same class.
@@ -223,6 +225,7 @@ impl Facts {
 
         has_keyword_arguments: false,
         initialiser: "",
+        member_access: |_| ".",
         static_access: None,
         own_static: None,
         own_method: None,

@@ -101,8 +101,10 @@ fn declared_wrappers<'a>(site: &Site<'_>, term: TermRef<'_>) -> Vec<Wrapper<'a>>
     let methods = site.catalogue.members(&term.ty.name).filter(gives_it);
     let methods =
         methods.filter(|it| it.takes(0) && it.receiver == Receiver::Shared && it.is_public);
-    let method =
-        |it: &Declaration| (format!("$.{}()", it.name), Features::of("source", "method"), None);
+    let access = (site.facts.member_access)(&term.ty);
+    let method = |it: &Declaration| {
+        (format!("${access}{}()", it.name), Features::of("source", "method"), None)
+    };
     functions.chain(methods.take(20).map(method)).collect()
 }
 

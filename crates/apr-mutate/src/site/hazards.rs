@@ -151,7 +151,7 @@ impl Site<'_> {
         let is_query = |it: &&Declaration| it.takes(0) && it.receiver == Receiver::Shared;
         let queries = self.catalogue.members(&value.ty.name).filter(is_query);
         for query in queries.filter(|it| self.can_access(it)).take(40) {
-            let call = format!("$.{}()", query.name);
+            let call = format!("${}{}()", (facts.member_access)(&value.ty), query.name);
             let own =
                 named(if USUAL_QUERIES.contains(&&*query.name) { "usual query" } else { "query" });
             match self.catalogue.type_named(&query.type_name, facts).sort {

@@ -1,6 +1,6 @@
 //! Tests of the public API. Those that need more than Rust and a C compiler are ignored, with the reason.
 #![cfg(all(
-    feature = "c",
+    feature = "cpp",
     feature = "go",
     feature = "java",
     feature = "python",
@@ -11,6 +11,7 @@
 
 mod builds;
 mod c_runs;
+mod cpp_runs;
 mod definitions;
 mod diffs;
 mod failures;

@@ -16,6 +16,7 @@ use crate::support::*;
 
 const SAMPLES: &[(&str, &str)] = &[
     ("f.c", C_SAMPLE),
+    ("f.cpp", CPP_SAMPLE),
     ("f.go", GO_SAMPLE),
     ("F.java", JAVA_SAMPLE),
     ("f.js", JAVASCRIPT_SAMPLE),

@@ -9,6 +9,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 pub const C_SAMPLE: &str = include_str!("samples/tangle.c");
+pub const CPP_SAMPLE: &str = include_str!("samples/tangle.cpp");
 pub const GO_SAMPLE: &str = include_str!("samples/tangle.go");
 pub const JAVA_SAMPLE: &str = include_str!("samples/Tangle.java");
 pub const JAVASCRIPT_SAMPLE: &str = include_str!("samples/tangle.js");

@@ -83,7 +83,10 @@ impl Switching for Switches {
 
     fn support(&self, _: ParsedFile<'_>, board: &Board, switches: &FileSwitches) -> String {
         let variants: usize = switches.by_place.values().map(|it| it.variants.len()).sum();
-        runtime(board, if variants >= MANY_VARIANTS { OPTIMISE_LITTLE } else { "" })
+        let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
+        String::from_iter(LATE_WARNINGS.split(' ').map(ignore))
+            + if variants >= MANY_VARIANTS { OPTIMISE_LITTLE } else { "" }
+            + &board.fill(include_str!("runtime.h"), &board.path_in_octal())
     }
 
     fn instrument(
@@ -94,14 +97,6 @@ impl Switching for Switches {
     ) -> Vec<u8> {
         instrument(self, file, board, switches, |_| {})
     }
-}
-
-/// The support code, after some `pragmas`.
-pub fn runtime(board: &Board, pragmas: &str) -> String {
-    let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
-    String::from_iter(LATE_WARNINGS.split(' ').map(ignore))
-        + pragmas
-        + &board.fill(include_str!("runtime.h"), &board.path_in_octal())
 }
 
 /// `#line` gives each variant line numbers of its own, and the original code keeps its numbers.

@@ -29,10 +29,12 @@ pub static FACTS: Facts = Facts {
 
     sequence_types: "vector deque span",
     sort_of,
+    type_by_own_rule: |term| (term.text() == "this").then(|| format!("{} *", term.owner())),
     sort_of_receiver,
     may_be_negative: |ty| (c::FACTS.may_be_negative)(ty) && !ty.name.ends_with("size_type"),
     fallbacks: &[],
 
+    member_access: |ty| if ty.name.ends_with('*') { "->" } else { "." },
     own_static: Some(""),
     own_method: Some(""),
 

@@ -1,7 +1,7 @@
 //! Instrumented C++. It differs from C where a switch could change a type, a reference or a constant.
 
 use super::tokens::lex;
-use crate::language::c::instrument::{self as c, runtime};
+use crate::language::c::instrument as c;
 use crate::language::mechanism::{Switching, Writer};
 use crate::runtime::{Board, FileSwitches, Switch};
 use crate::syntax::{BlockForm, Counter, Order, ParsedFile, Role, Statement, readable};
@@ -32,8 +32,8 @@ impl Switching for Switches {
         }
     }
 
-    fn support(&self, _: ParsedFile<'_>, board: &Board, _: &FileSwitches) -> String {
-        runtime(board, "") + include_str!("runtime.h")
+    fn support(&self, file: ParsedFile<'_>, board: &Board, switches: &FileSwitches) -> String {
+        c::Switches.support(file, board, switches) + include_str!("runtime.h")
     }
 
     fn instrument(

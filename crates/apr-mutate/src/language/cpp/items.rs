@@ -221,6 +221,11 @@ impl<'t> Signature<'t> {
         self.name.iter().flat_map(|token| token.text).copied().collect()
     }
 
+    /// Outside its class, a static method does not show that it has none.
+    pub fn has_object(&self) -> bool {
+        !self.owner.is_empty() && !self.is("static") && !self.is("friend")
+    }
+
     /// Whether a keyword is among its specifiers, or a macro that is named for it.
     pub fn is(&self, keyword: &str) -> bool {
         let specifiers =

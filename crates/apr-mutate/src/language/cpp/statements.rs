@@ -24,26 +24,24 @@ pub fn outline<'t>(
     let (mut walk, mut roots) = (Walk::new(tree, state, 0), tree.roots());
     walk.offer_file_level();
     LIBRARY.split(' ').for_each(|name| walk.offer(read_need(name.as_bytes()), 0..usize::MAX));
-    let (mut members, mut classes) = (Map::<_, Set<_>>::default(), Vec::new());
+    let mut members = Map::<_, Set<_>>::default();
     for functions in items.functions.chunk_by(|a, b| a.signature.owner == b.signature.owner) {
         let (owner, start) = (functions[0].signature.owner, functions[0].span().start);
         let mut all = |walk: &mut Walk<'t>| {
             let used = functions.iter().flat_map(|it| function(walk, it, &mut roots));
             members.entry(owner).or_default().extend(used);
         };
-        if owner.is_empty() {
-            all(&mut walk)
-        } else {
-            walk.in_class(owner, start, all)
-        }
-        classes.push((owner, start..functions[functions.len() - 1].span().end));
+        if owner.is_empty() { all(&mut walk) } else { walk.in_class(owner, start, all) }
     }
     for (home, tokens) in items.declarations.iter().filter(|it| !it.0.class.is_empty()) {
         let fields = declarators(tokens).into_iter().map(|(name, _)| name.text);
         members.entry(home.class).or_default().extend(fields);
     }
-    for (owner, reach) in classes {
-        members[owner].iter().for_each(|name| walk.offer(read_need(name), reach.clone()));
+    let class = |it: &Function<'t>| it.signature.has_object().then_some(it.signature.owner);
+    for methods in items.functions.chunk_by(|a, b| class(a) == class(b)) {
+        let reach = methods[0].span().start..methods[methods.len() - 1].span().end;
+        let names = class(&methods[0]).into_iter().flat_map(|owner| &members[owner]);
+        names.for_each(|name| walk.offer(read_need(name), reach.clone()));
     }
     finish(walk)
 }
@@ -76,9 +74,10 @@ fn function<'t>(
         {
             lone_return(walk, function, value);
         }
+        let has_object = signature.has_object();
         let may_be_member = |at: usize| {
             let is_qualified = has(&body[at - 1..body.len().min(at + 2)], "::");
-            !signature.owner.is_empty() && !is_qualified && !body[at].is_capitals()
+            has_object && !is_qualified && !body[at].is_capitals()
         };
         members = walk.leave_function(body, may_be_member);
     });

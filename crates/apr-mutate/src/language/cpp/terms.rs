@@ -79,11 +79,12 @@ fn declaration_of(signature: &Signature<'_>, home: Home<'_>) -> Declaration {
     let (name, owner) = (signature.spelt_name(), signature.owner);
     let is_special = name.strip_prefix(b"~").unwrap_or(&name) == owner;
     let type_name = if is_special { "void".into() } else { spelling(result.unwrap_or_default()) };
+    // One that gives back its own object is meant for a chain of calls.
+    let is_command =
+        type_name == "void" || type_name.as_bytes() == owner && has(signature.result, "&");
     let receiver = match () {
-        () if owner.is_empty() || signature.is("static") || signature.is("friend") => {
-            Receiver::None
-        }
-        () if type_name == "void" && !has(signature.qualifiers, "const") => Receiver::Exclusive,
+        () if !signature.has_object() => Receiver::None,
+        () if is_command && !has(signature.qualifiers, "const") => Receiver::Exclusive,
         () => Receiver::Shared,
     };
     Declaration {

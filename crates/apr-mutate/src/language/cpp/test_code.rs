@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::items::{Function, Items};
 use crate::language::c::preprocess::{Directive, Preprocessed};
-use crate::language::c::tokens::{Token, has};
+use crate::language::c::tokens::Token;
 use crate::language::definition::{file_stem, is_named_as_test};
 use crate::syntax::{name_words, text};
 
@@ -37,8 +37,8 @@ pub fn is_test_file(path: &Path) -> bool {
 /// GoogleTest or Catch2. Those of doctest may stand beside the code that they test.
 pub fn take_tests(file: &Preprocessed<'_>, items: &mut Items<'_>) -> Vec<Range<usize>> {
     let includes = |headers| {
-        let is_of = |it: &Directive<'_>| it.is("include") && has(&it.words, headers);
-        file.directives.iter().find(|it| is_of(it) && !has(&it.words, "gtest_prod"))
+        let is_of = |it: &Directive<'_>| it.is("include") && names(it, headers);
+        file.directives.iter().find(|it| is_of(it) && !names(it, "gtest_prod"))
     };
     let framework = includes("gtest gmock catch catch2 catch_amalgamated");
     if framework.is_some_and(|it| it.region == 0) {
@@ -52,6 +52,12 @@ pub fn take_tests(file: &Preprocessed<'_>, items: &mut Items<'_>) -> Vec<Range<u
     };
     let tests = items.functions.extract_if(.., is_test);
     tests.map(|test| test.signature.tokens[0].start..test.span().end).collect()
+}
+
+/// Whether one of these words is in a directive, be it between quotes.
+fn names(directive: &Directive<'_>, words: &str) -> bool {
+    let mut own = directive.words.iter().flat_map(|it| text::words(it.text));
+    own.any(|word| text::is_one_of(word, words))
 }
 
 /// Whether a name is in capitals, and has one of these words.
