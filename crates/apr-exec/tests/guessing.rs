@@ -68,6 +68,31 @@ fn only_an_option_that_turns_the_tests_on_is_set() {
 }
 
 #[test]
+fn such_an_option_may_depend_on_others_and_start_with_the_projects_name() {
+    let lists = "project(my-lib)\ninclude(CTest)\noption(MY_LIB_GPU_TESTS \"a\" OFF)\n\
+        cmake_dependent_option(MY_LIB_BUILD_TESTS\n  \"b\" OFF\n  \"BUILD_TESTING\" OFF)\n";
+    let [build, _] = guess(&[("CMakeLists.txt", lists)], "");
+    assert!(build.contains("-DMY_LIB_BUILD_TESTS=ON &&") && !build.contains("GPU"), "{build}");
+}
+
+#[test]
+#[ignore = "needs cmake and make"]
+fn the_tests_of_a_cmake_project_are_run_even_if_its_top_does_not_enable_ctest() {
+    let top =
+        "cmake_minimum_required(VERSION 3.21)\nproject(doctested NONE)\nadd_subdirectory(test)\n";
+    let copy = "file(COPY a_test DESTINATION . FILE_PERMISSIONS OWNER_READ OWNER_EXECUTE)\n";
+    for own in [copy, "enable_testing()\nadd_test(t touch ../ran)\n"] {
+        let files = [
+            ("CMakeLists.txt", top),
+            ("test/CMakeLists.txt", own),
+            ("test/a_test", "#!/bin/sh\n>ran"),
+        ];
+        let [build, test] = guess(&files, "");
+        guess(&files, &format!("{build} && ({test}) && test -e build/ran"));
+    }
+}
+
+#[test]
 #[ignore = "needs meson and ninja"]
 fn meson_uses_a_configured_folder_and_else_downloads_nothing() {
     let files = [("meson.build", "project('p')\ntest('t', find_program('true'))\n")];

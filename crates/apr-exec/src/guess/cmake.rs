@@ -17,18 +17,17 @@ struct Build<'a> {
 }
 
 impl Build<'_> {
-    /// ctest runs with the test `preset` if there is one, and else in the folder `tests`.
-    fn commands(&self, configure: &str, tests: &str, preset: Option<&str>) -> Commands {
+    /// ctest runs with the test `preset` if there is one. Otherwise `test` is the command.
+    fn commands(&self, configure: &str, test: String, preset: Option<&str>) -> Commands {
         let mut build = format!("{configure}cmake --build {}", word(self.folder));
-        let mut test = match preset {
-            Some(preset) => format!("ctest --preset {}", word(preset)),
-            None => format!("cd {} && ctest", word(tests)),
-        };
+        let mut test = preset.map_or(test, |it| format!("ctest --preset {}", word(it)));
         if self.generator.contains("Multi-Config") {
             let first = self.configurations.and_then(|all| all.split(';').next());
             let configuration = word(first.unwrap_or("Debug"));
             build += &format!(" --config {configuration}");
-            test += &format!(" -C {configuration}");
+            if !test.ends_with(EACH_TEST_PROGRAM) {
+                test += &format!(" -C {configuration}");
+            }
         }
         // Each compiler error that is not shown would cost the search a build.
         if self.generator.contains("Ninja") {
@@ -60,7 +59,11 @@ pub(super) fn configured(dir: &Path) -> Option<Commands> {
         };
         let presets = Presets::read(dir);
         let preset = presets.usable().find(|preset| preset.folder().as_ref() == Some(folder));
-        Some(build.commands("", tests, preset.and_then(|it| presets.needed_for_tests(it))))
+        Some(build.commands(
+            "",
+            ctest_in(tests),
+            preset.and_then(|it| presets.needed_for_tests(it)),
+        ))
     })
 }
 
@@ -76,19 +79,64 @@ fn has_tests(folder: &Path, depth: usize) -> bool {
 }
 
 pub(super) fn unconfigured(dir: &Path) -> Option<Commands> {
-    let option_off = regex!(r#"(?mi)^\s*option\s*\(\s*(\w+)\s+"[^"]*"\s*(?:OFF|FALSE|NO|0)?\s*\)"#);
-    let lists = text_of(&dir.join("CMakeLists.txt"))?;
-    let presets = Presets::read(dir);
-    let lower = lists.to_lowercase();
-    let is_enabled = ["enable_testing", "ctest"].iter().any(|word| lower.contains(word));
-    (is_enabled || !presets.test_presets.is_empty()).then_some(())?;
+    let (lists, presets) = (text_of(&dir.join("CMakeLists.txt"))?, Presets::read(dir));
+    let is_enabled = enables_testing(&lists) || !presets.test_presets.is_empty();
+    is_enabled.then(|| configure(dir, &lists, &presets, ctest_in))
+}
 
+/// For a project whose top list does not enable ctest. Its folder of tests may do that, or else only
+/// build programs, which are then run one after another.
+pub(super) fn without_ctest(dir: &Path) -> Option<Commands> {
+    let lists = text_of(&dir.join("CMakeLists.txt"))?;
+    let (tests, own_lists) = ["test", "tests", "unittest", "unittests"]
+        .into_iter()
+        .find_map(|name| Some((name, text_of(&dir.join(name).join("CMakeLists.txt"))?)))?;
+    let test = |folder: &str| match enables_testing(&own_lists) {
+        true => ctest_in(&format!("{folder}/{tests}")),
+        false => format!("cd {} && {EACH_TEST_PROGRAM}", word(folder)),
+    };
+    Some(configure(dir, &lists, &Presets::read(dir), test))
+}
+
+const EACH_TEST_PROGRAM: &str = "find . -name CMakeFiles -prune -o -type f -perm -u+x \
+    -iname '*test*' ! -name '*.so*' -print | sort | xargs -I % env %";
+
+/// `doctest` is no sign of that.
+fn enables_testing(lists: &str) -> bool {
+    regex!(r"(?i)enable_testing|(?:^|[^o])ctest").is_match(lists)
+}
+
+fn ctest_in(folder: &str) -> String {
+    format!("cd {} && ctest", word(folder))
+}
+
+/// The options that turn the tests on, and are off unless they are given.
+fn options_for_tests(lists: &str) -> String {
+    let option_off = regex!(
+        r#"(?mi)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)\s+"[^"]*"\s*(?:(?:OFF|FALSE|NO|0)\s*[")]|\))"#
+    );
+    let project = regex!(r"(?mi)^\s*project\s*\(\s*([\w-]+)").captures(lists);
+    let project = project.map_or(String::new(), |it| it[1].to_lowercase().replace('-', "_"));
+    // The project's name counts as one word.
+    let is_wanted = |name: &str| {
+        is_tests_option(&name.to_lowercase().replacen(&project, &project.replace('_', ""), 1))
+    };
+    let options = option_off.captures_iter(lists).filter(|option| is_wanted(&option[1]));
+    options.map(|option| format!(" -D{}=ON", &option[1])).collect()
+}
+
+/// Configures a new build folder, from which `test` makes the test command.
+fn configure(
+    dir: &Path,
+    lists: &str,
+    presets: &Presets,
+    test: impl Fn(&str) -> String,
+) -> Commands {
     let preset = presets.best();
     let own_folder = preset.and_then(|it| it.folder()).filter(|it| !dir.join(it).exists());
     let folder = own_folder.as_deref().unwrap_or(new_build_folder(dir));
     let source = preset.map_or("-S .".into(), |it| format!("--preset {}", word(&it.name)));
-    let options = option_off.captures_iter(&lists).filter(|option| is_tests_option(&option[1]));
-    let options = String::from_iter(options.map(|option| format!(" -D{}=ON", &option[1])));
+    let options = options_for_tests(lists);
     let configure = format!("test -d {0} || cmake {source} -B {0}{options} && ", word(folder));
 
     let usual = env::var("CMAKE_GENERATOR").unwrap_or_default();
@@ -99,5 +147,5 @@ pub(super) fn unconfigured(dir: &Path) -> Option<Commands> {
     };
     let for_tests =
         preset.filter(|_| own_folder.is_some()).and_then(|it| presets.needed_for_tests(it));
-    Some(build.commands(&configure, folder, for_tests))
+    build.commands(&configure, test(folder), for_tests)
 }

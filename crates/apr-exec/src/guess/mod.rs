@@ -25,7 +25,7 @@ type Commands = (Option<String>, String);
 
 /// In order: many projects carry the files of several build systems, and one that is already
 /// configured is the one in use.
-const KINDS: [fn(&Path) -> Option<Commands>; 16] = [
+const KINDS: [fn(&Path) -> Option<Commands>; 17] = [
     python::package,
     cargo::commands,
     java::maven,
@@ -41,6 +41,7 @@ const KINDS: [fn(&Path) -> Option<Commands>; 16] = [
     make::plain,
     make::automake,
     meson::unconfigured,
+    cmake::without_ctest,
     node::commands,
 ];
 
