@@ -22,11 +22,24 @@ const PROJECT: &str = "Test project ";
 pub(crate) const CTEST: Runner = Runner {
     trusts_exit_status: |_| true,
     saw_a_hang: |evidence| evidence.output.contains("***Timeout"),
+    not_downloaded,
     logs: Some(("LastTest", "log")),
     logged_failures: |evidence| hosted::failures(&outputs(evidence)),
     harness,
     ..Runner::new("ctest", |it| it.output.lines().any(|line| line.starts_with(PROJECT)), read)
 };
+
+fn not_downloaded(output: &str) -> Option<(&str, &'static str)> {
+    let fetched = regex!(
+        r"/([^/ \n]+)-populate-(?:download|update)\b.*Error|FAILED: .*/([^/ \n]+)-populate-download"
+    );
+    let empty = regex!(r"(?m)^ +\S.*/([^/\n]+)\n\n +does not contain a CMakeLists.txt file");
+    let name =
+        |pattern: &Regex| Some(pattern.captures(output)?.iter().skip(1).flatten().next()?.as_str());
+    let configure = "configure the project once yourself, as with `cmake -S . -B build`";
+    let submodule = || Some((name(empty)?, "run `git submodule update --init --recursive`"));
+    name(fetched).map(|name| (name, configure)).or_else(submodule)
+}
 
 fn read(evidence: &Evidence) -> Vec<TestResult> {
     hosted::with_cases(own_tests(evidence), &outputs(evidence), evidence.listed)

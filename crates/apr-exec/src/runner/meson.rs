@@ -22,11 +22,19 @@ const FILL: (&str, &str) = ("MALLOC_PERTURB_", "165");
 pub(crate) const MESON: Runner = Runner {
     trusts_exit_status: |_| true,
     saw_a_hang: |evidence| results(evidence.output).any(|(_, word, _)| word == "TIMEOUT"),
+    not_downloaded,
     logs: Some(("testlog", "json")),
     logged_failures: |evidence| hosted::failures(&outputs(evidence)),
     harness,
     ..Runner::new("meson", recognises, read)
 };
+
+fn not_downloaded(output: &str) -> Option<(&str, &'static str)> {
+    let (before, _) = output.split_once("ERROR: Automatic wrap-based subproject downloading")?;
+    let wanted =
+        before.lines().rev().find_map(|it| it.split_once("subproject for the dependency "));
+    Some((wanted.map_or("subprojects", |it| it.1), "run `meson subprojects download`"))
+}
 
 /// Each test's name, the word for its result, and the rest of its line.
 fn results(output: &str) -> impl Iterator<Item = (&str, &str, &str)> {
