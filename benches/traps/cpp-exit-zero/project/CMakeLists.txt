@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.21)
+project(digits CXX)
+enable_testing()
+include(GoogleTest)
+add_executable(digits_test digits.cpp tests/digits_test.cpp)
+target_link_libraries(digits_test gtest_main gtest)
+gtest_discover_tests(digits_test)
