@@ -28,7 +28,7 @@ pub struct ProjectOptions {
     /// The project
     #[arg(default_value = ".")]
     dir: PathBuf,
-    /// Runs the tests [default: guessed for Cargo, pytest, unittest, CMake, Meson, Make, Maven and Gradle]
+    /// Runs the tests [default: guessed from the project's files]
     #[arg(long, value_name = "CMD")]
     test: Option<String>,
     /// Builds the project [default: none, unless --test is guessed too]
@@ -346,7 +346,7 @@ fn guess(dir: &Path, build: &mut Option<String>, terminal: &Terminal) -> Result<
             return Err(apr_engine::Error::OtherLanguage(language).into());
         }
         let cause = format!(
-            "no test found: {} is not a Cargo, Python, CMake, Meson, automake, Maven or Gradle project with tests, and has no Makefile with `test` or `check`",
+            "no test found: the files in {} do not show a known way to run tests",
             dir.display()
         );
         return Err(Failure::new(cause, "give the command that runs the tests with --test"));
