@@ -245,7 +245,8 @@ fn a_failure_is_told_with_its_values_and_the_lines_of_the_source() {
 fn an_image_with_a_syntax_error_does_not_work() {
     let imports = format!("const {NODE_TEST} = require('node:test');");
     let Lab { worker, baseline, .. } = &mut lab("node --test", false, &imports, "wrong");
-    let files = [File { path: Path::new("double.js"), bytes: b"'use strict'; 010;" }];
+    let path = Path::new("test/double.test.js");
+    let files = [File { path, bytes: b"'use strict'; 010;" }];
     let loaded = worker.load(baseline, &files, 0, &mut ()).unwrap();
     assert!(!loaded.works && String::from_utf8_lossy(&loaded.output).contains("SyntaxError"));
 }

@@ -8,6 +8,7 @@ use super::{Monitor, Part, Worker};
 use crate::baseline::{Baseline, Role};
 use crate::candidate::{File, Start};
 use crate::error::Result;
+use crate::results::{Outcome, TestId};
 use crate::sandbox::Bounds;
 use crate::workspace::Purpose;
 use crate::workspace::tree::{Checkpoint, Keep};
@@ -148,7 +149,13 @@ impl Worker {
         let works = if compiling_only.is_empty() {
             let run = baseline.interpret(&output, Start::Command);
             let passed = baseline.history().with_role(Role::Passing);
-            passed.is_empty() || passed.iter().any(|test| run.tests[test.0].passed())
+            // Each file loads by itself there, so one that passes says nothing of the others.
+            let is_lost = |test: TestId| {
+                run.tests[test.0].outcome == Outcome::Missing
+                    && baseline.history()[test].usual.outcome != Outcome::Missing
+            };
+            (passed.is_empty() || passed.iter().any(|test| run.tests[test.0].passed()))
+                && !(baseline.loads_files() && baseline.targets().into_iter().any(is_lost))
         } else {
             output.finished.succeeded()
         };
