@@ -99,6 +99,21 @@ fn constants_stay_constant_and_their_functions_are_traced_and_switched() {
 
 #[test]
 #[ignore = "needs g++"]
+fn cpp_11_takes_a_return_among_declarations_and_code_for_later_standards() {
+    let source = "#define CONSTEXPR14\nconstexpr int half(int n) {\n#if __cplusplus >= 201402L\n  \
+        n += 0;\n#endif\n  typedef int Half;\n  static_assert(sizeof n > 1, \"\");\n  return Half(n / 2);\n}\n\
+        static_assert(half(4) == 2, \"\");\n\
+        CONSTEXPR14 int next(int n) {\n  n += 1;\n  return n;\n}\nint main() { return next(half(6)); }\n";
+    let program = parse("a.cpp", source);
+    let edits = [exchanges(&program), vec![deletion(&program, "n += 1")]].concat();
+    let build = Build::new(&program, &edits, &[]);
+    assert_eq!(build.blame("c++ -std=c++11 -o run a.cpp"), None);
+    let (status, _, trace) = build.run("./run", &deletion(&program, "n += 1").into());
+    assert!(status == Some(3) && trace.hits.contains(&find(&program, "return Half")));
+}
+
+#[test]
+#[ignore = "needs g++"]
 fn blame_follows_templates_and_tells_a_clash_from_an_error() {
     let source = "template <class T> int size(T t) { return t.size; }\n\
         template <class T> int used(T n) {\n  n += 1;\n  return n;\n}\n\
@@ -118,6 +133,19 @@ fn blame_follows_templates_and_tells_a_clash_from_an_error() {
     };
     assert_eq!(all(|it| &it.invalid), ids(&invalid));
     assert_eq!(all(|it| &it.switches), ids(&[&invalid[..], &clashes].concat()));
+}
+
+#[test]
+#[ignore = "needs g++"]
+fn one_build_blames_all_the_variants_that_lead_to_a_wrong_instance() {
+    let source = "template <class T> int size(T t) { return t.size; }\n\
+        template <class T> int middle(T n) {\n  n += 1;\n  return n;\n}\n\
+        int main() {\n  int a = 1;\n  return a;\n}\n";
+    let program = parse("a.cpp", source);
+    let edits =
+        [insertion(&program, "n += 1", "size(n);"), insertion(&program, "return a", "middle(a);")];
+    let blame = Build::new(&program, &edits, &[]).blame("c++ -fsyntax-only a.cpp").unwrap();
+    assert_eq!((blame.switches, blame.invalid), (ids(&edits), vec![]));
 }
 
 #[test]

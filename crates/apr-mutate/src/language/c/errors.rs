@@ -12,10 +12,13 @@ const NEEDED_FROM: [&str; 5] =
 
 pub fn read(output: &str) -> Vec<CompileError> {
     let (mut errors, mut in_error, mut needed_from) = (Vec::new(), false, Vec::new());
+    // For each error, the code that needs the template in which it lies, innermost first.
+    let mut users: Vec<Vec<FileLine>> = Vec::new();
     for line in output.lines() {
         if let Some(symbol) = undefined_symbol(line) {
             let message = format!("undefined reference to `{symbol}`");
             errors.push(CompileError::new(ErrorKind::Undefined, &message, None, Some(symbol)));
+            users.push(Vec::new());
         }
         let is_needed = NEEDED_FROM.iter().any(|words| line.contains(words));
         // gcc gives those places once, before all the errors that they lead to.
@@ -31,8 +34,8 @@ pub fn read(output: &str) -> Vec<CompileError> {
             if in_error {
                 let clashes = CLASHES.iter().any(|words| title.contains(words));
                 let kind = if clashes { ErrorKind::Clash } else { ErrorKind::Invalid };
-                let error = errors.push_mut(CompileError::new(kind, title, Some(at), None));
-                needed_from.iter().for_each(|at| add_user(error, at.clone()));
+                errors.push(CompileError::new(kind, title, Some(at), None));
+                users.push(needed_from.clone());
             }
         } else if let Some(error) = errors.last_mut().filter(|_| in_error) {
             if title.contains("in expansion of") {
@@ -43,23 +46,29 @@ pub fn read(output: &str) -> Vec<CompileError> {
                 error.kind = ErrorKind::Conflict;
                 error.causes.push(at);
             } else if is_needed {
-                add_user(error, at);
+                users.last_mut().into_iter().for_each(|it| it.push(at.clone()));
             } else {
                 error.notes.push(at);
             }
         }
     }
+    errors.iter_mut().zip(users).for_each(|(error, users)| add_users(error, users));
     errors
 }
 
-/// Notes that the code at `user` needs the template in which an error lies. If that is a variant and
-/// the template is as it was written, the fault is the variant's.
-fn add_user(error: &mut CompileError, user: FileLine) {
+/// An error in a template as it was written is the fault of the variant that needs it. Where several
+/// variants lead to it, all are dropped, since finding the one would take a build for each.
+fn add_users(error: &mut CompileError, users: Vec<FileLine>) {
     let is_variant = |at: &FileLine| at.line >= FIRST_VIRTUAL_LINE;
-    match (error.at.as_ref().is_some_and(is_variant), is_variant(&user)) {
-        (false, true) => error.related.extend(error.at.replace(user)),
-        (true, true) if error.at.as_ref() != Some(&user) => error.kind = ErrorKind::Clash,
-        _ => error.related.push(user),
+    let (mut variants, originals): (Vec<_>, Vec<_>) = users.into_iter().partition(is_variant);
+    variants.retain(|it| error.at.as_ref() != Some(it));
+    variants.dedup();
+    error.related.extend(originals);
+    match &variants[..] {
+        [] => {}
+        _ if error.at.as_ref().is_some_and(is_variant) => error.kind = ErrorKind::Clash,
+        [only] => error.related.extend(error.at.replace(only.clone())),
+        _ => (error.kind, error.causes) = (ErrorKind::Clash, variants),
     }
 }
 

@@ -15,6 +15,10 @@ impl Switching for Switches {
 
     fn tracepoint(&self, file: ParsedFile<'_>, index: usize, is_braced: bool) -> Vec<u8> {
         match file.outline.traced_at.get(&index) {
+            None if is_const(file, index) => {
+                [b"APR_SINCE_14_(", &c::Switches.tracepoint(file, index, is_braced)[..], b") "]
+                    .concat()
+            }
             None => c::Switches.tracepoint(file, index, is_braced),
             Some(_) if file.outline.statements[index].comes_first => Vec::new(),
             Some(_) => format!("APR_SINCE_14_({};) ", hit(file, index)).into(),
@@ -48,8 +52,7 @@ impl Switching for Switches {
         c::instrument(self, file, board, switches, |splices| {
             for (index, at) in moved {
                 let (statement, hit) = (&file.outline.statements[index], hit(file, index));
-                let function = file.outline.function_of(statement);
-                let text = match function.is_some_and(|it| file.outline.functions[it].is_const) {
+                let text = match is_const(file, index) {
                     false => format!(" {hit}; "),
                     true if statement.comes_first => format!(" APR_SINCE_14_({hit};) "),
                     true => format!(" APR_BEFORE_14_({hit},) "),
@@ -58,6 +61,12 @@ impl Switching for Switches {
             }
         })
     }
+}
+
+/// Whether the statement is in a function that may have to be a constant one of C++11.
+fn is_const(file: ParsedFile<'_>, index: usize) -> bool {
+    let function = file.outline.function_of(&file.outline.statements[index]);
+    function.is_some_and(|it| file.outline.functions[it].is_const)
 }
 
 fn hit(file: ParsedFile<'_>, index: usize) -> String {

@@ -55,7 +55,6 @@ fn function<'t>(
     let (Function { signature, body, .. }, mut members) = (function, Vec::new());
     walk.in_function(&signature.spelt_name(), function.span(), |walk| {
         let (index, first) = (walk.outline.functions.len() - 1, walk.outline.statements.len());
-        walk.outline.functions[index].is_const = signature.is("constexpr");
         walk.outline.functions[index].runs_in_compiler = has(signature.tokens, "consteval");
         // Each function whose result is deduced has a type of its own, which its name stands for.
         let result = if has(signature.result, "auto") { signature.name } else { signature.result };
@@ -66,14 +65,8 @@ fn function<'t>(
         if let Some(root) = roots.next() {
             walk.members(root.named().collect(), BlockForm::MayBeEmpty, root.end());
         }
-        if let [only] = &walk.outline.statements[first..]
-            && walk.outline.functions[index].is_const
-            && let [_, keyword, value, ..] = body
-            && keyword.is("return")
-            && keyword.start == only.span.start
-        {
-            lone_return(walk, function, value);
-        }
+        walk.outline.functions[index].is_const =
+            signature.is("constexpr") && may_be_of_cpp_11(walk, function, first);
         let has_object = signature.has_object();
         let may_be_member = |at: usize| {
             let is_qualified = has(&body[at - 1..body.len().min(at + 2)], "::");
@@ -100,10 +93,31 @@ fn initialiser<'t>(walk: &mut Walk<'t>, tokens: &[Token<'t>], root: Node<'t>, bo
     });
 }
 
-/// In C++11 a `constexpr` function can be no more than one `return`, so its value gets the
-/// tracepoint and the switch.
-fn lone_return(walk: &mut Walk<'_>, function: &Function<'_>, value: &Token<'_>) {
-    let (index, result) = (walk.outline.statements.len() - 1, function.signature.result);
+/// In C++11 a `constexpr` function can run no more than one `return`, whose value then gets the
+/// tracepoint and the switch. Any other needs no such care. `first` is its first statement.
+fn may_be_of_cpp_11(walk: &mut Walk<'_>, function: &Function<'_>, first: usize) -> bool {
+    let (file, open) = (walk.state.file, function.body[0]);
+    let statements = walk.outline.statements.iter().enumerate().skip(first);
+    let mut running =
+        Vec::from_iter(statements.map(|(at, it)| (at, file.tokens_in(it.span.clone()))));
+    running.retain(|(_, tokens)| {
+        let is_run =
+            |it: &Token<'_>| it.start > open.start && !it.is_one_of("static_assert typedef using");
+        tokens.first().is_some_and(is_run)
+    });
+    // What else is inside an `#if` must be for a later standard.
+    running.retain(|(_, tokens)| tokens[0].region == open.region || tokens[0].is("return"));
+    let values = running
+        .iter()
+        .map(|(at, tokens)| Some((*at, tokens.get(1).filter(|_| tokens[0].is("return"))?)));
+    let Some(values) = values.collect::<Option<Vec<_>>>() else { return false };
+    values
+        .into_iter()
+        .for_each(|(at, value)| lone_return(walk, function.signature.result, at, value));
+    true
+}
+
+fn lone_return(walk: &mut Walk<'_>, result: &[Token<'_>], index: usize, value: &Token<'_>) {
     if value.is_one_of("{ ; NULL") || value.is("0") && has(result, "*") {
         return;
     }
