@@ -242,6 +242,37 @@ fn a_failure_is_told_with_its_values_and_the_lines_of_the_source() {
 
 #[test]
 #[ignore = "needs Node"]
+fn a_passing_test_may_require_an_es_module() {
+    let test = "test('it', () => { if (name === lib.mode()) throw new Error(); });";
+    let files = [
+        PLAIN,
+        (
+            "lib.mjs",
+            "import fs from 'fs'; export const mode = () => fs.readFileSync('mode', 'utf8');",
+        ),
+        (
+            "test/a.mjs",
+            &format!(
+                "import test from 'node:test'; import * as lib from '../lib.mjs'; const name = 'wrong'; {test}"
+            ),
+        ),
+        (
+            "test/b.cjs",
+            &format!(
+                "const test = require('node:test'), lib = require('../lib.mjs'), name = 'overfit'; {test}"
+            ),
+        ),
+    ];
+    let mut lab = Lab::guessed(&files);
+    lab.assert_tests("warm-node", &["test/a.mjs::it"], 1);
+    for (mode, is_repair) in [("overfit", false), ("right", true)] {
+        let verdict = lab.judge(mode, Start::Warm, Question::Repair);
+        assert_eq!((verdict.start, verdict.is_repair()), (Start::Warm, is_repair), "{mode}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn an_image_with_a_syntax_error_does_not_work() {
     let imports = format!("const {NODE_TEST} = require('node:test');");
     let Lab { worker, baseline, .. } = &mut lab("node --test", false, &imports, "wrong");

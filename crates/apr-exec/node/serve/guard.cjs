@@ -55,12 +55,14 @@ async function guarded(work, usual = Infinity) {
   own.reallyExit = exit;
   if (own.exit === residue.usualExit) own.exit = exit;
 
-  const [started, earlier] = [residue.now(), residue.timerCount()];
-  let isAbrupt = false;
+  const earlier = residue.timerCount();
+  let [waited, isAbrupt] = [0, false];
   // The runner's own timeout is the one way to end a test that every runner has.
   const poll = () => {
     const pending = residue.timersSince(earlier).filter((timer) => timer !== polling);
-    const isStalled = pending.length === 1 && residue.now() - started > SPARE_MS + SLOWDOWN * usual;
+    // Polls are counted, since the clock also runs while a busy machine keeps this process waiting.
+    waited += POLL_MS;
+    const isStalled = pending.length === 1 && waited > SPARE_MS + SLOWDOWN * usual;
     if (!isStalled && !stray && status === undefined) return;
     isAbrupt = true;
     if (!residue.fireLongest(pending)) giveUp();

@@ -10,7 +10,7 @@ const { compileFunction } = require('node:vm');
 const { Module, wrap } = require('../wrap.cjs');
 const hooks = require('./resolve.cjs');
 const residue = require('./residue.cjs');
-const { Refusal } = require('./server.cjs');
+const { Refusal, hasStarted } = require('./server.cjs');
 
 const PARAMETERS = ['exports', 'require', 'module', '__filename', '__dirname'];
 
@@ -116,15 +116,17 @@ function install(replaced = {}) {
   });
   wrap(Module.prototype, '_compile', (compile, module, [source, file, ...rest]) => {
     if (!hooks.isOwn(file)) return compile(source, file, ...rest);
-    // Node would hand over the same module each time.
+    // Node hands over the same ES module each time, which would hide an edit of its top level. Only
+    // the failing tests must see such an edit, and their files are loaded as the server starts.
+    const mayShare = hasStarted() && module.parent;
     const refusal = () => new Refusal(`${file} is an ES module, and is loaded with require()`);
-    if (rest[0] === 'module') throw refusal();
-    const isTyped = /typescript/.test(rest[0]);
+    if (rest[0] === 'module' && !mayShare) throw refusal();
+    const isPlain = !/module|typescript/.test(rest[0]);
     const usual = () => compile(source, file, ...rest);
-    const result = isTyped ? usual() : evaluate(usual, module, source, file);
+    const result = isPlain ? evaluate(usual, module, source, file) : usual();
     if (isModuleNamespaceObject(module.exports) && /^\s*(import|export)\b/m.test(source)) {
       compiled.delete(file);
-      throw refusal();
+      if (!mayShare) throw refusal();
     }
     return result;
   });

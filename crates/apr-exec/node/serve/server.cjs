@@ -47,6 +47,7 @@ const MOST_LOADS = 8;
 /** @type {{tests: Entry[], failing: number[]}} Paths start at the working folder. */
 const plan = parse(readFileSync(String(process.env.APR_NODE_PLAN), 'utf8'));
 const start = process.cwd();
+let isReady = false;
 
 /** A load's error, as opposed to the project's: this server cannot show the candidate's edits. */
 class Refusal extends Error {}
@@ -235,6 +236,7 @@ async function serve(loader) {
     server.dropAll();
     board()?.after();
     if (server.isRefused) return;
+    isReady = true;
     write(records, { is: 'idle' });
     const most = memoryUsage.rss() + MOST_GROWTH;
     for (const request of requestsFrom(requests)) {
@@ -251,4 +253,4 @@ async function serve(loader) {
   }
 }
 
-module.exports = { Refusal, plan, serve };
+module.exports = { Refusal, hasStarted: () => isReady, plan, serve };
