@@ -80,6 +80,16 @@ fn a_panic_names_its_test_and_hides_no_other() {
 
 #[test]
 #[ignore = "needs Go"]
+fn a_panic_among_parallel_tests_is_put_down_to_its_test() {
+    let test = |x| format!("func Test{x}(t *testing.T) {{ t.Parallel(); Twice({x}) }}\n");
+    let tests = format!("package m\nimport \"testing\"\n{}", [1, 3, 2, 4].map(test).concat());
+    let files = [MODULE, ("m.go", LIBRARY), ("m_test.go", &tests)];
+    let lab = Lab::open(&files, "", "panic", |dir| Project::guess(dir).unwrap());
+    lab.assert_tests("direct", &["Test2"], 3);
+}
+
+#[test]
+#[ignore = "needs Go"]
 fn a_module_that_is_not_downloaded_is_named() {
     let hash = format!("h1:{}=", "A".repeat(43));
     let (_outer, dir) = lay(&[

@@ -58,30 +58,35 @@ pub(super) fn find(project: &mut dyn BuiltProject) -> Found {
             launch,
             &format!("{}/.mwrepair-go/{}", project.dir().display(), first.package),
         );
-        let (usual, alone) = (first.tests(), Vec::from_iter(own.flat_map(Section::tests)));
-        let is_faithful = |test: &&Test| {
-            let is_alike = |it: &Test| {
-                (it.name, it.outcome, it.detail()) == (test.name, test.outcome, test.detail())
-            };
-            test.name.contains('/') && alone.iter().any(is_alike)
-        };
-        for &test in listing.lines.iter().filter(|it| binary.runs(it)) {
-            let subtests = usual
-                .iter()
-                .filter(|it| it.name.split('/').next() == Some(test))
-                .filter(is_faithful);
-            // A parent comes last, since the tests after a crash are found by it.
-            programs.extend(
-                subtests.map(|it| it.name).chain([test]).map(|it| binary.program(first, it)),
-            );
-        }
-        programs.extend(
-            (first.own_outcome(&usual) == Outcome::Failed)
-                .then(|| binary.program(first, PACKAGE_TEST)),
-        );
+        let listed = Vec::from_iter(listing.lines.iter().copied().filter(|it| binary.runs(it)));
+        let tests = single_tests(first, listed, &Vec::from_iter(own.flat_map(Section::tests)));
+        programs.extend(tests.into_iter().map(|it| binary.program(first, it)));
     }
     let compiling_only = vec![(KEEP.into(), "yes".into()), (INSTEAD.into(), "true".into())];
     Ok(Arc::new(Direct { programs, compiling_only, has_own_start: true, ..Direct::default() }))
+}
+
+/// What can run alone, in the order of running: the `listed` tests, and the subtests that did the
+/// same `alone` as in the `first` run.
+fn single_tests<'a>(first: &Section<'a>, mut listed: Vec<&'a str>, alone: &[Test]) -> Vec<&'a str> {
+    let usual = first.tests();
+    // A crash is put down to the first test that has no result.
+    listed.sort_by_cached_key(|name| {
+        let parallel = usual.iter().find(|it| it.name == *name && it.is_parallel);
+        parallel.map(|it| !it.panics())
+    });
+    let is_faithful = |test: &&Test| {
+        let own = (test.name, test.outcome, test.detail());
+        alone.iter().any(|it| it.name == own.0 && (it.name, it.outcome, it.detail()) == own)
+    };
+    let faithful = Vec::from_iter(usual.iter().filter(is_faithful).map(|it| it.name));
+    let with_subtests = |test| {
+        let is_its = move |it: &&str| it.split_once('/').is_some_and(|(parent, _)| parent == test);
+        // A parent comes last, since the tests after a crash are found by it.
+        faithful.iter().copied().filter(is_its).chain([test])
+    };
+    let package = (first.own_outcome(&usual) == Outcome::Failed).then_some(PACKAGE_TEST);
+    listed.into_iter().flat_map(with_subtests).chain(package).collect()
 }
 
 /// Those that fail come first.
@@ -184,6 +189,8 @@ fn read_exit(name: &str, status: i32, output: &str) -> (Outcome, String) {
             (Outcome::Failed, String::new())
         }
         Some(test) => (test.outcome, test.detail()),
+        // A panic in `init` hides the package's tests, so they are a part of this one.
+        None if name == PACKAGE_TEST && status != 0 => (Outcome::Failed, String::new()),
         None if name == PACKAGE_TEST => (section.own_outcome(&tests), String::new()),
         None => (Outcome::Missing, String::new()),
     }

@@ -11,6 +11,8 @@ use crate::results::{Evidence, Listing, Outcome, Subtests, TestResult};
 /// Stands for what a test binary does outside its tests: `init` functions and `TestMain`.
 pub(super) const PACKAGE_TEST: &str = "(the package)";
 pub(super) const HEADING: &str = "=== PACKAGE ";
+/// The place of a failure that is a panic.
+const PANIC: &str = "panic";
 
 /// What one test binary printed.
 #[derive(Default)]
@@ -27,6 +29,8 @@ pub(super) struct Test<'a> {
     pub name: &'a str,
     pub outcome: Outcome,
     pub seconds: f64,
+    /// It called `t.Parallel`, and so ran after those that did not.
+    pub is_parallel: bool,
     /// The file and the text of the first message that it or its subtests logged, and how many there were.
     log: Option<(&'a str, &'a str, usize)>,
     subtests: Option<Subtests>,
@@ -91,66 +95,12 @@ impl<'a> Section<'a> {
 
     /// In the order in which they began. One that ran several times has its worst outcome.
     pub fn tests(&self) -> Vec<Test<'a>> {
-        // What a test prints without a line end comes before go's own text.
-        let event = regex!(r"(?:^|\S ?)=== (RUN|CONT|NAME) +([^ ]*)$");
-        let result = regex!(r"--- (PASS|FAIL|SKIP): ([^ ]+) \((-?[0-9.]+)s\)$");
-        let message = regex!(r"^    +([^ :]+\.go):[0-9]+: ?(.*)$");
-        let (mut tests, mut places) = (Vec::<Test>::new(), HashMap::new());
-        let (mut current, mut last_failure, is_complete) = ("", None, self.is_complete());
-        for &line in &self.lines {
-            let read = |found: regex::Captures<'a>| {
-                [1, 2, 3].map(|at| found.get(at).map_or("", |it| it.as_str()))
-            };
-            if let Some([file, text, _]) = message.captures(line).map(read) {
-                for at in parents(current).chain([current]).filter_map(|it| places.get(it).copied())
-                {
-                    let test: &mut Test = &mut tests[at];
-                    test.log.get_or_insert((file, text, 0)).2 += 1;
-                }
-            } else if let Some([kind, name, _]) = event.captures(line).map(read) {
-                current = name;
-                if kind == "RUN" {
-                    let at = *places.entry(name).or_insert(tests.len());
-                    match tests.get_mut(at) {
-                        Some(again) if again.outcome == Outcome::Passed => {
-                            again.outcome = Outcome::Missing
-                        }
-                        Some(_) => {}
-                        None => tests.push(Test {
-                            name,
-                            outcome: Outcome::Missing,
-                            seconds: 0.0,
-                            log: None,
-                            subtests: None,
-                        }),
-                    }
-                }
-            } else if let Some([word, name, seconds]) = result.captures(line).map(read)
-                && let Some(&at) = places.get(name)
-            {
-                tests[at].end(word, seconds);
-                last_failure = (word == "FAIL" && !name.contains('/'))
-                    .then_some(at)
-                    .or(last_failure.filter(|_| name.contains('/')));
-            } else if let Some(text) = line.strip_prefix("panic: ").filter(|_| !is_complete)
-                && let Some(at) = last_failure
-                    .take()
-                    .filter(|&at| tests[at + 1..].iter().all(|it| it.name.contains('/')))
-            {
-                // It took the binary with it, so the later tests never ran.
-                (tests[at].outcome, tests[at].log) = (Outcome::Missing, Some(("panic", text, 1)));
-            }
+        let mut reader = Reader { is_complete: self.is_complete(), ..Reader::default() };
+        self.lines.iter().for_each(|line| reader.read(line));
+        if self.succeeded.is_some() && !reader.is_complete {
+            reader.forget_parallel_results();
         }
-        for (name, outcome) in Vec::from_iter(tests.iter().map(|it| (it.name, it.outcome))) {
-            for &at in parents(name).filter_map(|it| places.get(it)) {
-                let subtests = tests[at].subtests.get_or_insert_default();
-                subtests.ran += i64::from(outcome != Outcome::Skipped);
-                subtests.skipped += u64::from(outcome == Outcome::Skipped);
-            }
-        }
-        // A subtest reports only when its parent ends, so a crash says nothing of it.
-        tests.retain(|it| it.outcome != Outcome::Missing || !it.name.contains('/'));
-        tests
+        reader.finish()
     }
 
     /// What the binary did apart from its `tests`.
@@ -166,7 +116,106 @@ impl<'a> Section<'a> {
     }
 }
 
+/// The tests of a section, as far as it has been read.
+#[derive(Default)]
+struct Reader<'a> {
+    tests: Vec<Test<'a>>,
+    places: HashMap<&'a str, usize>,
+    /// The test whose messages come next.
+    current: &'a str,
+    /// The test that has just failed. A panic that follows is its own.
+    last_failure: Option<usize>,
+    is_complete: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, line: &'a str) {
+        // What a test prints without a line end comes before go's own text.
+        let event = regex!(r"=== (RUN|PAUSE|CONT|NAME) +([^ ]*)$");
+        let result = regex!(r"--- (PASS|FAIL|SKIP): ([^ ]+) \((-?[0-9.]+)s\)$");
+        let message = regex!(r"^    +([^ :]+\.go):[0-9]+: ?(.*)$");
+        if let Some((_, [file, text])) = message.captures(line).map(|it| it.extract()) {
+            for name in parents(self.current).chain([self.current]) {
+                if let Some(&at) = self.places.get(name) {
+                    self.tests[at].log.get_or_insert((file, text, 0)).2 += 1;
+                }
+            }
+        } else if let Some((_, [kind, name])) = event.captures(line).map(|it| it.extract()) {
+            self.current = name;
+            match (kind, self.places.get(name)) {
+                ("RUN", _) => self.begin(name),
+                ("PAUSE", Some(&at)) => self.tests[at].is_parallel = true,
+                _ => {}
+            }
+        } else if let Some((_, [word, name, time])) = result.captures(line).map(|it| it.extract())
+            && let Some(&at) = self.places.get(name)
+        {
+            self.tests[at].end(word, time);
+            if word == "FAIL" && !name.contains('/') {
+                self.last_failure = Some(at);
+            }
+        } else if let Some(text) = line.strip_prefix("panic: ").filter(|_| !self.is_complete)
+            && let Some(at) = self.last_failure.take()
+        {
+            // It took the binary with it, so the later tests never ran.
+            let test = &mut self.tests[at];
+            (test.outcome, test.log) = (Outcome::Missing, Some((PANIC, text, 1)));
+        }
+    }
+
+    fn begin(&mut self, name: &'a str) {
+        self.last_failure = None;
+        let at = *self.places.entry(name).or_insert(self.tests.len());
+        match self.tests.get_mut(at) {
+            Some(again) if again.outcome == Outcome::Passed => again.outcome = Outcome::Missing,
+            Some(_) => {}
+            None => self.tests.push(Test {
+                name,
+                outcome: Outcome::Missing,
+                seconds: 0.0,
+                is_parallel: false,
+                log: None,
+                subtests: None,
+            }),
+        }
+    }
+
+    /// Which parallel tests end before a crash is a matter of chance, and would make them seem flaky.
+    fn forget_parallel_results(&mut self) {
+        for at in 0..self.tests.len() {
+            let name = self.tests[at].name;
+            let family = parents(name).chain([name]).filter_map(|it| self.places.get(it));
+            let family = Vec::from_iter(family.map(|&at| &self.tests[at]));
+            let is_unsettled = |it: &&Test| {
+                !it.name.contains('/') && (it.is_parallel || it.outcome == Outcome::Missing)
+            };
+            if family.iter().any(|it| it.is_parallel) && family.iter().any(is_unsettled) {
+                let test = &mut self.tests[at];
+                (test.outcome, test.log) = (Outcome::Missing, test.log.filter(|_| test.panics()));
+            }
+        }
+    }
+
+    fn finish(self) -> Vec<Test<'a>> {
+        let Self { mut tests, places, .. } = self;
+        for (name, outcome) in Vec::from_iter(tests.iter().map(|it| (it.name, it.outcome))) {
+            for &at in parents(name).filter_map(|it| places.get(it)) {
+                let subtests = tests[at].subtests.get_or_insert_default();
+                subtests.ran += i64::from(outcome != Outcome::Skipped);
+                subtests.skipped += u64::from(outcome == Outcome::Skipped);
+            }
+        }
+        // A subtest reports only when its parent ends, so a crash says nothing of it.
+        tests.retain(|it| it.outcome != Outcome::Missing || !it.name.contains('/'));
+        tests
+    }
+}
+
 impl Test<'_> {
+    pub fn panics(&self) -> bool {
+        self.log.is_some_and(|it| it.0 == PANIC)
+    }
+
     fn end(&mut self, word: &str, seconds: &str) {
         self.seconds = seconds.parse().unwrap_or_default();
         self.outcome = match (word, self.outcome) {
@@ -237,6 +286,18 @@ mod tests {
             &GO_TEST,
             &format!("{begun}--- PASS: TestA (0.00s)\nPASS\nok  \tm\t(cached)\n"),
             &[],
+        );
+    }
+
+    #[test]
+    fn parallel_tests_beside_a_panic_are_missing_even_if_they_ended_first() {
+        let output = "=== PACKAGE .\n=== RUN   TestA\n=== PAUSE TestA\n=== RUN   TestB\n=== PAUSE TestB\n\
+            === RUN   TestC\n--- PASS: TestC (0.00s)\n=== CONT  TestA\n=== CONT  TestB\n\
+            --- PASS: TestB (0.00s)\n--- FAIL: TestA (0.00s)\npanic: no\nFAIL\tm\t0.1s\n";
+        assert_reads(
+            &GO_TEST,
+            output,
+            &[("TestA", Missing), ("TestB", Missing), ("TestC", Passed)],
         );
     }
 
