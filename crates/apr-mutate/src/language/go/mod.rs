@@ -29,7 +29,7 @@ pub(super) static GO: Definition = Definition {
     extensions: &["go"],
     context_extensions: &["go"],
     is_test_file,
-    conventions: Conventions { is_generated, ..Conventions::USUAL },
+    conventions: Conventions { is_generated, quick_iterations: 1_000_000, ..Conventions::USUAL },
     parse,
     parse_code: |code| {
         let source = [b"package p\nfunc f() {\n", code, b"\n}\n"].concat();
