@@ -88,17 +88,33 @@ fn a_panic_among_parallel_tests_is_put_down_to_its_test() {
     lab.assert_tests("direct", &["Test2"], 3);
 }
 
+/// Why the project has no baseline.
+fn refusal(files: &[(&str, &str)]) -> Error {
+    let (_outer, dir) = lay(files);
+    let workspace = Workspace::open(Project::guess(&dir).unwrap()).unwrap();
+    Baseline::measure(&mut [workspace.worker().unwrap()], &[]).unwrap_err()
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn a_package_that_vet_refuses_is_an_error_beside_one_whose_tests_fail() {
+    let refused = ("a/a_test.go", "package a\n\nfunc f(b bool) bool { return b || b }\n");
+    match refusal(&[&FILES[..], &[refused]].concat()) {
+        Error::TestsDoNotBuild { output } => assert!(output.contains("a_test.go:3:"), "{output}"),
+        other => panic!("{other}"),
+    }
+}
+
 #[test]
 #[ignore = "needs Go"]
 fn a_module_that_is_not_downloaded_is_named() {
     let hash = format!("h1:{}=", "A".repeat(43));
-    let (_outer, dir) = lay(&[
+    let error = refusal(&[
         ("go.mod", "module m\n\ngo 1.16\n\nrequire example.invalid/dep v1.2.3\n"),
         ("go.sum", &format!("example.invalid/dep v1.2.3/go.mod {hash}\n")),
         ("m_test.go", "package m\n\nimport _ \"example.invalid/dep\"\n"),
     ]);
-    let workspace = Workspace::open(Project::guess(&dir).unwrap()).unwrap();
-    match Baseline::measure(&mut [workspace.worker().unwrap()], &[]).unwrap_err() {
+    match error {
         Error::NotDownloaded { name, .. } => assert!(name.starts_with("example.invalid/dep")),
         other => panic!("{other}"),
     }

@@ -12,7 +12,7 @@ use crate::results::{
     CommandOutput, FailureText, Outcome, PrintedFailures, TestResult, any_is, gates,
 };
 use crate::runner;
-use crate::sandbox::Ending;
+use crate::sandbox::{Ending, Finished};
 
 /// The name of [`Baseline::command_test`].
 const COMMAND_TEST: &str = "(the test command)";
@@ -61,6 +61,12 @@ impl Baseline {
     /// Lists the tests of the harness and those of the first run, and returns that run's results.
     /// Fails if it ran no test.
     pub(crate) fn list_tests(&mut self, first: &CommandOutput) -> Result<Vec<TestResult>> {
+        let unbuilt = self.runner.and_then(|runner| (runner.unbuilt)(&first.evidence()));
+        if let Some(errors) = unbuilt.filter(|_| !first.finished.succeeded()) {
+            let output = Finished { output: errors.into(), ..first.finished.clone() }.tail();
+            let missing = runner::something_missing(&first.finished);
+            return Err(missing.unwrap_or(Error::TestsDoNotBuild { output }));
+        }
         self.listed = self.harness.as_ref().map(|harness| harness.listed()).unwrap_or_default();
         let results = self.results(first);
         let known = BTreeSet::from_iter(self.listed.clone());

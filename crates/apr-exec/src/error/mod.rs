@@ -108,6 +108,12 @@ pub enum Error {
         /// The end of the command's output.
         output: String,
     },
+    /// The test command refuses some of the unedited code, so it would fail whatever the patch.
+    #[error("the test command cannot build a part of the unedited project:\n{output}")]
+    TestsDoNotBuild {
+        /// What it said of that part.
+        output: String,
+    },
     /// The test command ran no test.
     #[error("no test found: the test command ran none\n{output}")]
     NoTests {

@@ -17,7 +17,10 @@ pub(super) fn commands(dir: &Path) -> Option<Commands> {
         WalkDir::new(dir).into_iter().filter_entry(|it| it.file_name() != "node_modules").flatten();
     files.find(|it| it.file_name().as_encoded_bytes().ends_with(b"_test.go"))?;
     // Unlike `go build`, this compiles just what `go test` then finds in the cache.
-    Some((Some(format!("go list -export -test {packages}")), format!("go test {packages}")))
+    Some((
+        Some(format!("go list -export -test {packages} >/dev/null")),
+        format!("go test {packages}"),
+    ))
 }
 
 /// A pattern for each module that a `go.work` uses inside its folder. `./...` would stop at each.

@@ -66,6 +66,8 @@ pub(crate) struct Runner {
     pub saw_a_hang: fn(&Evidence) -> bool,
     /// The dependency that a failed command would have had to download, and what to do about it.
     not_downloaded: fn(&str) -> Option<(&str, &'static str)>,
+    /// What it said of the tests that it could not compile, if there are any.
+    pub unbuilt: fn(&Evidence) -> Option<String>,
     /// How the names of its logs start, and their extension, if they say what it does not print.
     logs: Option<(&'static str, &'static str)>,
     /// What the failing tests said there.
@@ -89,6 +91,7 @@ impl Runner {
             trusts_exit_status: |_| false,
             saw_a_hang: |_| false,
             not_downloaded: |_| None,
+            unbuilt: |_| None,
             logs: None,
             logged_failures: |_| String::new(),
             harness: |_| Err(NoHarness::Unsupported),

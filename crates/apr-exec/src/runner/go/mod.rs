@@ -6,7 +6,7 @@ mod output;
 use std::fs;
 use std::path::Path;
 
-use regex::regex;
+use regex::{Regex, regex};
 
 use super::Runner;
 use crate::error::{Context, Result};
@@ -16,6 +16,7 @@ use crate::sandbox::{Environment, set_mode};
 pub(crate) const GO_TEST: Runner = Runner {
     saw_a_hang: |evidence| evidence.output.contains("panic: test timed out after"),
     not_downloaded,
+    unbuilt,
     harness: harness::find,
     ..Runner::new("go test", recognises, output::read)
 };
@@ -50,9 +51,22 @@ fn not_downloaded(output: &str) -> Option<(&str, &'static str)> {
     Some((name, "run `go mod download` in the project"))
 }
 
+/// `go test` goes on with the other packages when the compiler or `go vet` refuses one.
+fn unbuilt(evidence: &Evidence) -> Option<String> {
+    let text = output::as_text(evidence.output);
+    let errors = regex!(r"(?m)^[^ \t\n]+\.go:[0-9]+:[0-9]+: .*\n").find_iter(&text);
+    let mut packages = refused_package().find_iter(&text).peekable();
+    packages.peek()?;
+    Some(errors.chain(packages).map(|it| it.as_str()).collect())
+}
+
+fn refused_package() -> &'static Regex {
+    regex!(r"(?m)^FAIL\t[^ \n]+ \[(?:build|setup) failed\]\n")
+}
+
 fn recognises(evidence: &Evidence) -> bool {
     let sign = regex!(
         r#"(?m)^(?:=== (?:PACKAGE |RUN   (?:Test|Example|Fuzz))|\{"Time":"[^"]+","Action":"|\?   \t\S+\t\[no test files\]$)"#
     );
-    sign.is_match(evidence.output)
+    sign.is_match(evidence.output) || refused_package().is_match(evidence.output)
 }

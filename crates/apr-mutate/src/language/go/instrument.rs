@@ -20,7 +20,8 @@ pub(super) fn imports(
     end: usize,
     spare: &[&Standard],
 ) -> [(Range<usize>, Box<[u8]>); 2] {
-    let mut imports = r#"; import (_aprRuntime "runtime"; _aprSystem "syscall"; _aprUnsafe "unsafe")"#.to_owned();
+    let mut imports =
+        r#"; import (_aprRuntime "runtime"; _aprSystem "syscall"; _aprUnsafe "unsafe")"#.to_owned();
     imports.extend(spare.iter().map(|it| format!("; import \"{}\"", it.path)));
     let uses = String::from_iter(spare.iter().map(|it| format!("\nvar _ = {}", it.member)));
     [(after_clause, imports), (end, uses)].map(|(at, text)| (at..at, text.into_bytes().into()))

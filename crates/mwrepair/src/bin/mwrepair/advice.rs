@@ -40,6 +40,9 @@ impl From<Error> for Failure {
                 "install it or put it on the PATH, or give other commands with --build and --test"
             }
             Error::Run(Exec::NotDownloaded { remedy, .. }) => remedy,
+            Error::Run(Exec::TestsDoNotBuild { .. }) => {
+                "mend those errors, or give a --test command that leaves out that part or that check"
+            }
             Error::Run(Exec::NoTests { .. }) => {
                 "check that the --test command, run by hand in the project, runs the tests"
             }
