@@ -14,7 +14,10 @@ use crate::results::Evidence;
 use crate::sandbox::{Environment, set_mode};
 
 pub(crate) const GO_TEST: Runner = Runner {
-    saw_a_hang: |evidence| evidence.output.contains("panic: test timed out after"),
+    saw_a_hang: |evidence| {
+        // An endless recursion takes seconds to fill the stack, so it needs the same limits.
+        regex!("panic: test timed out after|fatal error: stack overflow").is_match(evidence.output)
+    },
     not_downloaded,
     unbuilt,
     harness: harness::find,
