@@ -180,3 +180,13 @@ fn drafts_find_ill_typed_edits_and_switches_keep_the_types_and_the_meaning_of_th
     };
     build.assert_agrees(&switched, 200, command);
 }
+
+#[test]
+fn what_strict_code_cannot_load_stays_out_of_an_image() {
+    let program = parse("a.mjs", "export function f(x) {\n  return x;\n}\n");
+    let is_invalid = |code| {
+        let build = Build::new(&program, &[insertion(&program, "return x", code)], &[]);
+        !build.instrumented.invalid().is_empty()
+    };
+    assert_eq!(["x = 05;", "x = '\\1';", "x = 0.5;"].map(is_invalid), [true, true, false]);
+}

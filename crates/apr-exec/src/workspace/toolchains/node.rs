@@ -11,7 +11,8 @@ use crate::sandbox::Environment;
 const QUIET: [(&str, &str); 4] = [
     ("npm_config_update_notifier", "false"),
     ("npm_config_logs_max", "0"),
-    ("npm_config_manage_package_manager_versions", "false"),
+    // pnpm empties this variable for its scripts if its name is in small letters.
+    ("NPM_CONFIG_MANAGE_PACKAGE_MANAGER_VERSIONS", "false"),
     ("COREPACK_ENABLE_AUTO_PIN", "0"),
 ];
 

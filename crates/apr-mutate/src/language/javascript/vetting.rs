@@ -89,6 +89,7 @@ fn early_error(
             let is_octal = matches!(node.text(), [_, b'1'..=b'9', ..] | [_, b'0', _, ..]);
             (is_octal && is_new(), "an octal escape")
         }
+        "number" => (matches!(node.text(), [b'0', b'0'..=b'9', ..]) && is_new(), "a leading zero"),
         "identifier" => (text::is_one_of(node.text(), RESERVED) && is_new(), "a reserved word"),
         "private_property_identifier" => {
             (!is_declared(node.text()), "a private name of another class")
