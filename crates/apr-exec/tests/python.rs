@@ -72,10 +72,12 @@ impl Lab {
     }
 }
 
-/// Both tests always skip their last subtest.
+/// Both tests always skip their last subtest. The suite is slow enough that set-up would run it only once.
 const SUBTESTS: &str = "
 import time, unittest
 from m import mode
+
+time.sleep(0.5)
 
 class Units(unittest.TestCase):
     def test_target(self):

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::baseline::{Baseline, KeptBaseline, Role};
 use crate::error::{Error, Result};
-use crate::results::{CommandOutput, Outcome};
+use crate::results::{CommandOutput, Outcome, Subtests};
 use crate::runner::harness::NoHarness;
 use crate::worker::{Haste, Worker, in_parallel};
 
@@ -98,7 +98,10 @@ impl Baseline {
 
         // A third run keeps a test that fails by chance from becoming a target beside a real one.
         let failures = results.iter().filter(|test| test.outcome == Outcome::Failed).count();
-        let is_slow = baseline.harness.is_some() && first.finished.busy > SLOW_RUN;
+        // Where subtests are skipped their names count, and only a second run shows which of them vary.
+        let mut subtests = results.iter().filter_map(|test| Subtests::of(&test.detail));
+        let needs_names = subtests.any(|it| it.skipped > 0 && !it.names.is_empty());
+        let is_slow = baseline.harness.is_some() && first.finished.busy > SLOW_RUN && !needs_names;
         let is_enough = baseline.is_hang(first) || is_slow;
         let wanted = if is_enough { 1 } else { 2 + usize::from(targets_all && failures > 1) };
         while runs.len() < wanted {
