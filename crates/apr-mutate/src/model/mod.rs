@@ -37,27 +37,45 @@ static SHIPPED: LazyLock<Arc<Model>> =
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Model {
-    weights: Map<u64, f32>,
+    common: Table,
+    /// The same with further weights, which are only for the `extended_languages`.
+    extended: Table,
+    extended_languages: Vec<String>,
     pub(crate) keeps_features: bool,
 }
 
+/// The weights for one language, by feature and operator.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Table(Map<u64, f32>);
+
 impl Model {
     /// Reads lines of four fields with tabs between them: an operator or nothing, a feature's kind,
-    /// its value, and the weight.
+    /// its value, and the weight. Those below an empty line count only for the languages that they
+    /// name as a feature, so that a language can be added without changing the others.
     ///
     /// # Errors
     /// If a line has another form.
     pub fn parse(table: &str) -> Result<Self, Error> {
-        let entry = |(line, number): (&str, usize)| {
+        let (mut model, mut is_extension) = (Self::default(), false);
+        for (line, number) in table.lines().zip(1..) {
+            if line.trim().is_empty() {
+                is_extension = !model.common.0.is_empty();
+                continue;
+            }
             let [operator, kind, value, weight] = Vec::from_iter(line.split('\t'))[..] else {
                 return Err(Error::InvalidModel { line: number });
             };
             let weight = weight.parse().ok().filter(|it: &f32| it.is_finite());
+            let weight = weight.ok_or(Error::InvalidModel { line: number })?;
             let key = features::key(kind, value) ^ salt(operator);
-            Ok((key, weight.ok_or(Error::InvalidModel { line: number })?))
-        };
-        let lines = table.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-        Ok(Self { weights: lines.map(entry).collect::<Result<_, _>>()?, keeps_features: false })
+            model.extended.0.insert(key, weight);
+            if !is_extension {
+                model.common.0.insert(key, weight);
+            } else if kind == "language" {
+                model.extended_languages.push(value.into());
+            }
+        }
+        Ok(model)
     }
 
     /// The same, but each edit keeps its [features](crate::Edit::features), as fitting needs.
@@ -75,17 +93,24 @@ impl Model {
         SHIPPED.clone()
     }
 
-    /// With no operator, only the weights that all share count.
-    pub(crate) fn score(&self, operator: &str, features: &Features) -> f64 {
-        let (salt, weight) = (salt(operator), |key| self.weights.get(&key).copied().unwrap_or(0.0));
-        let both =
-            |it: &Feature| weight(it.key) + if salt == 0 { 0.0 } else { weight(it.key ^ salt) };
-        features.iter().map(both).sum::<f32>().into()
+    pub(crate) fn table(&self, language: &str) -> &Table {
+        let is_extended = self.extended_languages.iter().any(|it| it == language);
+        if is_extended { &self.extended } else { &self.common }
     }
 
     /// A prior grows as the square root of a chance, as suspicion does, so that the two can be multiplied.
     pub(crate) fn prior(score: f64) -> f64 {
         (1.0 + HIGH_CHANCE * (-score.max(LEAST_SCORE)).exp()).sqrt().recip()
+    }
+}
+
+impl Table {
+    /// With no operator, only the weights that all share count.
+    pub fn score(&self, operator: &str, features: &Features) -> f64 {
+        let (salt, weight) = (salt(operator), |key| self.0.get(&key).copied().unwrap_or(0.0));
+        let both =
+            |it: &Feature| weight(it.key) + if salt == 0 { 0.0 } else { weight(it.key ^ salt) };
+        features.iter().map(both).sum::<f32>().into()
     }
 }
 
@@ -99,11 +124,19 @@ mod tests {
 
     #[test]
     fn the_shipped_table_is_whole_and_a_prior_gives_its_chance_back() {
-        assert!(SHIPPED.weights.len() > 500);
+        assert!(SHIPPED.common.0.len() > 500);
         assert!((Model::chance(Model::prior(0.003f64.ln())) - 0.003).abs() < 1e-9);
         assert_eq!(
             Model::parse("\ta\tb\t1\n\ta\tb\tNaN").unwrap_err(),
             Error::InvalidModel { line: 2 }
         );
+    }
+
+    #[test]
+    fn an_extension_leaves_other_languages_as_they_were() {
+        let model = Model::parse("\ta\tb\t1\n\n\ta\tc\t2\n\tlanguage\tNew\t-5\n").unwrap();
+        let weight = |language, value| model.table(language).0.get(&features::key("a", value));
+        assert_eq!([weight("Old", "b"), weight("Old", "c")], [Some(&1.0), None]);
+        assert_eq!([weight("New", "b"), weight("New", "c")], [Some(&1.0), Some(&2.0)]);
     }
 }

@@ -110,11 +110,11 @@ impl<'s> Proposals<'s> {
         if guesses.is_empty() {
             return Vec::new();
         }
-        let model = &site.program.model;
+        let table = site.program.model.table(site.language.name);
         let shared = site.features().with("rivals", guesses.len());
-        let base = model.score(operator, &shared);
+        let base = table.score(operator, &shared);
         let mut guesses =
-            Vec::from_iter(guesses.into_iter().map(|it| (model.score(operator, &it.features), it)));
+            Vec::from_iter(guesses.into_iter().map(|it| (table.score(operator, &it.features), it)));
         guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut seen = Set::default();
         let edits = guesses.into_iter().filter_map(|(score, Guess { features, tags, make })| {
@@ -122,8 +122,9 @@ impl<'s> Proposals<'s> {
                 .ok()
                 .filter(|it| seen.insert(it.id()))?;
             let of_text = site.text_features(&edit);
-            let prior = Model::prior(base + score + model.score(operator, &of_text));
-            let kept = model.keeps_features.then(|| shared.and(&features).and(&of_text));
+            let prior = Model::prior(base + score + table.score(operator, &of_text));
+            let kept =
+                site.program.model.keeps_features.then(|| shared.and(&features).and(&of_text));
             Some(edit.with_tags(tags).weighed(prior, &kept.unwrap_or_default()))
         });
         let mut edits = Vec::from_iter(edits.take(MAX_EDITS));

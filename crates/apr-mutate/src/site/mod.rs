@@ -165,9 +165,8 @@ impl<'a> Site<'a> {
         most: usize,
         parts: impl Fn(&T) -> (&str, &Features),
     ) -> Vec<T> {
-        let mut all = Vec::from_iter(
-            all.into_iter().map(|it| (self.program.model.score("", parts(&it).1), it)),
-        );
+        let table = self.program.model.table(self.language.name);
+        let mut all = Vec::from_iter(all.into_iter().map(|it| (table.score("", parts(&it).1), it)));
         all.sort_by(|a, b| b.0.total_cmp(&a.0));
         let (mut seen, all) = (Set::default(), all.into_iter().map(|it| it.1));
         all.filter(|it| seen.insert(parts(it).0.to_owned())).take(most).collect()
