@@ -53,7 +53,9 @@ class Explanations:
         return call
 
 
-def without_traceback(node: Any, excinfo: pytest.ExceptionInfo[Any], *args: Any, **more: Any) -> Any:
+def without_traceback(
+    node: Any, excinfo: pytest.ExceptionInfo[Any], *args: Any, **more: Any
+) -> Any:
     """A candidate's tracebacks are not read, and take longer to format than most tests run."""
     if args == ("line",):  # pytest takes this one apart, to say why a module skips itself
         return describe_failure(node, excinfo, *args, **more)

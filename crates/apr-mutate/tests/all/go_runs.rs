@@ -38,7 +38,7 @@ func line(tangle func(int, int) string) {{
 fn switches_do_what_the_applied_text_does() {
     const COUNT: usize = 80;
     let program = parse("own/tangle.go", GO_SAMPLE);
-    let patches = [random_patches(&program, 1, COUNT, 2), some_of_each(&program, 2)].concat();
+    let patches = [random_patches(&program, 1, COUNT, 2), some_of_each(&program, 4)].concat();
     let (edits, main) = (edits_of(&patches), driver(&["own".into()]));
     let mut build = Build::new(&program, &edits, &[("go.mod", MODULE), ("main.go", &main)]);
     let rounds = build.settle("go build -gcflags=m/...=-e -o switched .", &edits);
