@@ -132,3 +132,12 @@ fn a_file_that_helps_tests_is_not_edited() {
     let source = "package p\n\nimport \"testing\"\n\nfunc Check(t testing.TB, ok bool) {\n\tif !ok {\n\t\tt.Fail()\n\t}\n}\n";
     assert_eq!(parse("check.go", source).statements().len(), 0);
 }
+
+#[test]
+fn a_package_of_helpers_is_test_code() {
+    let is_test = |path: &str| {
+        apr_mutate::language_of(path.as_ref()).is_some_and(|it| it.is_test_file(path.as_ref()))
+    };
+    let paths = ["a_test.go", "internal/testutil/diff.go", "util/latest.go"];
+    assert_eq!(paths.map(is_test), [true, true, false]);
+}

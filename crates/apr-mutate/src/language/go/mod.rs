@@ -90,5 +90,8 @@ fn is_generated(path: &Path, read: Reader<'_>) -> bool {
 }
 
 fn is_test_file(path: &Path) -> bool {
-    file_stem(path).ends_with("_test") || path.iter().any(|folder| folder == "testdata")
+    // Helpers that several packages share cannot be in a `_test.go` file.
+    const FOLDERS: [&str; 5] = ["testdata", "testutil", "testutils", "testhelper", "testhelpers"];
+    file_stem(path).ends_with("_test")
+        || path.iter().any(|it| FOLDERS.iter().any(|name| it == *name))
 }
